@@ -1,0 +1,1 @@
+"""Find fraud by the way it is written."""

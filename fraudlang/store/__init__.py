@@ -1,0 +1,1 @@
+"""Events, parses and scores in Postgres."""

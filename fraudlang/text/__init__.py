@@ -1,0 +1,1 @@
+"""From event text to parses, dependency rows and scores."""

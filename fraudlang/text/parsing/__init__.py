@@ -1,0 +1,1 @@
+"""Two dependency parsers behind one label scheme."""
