@@ -1,0 +1,1 @@
+"""From the files that analysts hold to columns, rows and labels."""

@@ -1,0 +1,91 @@
+"""Finding the text, label and id columns by their usual names."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+
+from fraudlang.errors import FraudlangError
+
+# For each role, groups of equally good names, the best group first.
+_USUAL_NAMES = {
+    "text": (
+        "text",
+        "description body message content review sms email_text email_body message_body "
+        "message_text body_text review_text review_body job_description event_description "
+        "description_html full_text",
+        "comment post html msg advert listing letter document tweet",
+    ),
+    "label": (
+        "label",
+        "labels class target verdict fraud is_fraud fraudulent is_fraudulent fraud_label "
+        "spam is_spam scam is_scam deceptive acct_type",
+    ),
+    "id": (
+        "id",
+        "event_id object_id listing_id job_id message_id review_id post_id advert_id ad_id "
+        "item_id record_id row_id doc_id document_id",
+        "uuid guid",
+    ),
+}
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+_GROUPS = {
+    role: [set(map(_loose, group.split())) for group in groups]
+    for role, groups in _USUAL_NAMES.items()
+}
+
+
+def usual_roles(names: Iterable[str]) -> set[str]:
+    """The roles for which one of these names is usual."""
+    loose = {_loose(name) for name in names if len(name) < 100}
+    return {role for role, groups in _GROUPS.items() if any(loose & group for group in groups)}
+
+
+def match_column(columns: Sequence[str], name: str) -> str | None:
+    """The column called `name`, ignoring case, spaces, `_` and `-` unless it is there exactly."""
+    if name in columns:
+        return name
+    matches = [column for column in columns if _loose(column) == _loose(name)]
+    if len(matches) > 1:
+        raise FraudlangError(
+            f"The name {name!r} fits several columns: {_listed(matches)}. "
+            "Give one exactly as it is spelt, or rename the others."
+        )
+    return matches[0] if matches else None
+
+
+def find_column(columns: Sequence[str], role: str, requested: str | None = None) -> str | None:
+    """The column for the role "text", "label" or "id", or None if no name suggests one."""
+    if requested is not None:
+        found = match_column(columns, requested)
+        if found is None:
+            raise FraudlangError(_absent(columns, role, requested))
+        return found
+    for group in _GROUPS[role]:
+        candidates = [column for column in columns if _loose(column) in group]
+        if len(candidates) > 1:
+            raise FraudlangError(
+                f"Several columns could be the {role}: {_listed(candidates)}. "
+                f"Choose with --{role}, as in --{role} {candidates[0]!r}."
+            )
+        if candidates:
+            return candidates[0]
+    return None
+
+
+def _absent(columns: Sequence[str], role: str, requested: str) -> str:
+    by_loose_name = {_loose(column): column for column in columns}
+    closest = difflib.get_close_matches(_loose(requested), by_loose_name, n=1)
+    hint = f" Did you mean {by_loose_name[closest[0]]!r}?" if closest else ""
+    return (
+        f"There is no column {requested!r} for --{role}.{hint} The columns are: {_listed(columns)}."
+    )
+
+
+def _listed(columns: Sequence[str], most: int = 60) -> str:
+    more = f" and {len(columns) - most} more" if len(columns) > most else ""
+    return ", ".join(repr(column[:60]) for column in columns[:most]) + more

@@ -1,0 +1,61 @@
+"""Finding the header among a sheet's first rows, and naming its columns."""
+
+import re
+from collections.abc import Sequence
+from statistics import median_high
+
+from fraudlang.reading.columns import usual_roles
+
+SAMPLE_ROWS = 100
+_MOST_TITLE_ROWS = 30
+_NUMBER_OR_DATE = re.compile(r"[\d\s.,:/+-]+")
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """The number of cells up to the last one that is not blank."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def looks_like_names(cells: Sequence[str]) -> bool:
+    return all(len(cell) <= 64 and not _NUMBER_OR_DATE.fullmatch(cell) for cell in cells)
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The position of the header, below any title rows; None if every row is empty."""
+    widths = {index: width for index, row in enumerate(rows) if (width := filled_width(row))}
+    if not widths:
+        return None
+    usual_width = median_high(widths.values())
+    first_with_columns = None
+    for index, width in list(widths.items())[:_MOST_TITLE_ROWS]:
+        row = rows[index]
+        if width > 1 and usual_roles(row):
+            return index
+        if row[0].rstrip().endswith(":") or row[0].startswith("# "):
+            continue  # A note such as "Exported by:,Ann", which may be as wide as the table.
+        if width > 1 and first_with_columns is None:
+            first_with_columns = index
+        if width >= usual_width:
+            # A wide row of data means that the header above it was merely short.
+            return index if looks_like_names(row) or width == 1 else first_with_columns
+    return next(iter(widths))
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """Trim the names, call blank ones `column_3` by position, and number repeats as `text_2`."""
+    trimmed = [name.replace("\ufeff", "").strip() for name in header]
+    taken = set(trimmed)
+    names: dict[str, None] = {}
+    for position, name in enumerate(trimmed, start=1):
+        if not name or name in names:
+            stem = name = name or f"column_{position}"
+            copy = 1
+            while name in taken:
+                copy += 1
+                name = f"{stem}_{copy}"
+            taken.add(name)
+        names[name] = None
+    return list(names)

@@ -1,0 +1,99 @@
+"""Reading verdicts as fraudulent, legitimate or unlabelled."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from fraudlang.errors import FraudlangError
+
+_FRAUD = "1|true|t|yes|y|fraud|fraudulent|spam|scam|phishing|deceptive|fake"
+_LEGITIMATE = "0|false|f|no|n|legit|legitimate|ham|truthful|genuine|real|ok|normal|benign|safe"
+_NEGATED = re.compile(r"no[nt]?[ _-]?(fraud|fraudulent|spam|scam|phishing|deceptive|fake)")
+_NO_VERDICT = (
+    r"|na|n/a|#n/a|<na>|nan|null|\n|none|?|-|unknown|pending|unlabelled|unlabeled|unreviewed|tbd"
+)
+_MEANINGS: dict[str, bool | None] = {
+    **dict.fromkeys(_FRAUD.split("|"), True),
+    **dict.fromkeys(_LEGITIMATE.split("|"), False),
+    **dict.fromkeys(_NO_VERDICT.split("|"), None),
+}
+_SUSPICIOUS_WORD = re.compile("fraudster|fraud|scam|phish|fake|spam")
+
+
+def read_labels(
+    values: Sequence[str], fraud: Sequence[str] = (), *, column: str = "label"
+) -> list[bool | None]:
+    """True for fraud, False for legitimate and None for no verdict.
+
+    With `fraud`, values that match one of its glob patterns are fraud and other verdicts are
+    legitimate. Without it, every value must be a usual one.
+    """
+    typed = Counter(values)
+    spellings = {value: _normalise(value) for value in typed}
+    counts: Counter[str] = Counter()
+    for value, count in typed.items():
+        counts[spellings[value]] += count
+    meanings = _by_pattern(counts, fraud, column) if fraud else _by_usual_meaning(counts, column)
+    return [meanings[spellings[value]] for value in values]
+
+
+def _normalise(value: str) -> str:
+    value = " ".join(value.split()).strip("\"' ").casefold()
+    whole_number = re.fullmatch(r"(-?\d+)[.,]0+", value)
+    return whole_number[1] if whole_number else value
+
+
+def _by_usual_meaning(counts: Counter[str], column: str) -> dict[str, bool | None]:
+    unknown = [
+        value for value in counts if value not in _MEANINGS and not _NEGATED.fullmatch(value)
+    ]
+    if unknown:
+        raise FraudlangError(
+            f"Cannot tell which values of column {column!r} mean fraud. "
+            f"It holds: {_listed(counts)}. Name them, as in --fraud {_suggestion(counts)!r}; "
+            "every other verdict then counts as legitimate."
+        )
+    return {value: _MEANINGS.get(value, False) for value in counts}
+
+
+def _by_pattern(
+    counts: Counter[str], patterns: Sequence[str], column: str
+) -> dict[str, bool | None]:
+    meanings: dict[str, bool | None] = {
+        value: None if _is_no_verdict(value) else False for value in counts
+    }
+    for pattern in patterns:
+        glob = _normalise(pattern)
+        # A wildcard never turns "pending" into fraud, but naming it does.
+        matches = [
+            value
+            for value in counts
+            if value and (value == glob or (fnmatchcase(value, glob) and not _is_no_verdict(value)))
+        ]
+        if not matches:
+            raise FraudlangError(
+                f"--fraud {pattern!r} matches no value of column {column!r}. "
+                f"It holds: {_listed(counts)}."
+            )
+        meanings.update(dict.fromkeys(matches, True))
+    return meanings
+
+
+def _is_no_verdict(value: str) -> bool:
+    return _MEANINGS.get(value, False) is None
+
+
+def _suggestion(counts: Counter[str]) -> str:
+    verdicts = [value for value, _ in counts.most_common() if not _is_no_verdict(value)]
+    words = [word[0] for value in verdicts if (word := _SUSPICIOUS_WORD.match(value))]
+    if words:
+        return min(words, key=_SUSPICIOUS_WORD.pattern.split("|").index) + "*"
+    # Failing a telling word, fraud is usually the rarest verdict.
+    return next((value for value in verdicts if _MEANINGS.get(value)), verdicts[-1][:40])
+
+
+def _listed(counts: Counter[str], most: int = 20) -> str:
+    shown = [f"{value[:40]!r} ({count:,})" for value, count in counts.most_common(most)]
+    more = f" and {len(counts) - most:,} more values (is --label right?)"
+    return ", ".join(shown) + (more if len(counts) > most else "")

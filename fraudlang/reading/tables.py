@@ -1,0 +1,151 @@
+"""The one way in for tables: CSV, TSV, JSON, JSON Lines, Parquet and Excel, compressed or not."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple, Self
+
+from fraudlang.errors import FraudlangError
+from fraudlang.reading.delimited import read_delimited
+from fraudlang.reading.header import distinct_names
+from fraudlang.reading.json_records import read_json
+from fraudlang.reading.records import Contents, batch_records
+from fraudlang.reading.unpacking import Unpacked, unpack
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"])')
+_ENCODING_ADVICE = (
+    'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
+    '--encoding utf-16 for its "Unicode text". Or save it as UTF-8.'
+)
+
+
+class Row(NamedTuple):
+    """Every cell as it was typed. If `problem` is set, the cells are not to be trusted."""
+
+    values: dict[str, str]
+    problem: str | None
+
+
+def open_table(
+    source: str | Path, *, encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """Open a file, or standard input for "-", as a context manager."""
+    name = "stdin" if str(source) in ("-", "/dev/stdin") else Path(source).name
+    with ExitStack() as stack, _explained_failures(name, encoding):
+        file = unpack(source, name, stack)
+        contents = _read(file, name, encoding, sheet, stack)
+        if not contents.header:
+            raise FraudlangError(f"{name} is empty: it has no columns. Check the export.")
+        return Table(name, contents, file, encoding, stack.pop_all())
+
+
+class Table:
+    """An open table. It is read once, through either `rows` or `batches`."""
+
+    def __init__(
+        self, name: str, contents: Contents, file: Unpacked, encoding: str | None, stack: ExitStack
+    ) -> None:
+        self.name = name
+        self.columns = distinct_names(contents.header)
+        self._contents = contents
+        self._file = file
+        self._encoding = encoding
+        self._stack = stack
+        self._rows_read = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def rows(self) -> Iterator[Row]:
+        with _explained_failures(self.name, self._encoding):
+            for cells, problem in self._contents.records:
+                self._rows_read += 1
+                yield Row(dict(zip(self.columns, cells, strict=True)), problem)
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Strings as in `rows`, but Parquet keeps its types. A row with a problem is an error."""
+        with _explained_failures(self.name, self._encoding):
+            for batch in self._contents.batches or batch_records(self._contents.records, self.name):
+                self._rows_read += batch.num_rows
+                yield batch.rename_columns(self.columns)
+
+    def fraction_read(self) -> float | None:
+        """Roughly how far reading has got, from 0 to 1; None where that is unknown."""
+        if self._contents.row_count:
+            return self._rows_read / self._contents.row_count
+        return None if self._file.on_disk.closed else self._file.fraction_read()
+
+
+def _read(
+    file: Unpacked, name: str, encoding: str | None, sheet: str | None, stack: ExitStack
+) -> Contents:
+    if file.kind == "workbook":
+        from fraudlang.reading.workbook import read_workbook
+
+        return read_workbook(file.stream, name, sheet)
+    if sheet is not None:
+        raise FraudlangError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if file.kind == "parquet":
+        from fraudlang.reading.parquet import read_parquet
+
+        return read_parquet(file.stream, name)
+    return _read_text(stack.enter_context(_decode(file.stream, encoding)), name)
+
+
+def _decode(stream: IO[bytes], encoding: str | None) -> IO[str]:
+    try:
+        is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
+        return io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding, newline="")
+    except LookupError as error:
+        raise FraudlangError(
+            f"--encoding {encoding!r} is not known. Usual ones are utf-8, cp1252 and utf-16."
+        ) from error
+
+
+def _read_text(text: IO[str], name: str) -> Contents:
+    start = text.read(4096)
+    text.seek(0)
+    if "\0" in start.partition("\n")[0][:200]:
+        # UTF-16 with no byte-order mark passes for UTF-8 that is full of NULs.
+        raise FraudlangError(
+            f"{name} starts with NUL bytes, so it is not a table or not in this encoding. "
+            "If it is UTF-16 text, give --encoding utf-16-le or --encoding utf-16-be."
+        )
+    suffixes = set(Path(name.lower()).suffixes)
+    named_json = suffixes & {".json", ".jsonl", ".ndjson"} and not suffixes & {".csv", ".tsv"}
+    if named_json or _JSON_START.match(start):
+        return read_json(text, name, lines=bool(suffixes & {".jsonl", ".ndjson"}))
+    return read_delimited(text, name)
+
+
+@contextmanager
+def _explained_failures(name: str, encoding: str | None) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise FraudlangError(
+            f"{name} is not {encoding or 'UTF-8'} text. {_ENCODING_ADVICE}"
+        ) from error
+    except RecursionError as error:
+        raise FraudlangError(f"{name} is nested too deeply to read. Flatten it.") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error) as error:
+        # Decompressors raise OSError too, but without the system's own explanation.
+        cause = getattr(error, "strerror", None) or (
+            f"it seems damaged or cut short ({error}). Copy or export it again"
+        )
+        raise FraudlangError(f"Cannot read {name}: {cause}.") from error

@@ -1,0 +1,21 @@
+"""Values on their way out, reduced to the few types that every format knows."""
+
+import math
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from fraudlang.reading.cells import cell_text
+
+WriteRow = Callable[[Sequence[object]], None]
+
+
+def plain_value(value: Any, kind: type) -> object:
+    """The value as its column's type, with NumPy's scalars unwrapped and NaN made None."""
+    if hasattr(value, "dtype"):
+        value = value.tolist()
+    if value is None or (isinstance(value, float | Decimal) and math.isnan(value)):
+        return None
+    if kind is str or (kind is object and isinstance(value, str)):
+        return cell_text(value)
+    return value if kind is object else kind(value)
