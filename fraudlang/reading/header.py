@@ -29,19 +29,26 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     if not widths:
         return None
     usual_width = median_high(widths.values())
-    first_with_columns = None
-    for index, width in list(widths.items())[:_MOST_TITLE_ROWS]:
+    candidates = list(widths)[:_MOST_TITLE_ROWS]
+    # A title may be as wide as the table, but then a gap and the usual names give it away.
+    for index in candidates:
         row = rows[index]
-        if width > 1 and usual_roles(row):
+        if index - 1 not in widths and len(usual_roles(row)) > 1 and looks_like_names(row):
             return index
-        if row[0].rstrip().endswith(":") or row[0].startswith("# "):
-            continue  # A note such as "Exported by:,Ann", which may be as wide as the table.
-        if width > 1 and first_with_columns is None:
-            first_with_columns = index
-        if width >= usual_width:
+        if usual_roles(row):
+            break
+    above = None
+    for index in candidates:
+        row, width = rows[index], widths[index]
+        if usual_width == width == 1 or (width > 1 and usual_roles(row)):
+            return index
+        is_note = row[0].rstrip().endswith(":") or row[0].startswith("# ")
+        if width >= usual_width and not is_note:
             # A wide row of data means that the header above it was merely short.
-            return index if looks_like_names(row) or width == 1 else first_with_columns
-    return next(iter(widths))
+            return index if above is None or looks_like_names(row) else above
+        if width > 1:
+            above = index
+    return candidates[0]
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -38,7 +38,7 @@ def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Contents:
             raise FraudlangError(
                 f"{name} has no sheet {sheet!r}. Give --sheet one of {workbook.sheet_names}."
             )
-        return _read_sheet(workbook.get_sheet_by_name(found))
+        return _read_sheet(workbook.get_sheet_by_name(found, load_merged_cells=False))
     except CalamineError as error:
         raise FraudlangError(
             f"Cannot read {name} as a workbook: {error}. Save it again, without a password."
@@ -55,7 +55,7 @@ def _unpacked_size(stream: IO[bytes]) -> int:
 def _main_sheet(workbook: CalamineWorkbook, name: str) -> Contents:
     """The only sheet that looks like the table, among covers, notes and empty sheets."""
     sheets = {
-        sheet.name: _read_sheet(workbook.get_sheet_by_name(sheet.name))
+        sheet.name: _read_sheet(workbook.get_sheet_by_name(sheet.name, load_merged_cells=False))
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     }

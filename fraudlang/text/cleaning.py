@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections import Counter
 from html.entities import html5
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -39,6 +38,8 @@ _VALUELESS_ATTRIBUTES = _names(
 )
 # lexbor's time grows with the square of the depth, so deeper elements are flattened.
 _DEEPEST = 200
+# These read the same as their stand-ins, but would let flat elements pile up after all.
+_STAND_INS = {"dd": "li", "dt": "li", "svg": "span", "math": "span"}
 
 _TAG = re.compile(
     r"""<(?P<closing>/?)(?P<name>[a-z][a-z0-9]*+(?:[:-][a-z0-9]++)*+)
@@ -63,6 +64,7 @@ _ASCII_SPACING = bytes.maketrans(b"\t\r\v\f", b" \n\n\n")
 _ASCII_CONTROLS = bytes([*range(9), *range(14, 32), 127])
 _WIDE_SPACING = re.compile("[\x80-\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 _LINE_BREAKS = {"\x85": "\n", "\u2028": "\n", "\u2029": "\n\n"}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _SPACES = re.compile("  +")
 _BLANK_LINES = re.compile("\n\n\n+")
 
@@ -72,15 +74,19 @@ def clean(description: str) -> str:
     text = replace_surrogates(description)
     if "<" not in text and _ESCAPED_DOCUMENT.match(text):
         text = html.unescape(text)
-    if "<" in text and (markup := _as_markup(_without_comments(text))) is not None:
-        return _tidy(_visible_text(markup))
-    return _tidy(_decode_entities(_without_comments(text) if "<" in text else text))
+    if "<" in text:
+        text = _without_comments(text)
+        if (markup := _as_markup(text)) is not None:
+            return _tidy(_visible_text(markup))
+    return _tidy(_decode_entities(text))
 
 
 def _tidy(text: str) -> str:
     """Normalise spacing. Every event passes through here, so it avoids per-character Python."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     text = text.encode().translate(_ASCII_SPACING, _ASCII_CONTROLS).decode()
     if not text.isascii():
         text = _WIDE_SPACING.sub(_plain_spacing, text)
@@ -126,28 +132,23 @@ def _as_markup(text: str) -> str | None:
     # With only inline tags, as in a forum post, the line breaks are the writer's own.
     has_blocks = any((tag["name"] or "").lower() in _BLOCKS for tag in tags)
     parts, position = [] if has_blocks else ["<pre>"], 0
-    open_elements: Counter[str] = Counter()
-    depth = 0
+    open_elements: list[str] = []
     for tag in tags:
         parts.append(html.escape(text[position : tag.start()], quote=False))
         position = tag.end()
         name = (tag["name"] or "").lower()
         if not name:
             continue
-        if name in _UNSEEN - {"head"} and name not in closed and not tag["attributes"]:
-            continue  # Left open, it would hide all that follows.
         if tag["closing"]:
-            if open_elements[name]:
-                open_elements[name] -= 1
-                depth -= 1
+            if open_elements[-1:] == [name]:  # Out of turn, it may close nothing.
+                open_elements.pop()
         elif name not in _FLAT:
-            if depth >= _DEEPEST and name not in ("script", "style"):
+            if len(open_elements) >= _DEEPEST and name not in ("script", "style"):
                 parts.append("<br>" if name in _BLOCKS else "")
                 continue
-            open_elements[name] += 1
-            depth += 1
-        matters = name == "a" or _MAY_HIDE.search(tag["attributes"])
-        parts.append(tag[0] if matters else f"<{tag['closing']}{name}>")
+            open_elements.append(name)
+        attributes = tag["attributes"] if name == "a" or _MAY_HIDE.search(tag["attributes"]) else ""
+        parts.append(f"<{tag['closing']}{_STAND_INS.get(name, name)}{attributes}>")
     return "".join(parts) + html.escape(text[position:], quote=False)
 
 
@@ -155,6 +156,8 @@ def _is_real(tag: re.Match[str], closed: set[str]) -> bool:
     if tag["name"] is None:
         return True  # A declaration, such as the doctype.
     name, attributes = tag["name"].lower(), tag["attributes"].rstrip("/")
+    if name in _UNSEEN and name not in closed and name not in ("head", "script", "style"):
+        return bool(attributes)  # Taken for a tag, "the <title>" would hide all that follows.
     known = name in _ELEMENTS or name in closed or name.startswith(("o:", "v:", "w:"))
     if _ASSIGNMENT.search(attributes):
         return known or '="' in attributes

@@ -74,7 +74,8 @@ def _array(field: pa.Field, values: list[Any]) -> pa.Array:
         if field.type in (pa.string(), pa.float64()):
             convert = cell_text if field.type == pa.string() else float
             values = [None if value is None else convert(value) for value in values]
-        return pa.array(values, field.type)
+        # Unlike a conversion, a cast refuses to cut 2.5 down to 2.
+        return pa.array(values).cast(field.type)
     except (ValueError, TypeError, OverflowError) as error:
         raise FraudlangError(
             f"Column {field.name!r} has a value that Parquet cannot store as {field.type}. "
