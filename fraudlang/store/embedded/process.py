@@ -41,6 +41,16 @@ class PidFile(NamedTuple):
     ready: bool
 
 
+def _is_visible(pid: int) -> bool:
+    """False for a server in another container that shares the home. Its watcher stops it."""
+    if not Path("/proc/self").exists():
+        return True
+    try:
+        return Path(f"/proc/{pid}/comm").read_bytes() == b"postgres\n"
+    except OSError:
+        return False
+
+
 class ServerProcess:
     def __init__(self, folder: ServerFolder, address: SocketAddress) -> None:
         self._folder = folder
@@ -80,7 +90,7 @@ class ServerProcess:
         """Stop the server and wait until all of its processes are gone."""
         server = self.describe()
         # Only an open socket proves that the pid is still the server's.
-        if server and self._address.is_listening():
+        if server and self._address.is_listening() and _is_visible(server.pid):
             with suppress(ProcessLookupError):
                 os.kill(server.pid, signal.SIGINT)
             deadline = time.monotonic() + _PATIENCE_SECONDS
