@@ -21,7 +21,7 @@ import pytest
 
 import fraudlang
 from fraudlang.errors import FraudlangError
-from fraudlang.store.embedded import EmbeddedServer, binaries, default_home
+from fraudlang.store.embedded import EmbeddedServer, binaries, default_home, identity
 
 IS_ROOT = os.geteuid() == 0
 ORDINARY_UID = 65534
@@ -470,13 +470,13 @@ def test_root_with_programs_in_a_private_folder(empty_home, public_folder, monke
 
 @only_as_root
 def test_as_an_ordinary_user(public_folder):
-    def run(code, home):
+    def run(code, home, uid=ORDINARY_UID):
         search_path = [str(Path(fraudlang.__file__).parents[1]), *site.getsitepackages()]
         return subprocess.run(
             ["/usr/bin/python3", "-B", "-c", PRELUDE + code, home],
             env={"PYTHONPATH": os.pathsep.join(search_path)},
-            user=ORDINARY_UID,
-            group=ORDINARY_UID,
+            user=uid,
+            group=uid,
             extra_groups=[],
             capture_output=True,
             text=True,
@@ -485,6 +485,10 @@ def test_as_an_ordinary_user(public_folder):
     if not Path("/usr/bin/python3").exists() or run("", public_folder).returncode != 0:
         pytest.skip("other users cannot import this installation with the system's Python")
     assert "that you can write to" in run("server.start()", public_folder).stderr
+
+    nameless = identity.server_id()
+    os.chown(public_folder, nameless, nameless)
+    assert "has no account" in run("server.start()", public_folder / "new", nameless).stderr
 
     os.chown(public_folder, ORDINARY_UID, ORDINARY_UID)
     home = public_folder / "my data"

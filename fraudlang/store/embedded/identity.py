@@ -39,6 +39,7 @@ def setup_uid() -> int | None:
     It runs with the server's gid, which keeps the account's other processes from inspecting it.
     """
     if os.geteuid() != 0:
+        _require_account(os.geteuid())
         return None
     try:
         return pwd.getpwnam("nobody").pw_uid
@@ -66,6 +67,16 @@ def hand_over(folder: Path, uid: int, gid: int) -> None:
             f"Postgres cannot run as root, and {folder} cannot be given to uid {uid} "
             f"({error.strerror}). {_WAY_OUT}"
         ) from error
+
+
+def _require_account(uid: int) -> None:
+    try:
+        pwd.getpwuid(uid)
+    except KeyError:
+        raise FraudlangError(
+            f"Postgres cannot create a database as uid {uid}, which has no account. Add it to "
+            "/etc/passwd, or set FRAUDLANG_DATABASE_URL to a server of your own."
+        ) from None
 
 
 def _is_unassigned(number: int) -> bool:
