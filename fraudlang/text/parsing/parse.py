@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.integer]
+from fraudlang.arrays import Integers
+
 Span = tuple[int, int]
 
 

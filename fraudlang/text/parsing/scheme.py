@@ -1,6 +1,6 @@
 """The Universal Dependencies labels that every parser's output is coded in.
 
-Stored parses and saved models hold positions in these tuples: append, never reorder.
+Stored parses and saved models hold positions in these tuples: a change needs a migration of both.
 """
 
 TAGS = (

@@ -1,0 +1,1 @@
+"""Train the built-in parser from a treebank. Needs the `parser-training` extra."""
