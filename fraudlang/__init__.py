@@ -1,1 +1,43 @@
-"""Find fraud by the way it is written."""
+"""Find fraud by the way it is written, with the evidence for every score."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fraudlang.errors import FraudlangError as FraudlangError
+    from fraudlang.jobs.explaining import explain_stored as explain_stored
+    from fraudlang.jobs.parsing import parse as parse
+    from fraudlang.jobs.querying import export_sql as export_sql
+    from fraudlang.jobs.querying import forget as forget
+    from fraudlang.jobs.querying import sql as sql
+    from fraudlang.jobs.scoring import score as score
+    from fraudlang.jobs.training import train as train
+    from fraudlang.text.estimator import FraudClassifier as FraudClassifier
+    from fraudlang.text.explanation import Explanation as Explanation
+    from fraudlang.text.model import TextModel as TextModel
+
+# Imported on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "Explanation": "text.explanation",
+    "FraudClassifier": "text.estimator",
+    "FraudlangError": "errors",
+    "TextModel": "text.model",
+    "explain_stored": "jobs.explaining",
+    "export_sql": "jobs.querying",
+    "forget": "jobs.querying",
+    "parse": "jobs.parsing",
+    "score": "jobs.scoring",
+    "sql": "jobs.querying",
+    "train": "jobs.training",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fraudlang' has no attribute {name!r}")
+        return getattr(import_module(f"fraudlang.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from fraudlang.cli import main
+
+main()

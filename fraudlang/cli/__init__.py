@@ -1,0 +1,20 @@
+"""The command line. Each command is a thin caller of the public API."""
+
+import click
+
+from fraudlang.cli import db, demo, explain, parse, score, sql, train
+from fraudlang.cli.terminal import reporting_to_terminal
+
+
+@click.group(
+    commands=[demo.demo, train.train, score.score, explain.explain, parse.parse, sql.sql, db.db],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="fraudlang")
+def commands() -> None:
+    """Find fraud by the way it is written. Start with `fraudlang demo`."""
+
+
+def main() -> None:
+    with reporting_to_terminal():
+        commands(prog_name="fraudlang")

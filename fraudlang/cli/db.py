@@ -1,0 +1,100 @@
+from typing import TYPE_CHECKING
+
+import click
+
+import fraudlang
+from fraudlang.progress import log
+
+if TYPE_CHECKING:
+    from fraudlang.store.embedded import EmbeddedServer
+
+
+@click.group()
+def db() -> None:
+    """Manage the database."""
+
+
+@db.command()
+@click.option("--port", type=int, metavar="N", help="Also listen on 127.0.0.1, for a BI tool.")
+def start(port: int | None) -> None:
+    """Keep the embedded server up, for psql or a BI tool."""
+    server = _embedded_server()
+    server.start(port)
+    _print_contents()
+    log.info('Running until `fraudlang db stop`. Connect with: psql "$(fraudlang db url)"')
+    if (found := server.status()).port:
+        log.info(
+            "Listening on 127.0.0.1:%s. The password is in %s.", found.port, found.password_file
+        )
+
+
+@db.command()
+def stop() -> None:
+    """Stop the embedded server."""
+    _embedded_server().stop()
+    log.info("The server is stopped.")
+
+
+@db.command()
+def url() -> None:
+    """Print the database's URL, without any password."""
+    if own := _own_url():
+        click.echo(own)
+        return
+    server = _embedded_server()
+    click.echo(server.url())
+    if not server.status().pinned:
+        log.info("The server runs only during commands. Keep it up with `fraudlang db start`.")
+
+
+@db.command()
+def status() -> None:
+    """Say where the database is, and whether it is running."""
+    if own := _own_url():
+        click.echo(f"Your own server: {own}")
+        _print_contents()
+        return
+    found = _embedded_server().status()
+    click.echo(f"Embedded server: {'running' if found.running else 'stopped'}")
+    click.echo(f"Data folder: {found.data_folder}")
+    if found.port:
+        click.echo(f"TCP: 127.0.0.1:{found.port}, with the password in {found.password_file}")
+    if found.running:
+        _print_contents()
+
+
+@db.command()
+@click.argument("name", required=False, metavar="[SOURCE]")
+@click.option("--source", metavar="NAME", help="The source to forget, or the one that --id is in.")
+@click.option("--id", metavar="ID", help="Forget only the event with this id.")
+def forget(name: str | None, source: str | None, id: str | None) -> None:
+    """Delete a source or an event, with its parses and scores."""
+    if name is not None and source is not None:
+        raise click.UsageError("Name the source once. An event goes after --id.")
+    count = fraudlang.forget(source if name is None else name, id)
+    log.info(f"Forgot {count:,} event{'s' * (count != 1)}. Models trained on them are unchanged.")
+
+
+def _own_url() -> str | None:
+    from fraudlang.store.connection import own_server_url, shown_url
+
+    return shown_url(own) if (own := own_server_url()) else None
+
+
+def _embedded_server() -> "EmbeddedServer":
+    from fraudlang.store.embedded import EmbeddedServer, default_home
+
+    if _own_url():
+        raise fraudlang.FraudlangError(
+            "FRAUDLANG_DATABASE_URL selects your own server, which fraudlang does not start or "
+            "stop. Unset it to use the embedded one."
+        )
+    return EmbeddedServer(default_home())
+
+
+def _print_contents() -> None:
+    (counts,) = fraudlang.sql(
+        "select (select count(*) from sources) as sources, (select count(*) from events) as events,"
+        " (select count(*) from models) as models"
+    )
+    click.echo("Stored: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))

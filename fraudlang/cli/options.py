@@ -1,0 +1,54 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+model = click.option("--model", required=True, metavar="DIR", help="The model's folder.")
+output = click.option(
+    "--output",
+    "-o",
+    default="-",
+    metavar="FILE",
+    help="Its extension picks the format. Default: a table on a terminal, CSV in a pipe.",
+)
+source = click.option(
+    "--source", metavar="NAME", help="The name to store the events under. Default: the file's."
+)
+demo = click.option("--demo", is_flag=True, help="Use the demo's database instead of yours.")
+events = together(
+    click.argument("file"),
+    click.option("--text", multiple=True, metavar="COL", help="A text column. May be repeated."),
+    click.option("--id", metavar="COL", help="The id column."),
+    click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook."),
+)
+labels = together(
+    click.option("--label", metavar="COL", help="The column of verdicts."),
+    click.option(
+        "--fraud",
+        multiple=True,
+        metavar="VALUE",
+        help="A verdict that means fraud, such as 'fraudster*'. May be repeated.",
+    ),
+)
+parser = together(
+    click.option(
+        "--parser", type=click.Choice(["builtin", "stanza"]), default="builtin", show_default=True
+    ),
+    click.option("--language", default="en", metavar="LANG", help="For stanza. Default: en."),
+    click.option("--stanza-models", metavar="DIR", help="A folder of stanza's models."),
+)

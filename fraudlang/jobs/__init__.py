@@ -1,0 +1,1 @@
+"""Whole jobs, from a file to the store: the public functions behind the commands."""

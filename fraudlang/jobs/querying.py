@@ -1,0 +1,49 @@
+"""Ask the store, and take things out of it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fraudlang.errors import FraudlangError
+from fraudlang.store.connection import open_store
+from fraudlang.store.queries import query_text, run_query
+from fraudlang.writing.tables import open_output
+
+
+def sql(
+    query: str,
+    settings: Mapping[str, object] | None = None,
+    *,
+    write: bool = False,
+    demo: bool = False,
+) -> list[dict[str, Any]]:
+    """The rows of some SQL, or of a shipped query by name. Read-only unless `write` is set."""
+    text = query_text(query, settings or {})
+    with open_store(demo=demo) as store, run_query(store, text, settings or {}, write=write) as got:
+        return [dict(zip(got.columns, row, strict=True)) for row in got.rows]
+
+
+def export_sql(
+    query: str,
+    output: str | Path,
+    settings: Mapping[str, object] | None = None,
+    *,
+    write: bool = False,
+    demo: bool = False,
+) -> None:
+    """Like `sql`, but streams the rows to `output` ("-" is stdout)."""
+    text = query_text(query, settings or {})
+    with open_store(demo=demo) as store, run_query(store, text, settings or {}, write=write) as got:
+        if got.columns:
+            with open_output(output, got.columns) as written:
+                written.write(got.rows)
+
+
+def forget(source: str | None = None, id: str | None = None) -> int:
+    """Delete a source, or one event, with its parses and scores. Returns how many events went."""
+    from fraudlang.store.events import forget_events
+
+    if source is None and id is None:
+        raise FraudlangError("Say what to forget: --source NAME, --id ID, or both.")
+    with open_store() as store:
+        return forget_events(store, source, id)

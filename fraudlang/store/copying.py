@@ -1,0 +1,85 @@
+"""Load rows with binary COPY, in which no text needs escaping and no number needs printing."""
+
+import io
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_TRAILER = b"\xff\xff"
+_NULL = b"\xff\xff\xff\xff"
+_ARRAY_HEADER = struct.Struct("!iiiii")
+_ELEMENT_TYPES = {"i2": 21, "i4": 23, "f4": 700, "f8": 701}
+_ELEMENTS = {kind: np.dtype([("size", ">i4"), ("value", f">{kind}")]) for kind in _ELEMENT_TYPES}
+
+
+def pack_array(values: np.ndarray, kind: str) -> bytes:
+    """A Postgres array of the NumPy type `kind`."""
+    elements = np.empty(len(values), _ELEMENTS[kind])
+    elements["size"] = int(kind[1])
+    elements["value"] = values
+    return _ARRAY_HEADER.pack(1, 0, _ELEMENT_TYPES[kind], len(values), 1) + elements.tobytes()
+
+
+def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
+    """Read what `array_send` gives for an array that is not empty."""
+    return np.frombuffer(sent, _ELEMENTS[kind], offset=_ARRAY_HEADER.size)["value"].astype(np.int32)
+
+
+def storable(text: str) -> str:
+    """Postgres text cannot hold NUL, so its visible symbol stands in."""
+    return text.replace("\0", "␀")
+
+
+def upsert(
+    connection: Connection,
+    table: str,
+    columns: str,
+    rows: Sequence[Sequence[object]],
+    on_conflict: str,
+) -> None:
+    """Insert rows, whose first column is the part of the key that varies."""
+    if not rows:
+        return
+    distinct = {row[0]: row for row in rows}.values()
+    staging = f"incoming_{table}"
+    cursor: Any = connection.connection.cursor()
+    with cursor:
+        cursor.execute(
+            f"create temporary table if not exists {staging} "
+            f"(like {table} including defaults including storage) on commit delete rows"
+        )
+        cursor.copy_expert(
+            f"copy {staging} ({columns}) from stdin (format binary)", _encode(distinct), 1 << 20
+        )
+        # Everyone takes their locks in the same order, so concurrent loads cannot deadlock.
+        cursor.execute(
+            f"insert into {table} as stored ({columns}) select {columns} from {staging} "
+            f"order by 1 on conflict {on_conflict}"
+        )
+
+
+def _encode(rows: Iterable[Sequence[object]]) -> io.BytesIO:
+    parts = [_HEADER]
+    for row in rows:
+        parts.append(len(row).to_bytes(2))
+        for value in row:
+            if value is None:
+                parts.append(_NULL)
+            else:
+                field = _FIELDS[type(value)](value)
+                parts += (len(field).to_bytes(4), field)
+    parts.append(_TRAILER)
+    return io.BytesIO(b"".join(parts))
+
+
+_FIELDS: dict[type, Any] = {
+    bytes: bytes,
+    str: lambda text: storable(text).encode(),
+    bool: struct.Struct("!?").pack,
+    int: struct.Struct("!q").pack,
+    float: struct.Struct("!d").pack,
+}

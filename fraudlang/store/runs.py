@@ -1,0 +1,83 @@
+"""The record of each run: its source, its model and how far it got."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from fraudlang.errors import FraudlangError
+from fraudlang.reading.cells import replace_surrogates
+
+_LONGEST_SOURCE = 200
+_ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    source: str
+    # Without a file or a name, there is no telling that two inputs are the same export.
+    source_is_known: bool
+
+
+def begin_run(store: Engine, command: str, file: str | Path, source: str | None) -> Run:
+    if source is not None and not (0 < len(source) <= _LONGEST_SOURCE and source.isprintable()):
+        raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_SOURCE} characters.")
+    path = Path(file).expanduser()
+    is_file = path.is_file() and not str(file).startswith(("/dev/std", "/dev/fd/"))
+    with store.begin() as connection:
+        if source is None and is_file:
+            name = _name_after(connection, path)
+        else:
+            name = source or "stdin"
+            _add_source(connection, name, None)
+        run_id = connection.exec_driver_sql(
+            "insert into runs (command, source) values (%s, %s) returning run_id", (command, name)
+        ).scalar_one()
+    return Run(run_id, name, is_file or source is not None)
+
+
+def record_model(store: Engine, run: Run, version: str, settings: dict[str, Any]) -> None:
+    with store.begin() as connection:
+        connection.exec_driver_sql(
+            "insert into models (model, settings) values (%(model)s, %(settings)s) "
+            "on conflict do nothing; update runs set model = %(model)s where run_id = %(run)s",
+            {"model": version, "settings": json.dumps(settings), "run": run.id},
+        )
+
+
+def finish_run(store: Engine, run: Run, rows: int, parsed: int) -> None:
+    with store.begin() as connection:
+        connection.exec_driver_sql(
+            "update runs set finished_at = now(), row_count = %s, parsed_count = %s "
+            "where run_id = %s",
+            (rows, parsed, run.id),
+        )
+        if rows >= _ANALYSE_FROM:
+            connection.exec_driver_sql(
+                "set local default_statistics_target = 10; analyze (skip_locked) "
+                "parses (text_hash, parser), "
+                "event_versions (event_key, lineage, source, event_id, text_hash, parser, label), "
+                "scores (event_key, lineage, model, parser, score, flagged)"
+            )
+
+
+def _name_after(connection: Connection, file: Path) -> str:
+    """The file's name, with as many of its folders as tell it from other files of that name."""
+    path = Path(replace_surrogates(str(file.parent.resolve() / file.name)))
+    for first in reversed(range(len(path.parts))):
+        name = Path(*path.parts[first:]).as_posix()
+        if _add_source(connection, name, str(path)) == str(path):
+            break
+    return name
+
+
+def _add_source(connection: Connection, name: str, path: str | None) -> str | None:
+    """The path that the name belongs to, which is this one if the name is new."""
+    return connection.exec_driver_sql(
+        "insert into sources as s values (%s, %s) "
+        "on conflict (source) do update set path = s.path returning path",
+        (name, path),
+    ).scalar_one()

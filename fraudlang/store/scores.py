@@ -1,0 +1,47 @@
+"""Stored scores: one row per event version and model version, with every level of evidence."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from fraudlang.store.copying import pack_array, upsert
+from fraudlang.store.events import EventKeys
+from fraudlang.store.runs import Run
+from fraudlang.text.aggregation import Evidence
+from fraudlang.text.model import TextModel
+
+
+def save_scores(
+    connection: Connection,
+    run: Run,
+    model: TextModel,
+    keys: Sequence[EventKeys],
+    statuses: Sequence[str],
+    evidence: Sequence[Evidence | None],
+) -> None:
+    version, parser = model.version, model.parser.version
+    rows = [
+        (key.version, key.lineage, version, parser, run.id, status, *_levels(found, model))
+        for key, status, found in zip(keys, statuses, evidence, strict=True)
+    ]
+    upsert(
+        connection,
+        "scores",
+        "event_key, lineage, model, parser, last_run, status, score, flagged, bias, "
+        "sentence_scores, sentence_contributions, contributions",
+        rows,
+        "(event_key, model) do update set last_run = greatest(stored.last_run, excluded.last_run)",
+    )
+
+
+def _levels(evidence: Evidence | None, model: TextModel) -> tuple[object, ...]:
+    if evidence is None:
+        return (None,) * 6
+    return (
+        evidence.score,
+        evidence.score > model.threshold,
+        float(evidence.bias),
+        pack_array(evidence.sentence_scores, "f8"),
+        pack_array(evidence.sentence_contributions, "f8"),
+        pack_array(evidence.contributions, "f4"),
+    )

@@ -1,0 +1,72 @@
+"""The dependencies of many parses, end to end."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fraudlang.arrays import Integers
+from fraudlang.batches import in_batches
+from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.parsing.scheme import TAGS
+from fraudlang.text.word_types import word_types
+
+
+class Dependencies:
+    """Parallel arrays with an entry per dependency. Every parse must hold at least one word."""
+
+    def __init__(self, parses: Sequence[Parse]) -> None:
+        self.parses = parses
+        self.types, self.word_types = word_types(list(chain.from_iterable(p.words for p in parses)))
+        self.event_lengths = np.array([len(parse.words) for parse in parses])
+        self.event_starts = np.cumsum(self.event_lengths) - self.event_lengths
+        self.events = np.repeat(np.arange(len(parses), dtype=np.int32), self.event_lengths)
+        self.relations = np.concatenate([parse.relations for parse in parses])
+        self.tags = np.concatenate([parse.tags for parse in parses])
+        heads = np.concatenate([parse.heads for parse in parses])
+        self.heads = np.where(heads < 0, -1, heads + self.event_starts[self.events])
+        self.sentence_counts = np.array([len(parse.sentence_starts) for parse in parses])
+        self.sentence_starts = np.concatenate(
+            [parse.sentence_starts for parse in parses]
+        ) + np.repeat(self.event_starts, self.sentence_counts)
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    @cached_property
+    def sentence_lengths(self) -> Integers:
+        return np.diff(self.sentence_starts, append=len(self))
+
+    @cached_property
+    def first_sentences(self) -> Integers:
+        """The index of each event's first sentence."""
+        return np.cumsum(self.sentence_counts) - self.sentence_counts
+
+    @cached_property
+    def head_tags(self) -> Integers:
+        """A root's head has a tag of its own, after the scheme's."""
+        return self.of_head(self.tags, root=len(TAGS))
+
+    def of_head(self, values: NDArray, *, root: float) -> NDArray:
+        """Each dependency's head's entry in `values`, and `root` where there is no head."""
+        return np.where(self.heads < 0, root, values[self.heads])
+
+    def of_previous(self, values: NDArray, *, first: int) -> NDArray:
+        """The entry of the word before, and `first` at the start of a sentence."""
+        shifted = np.roll(values, 1)
+        shifted[self.sentence_starts] = first
+        return shifted
+
+    def event_means(self) -> sparse.csr_array:
+        """The matrix that averages dependency rows into event rows."""
+        shares = (1 / self.event_lengths).astype(np.float32)[self.events]
+        return sparse.csr_array(
+            (shares, np.arange(len(self)), np.append(self.event_starts, len(self)))
+        )
+
+
+def dependency_batches(parses: Iterable[Parse]) -> Iterator[Dependencies]:
+    return map(Dependencies, in_batches(parses, lambda parse: len(parse.text)))

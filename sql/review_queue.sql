@@ -1,0 +1,23 @@
+-- Flagged events that have no verdict yet, the highest score first.
+-- Settings: source (default: all), limit (default: 100).
+select queue.source, queue.event_id, queue.score, top.sentence as top_sentence, queue.model
+from (
+    select source, event_id, score, model, event_key
+    from fraudlang.latest_scores s
+    where flagged
+        and not exists (
+            select from fraudlang.event_versions e
+            where e.lineage = s.lineage and e.label is not null
+                and e.description = s.description
+        )
+        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+    order by score desc nulls last
+    limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
+) queue
+left join lateral (
+    select sentence from fraudlang.sentence_scores s
+    where s.event_key = queue.event_key and s.model = queue.model
+    order by contribution desc
+    limit 1
+) top on true
+order by queue.score desc, queue.source, queue.event_id;
