@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -32,7 +32,7 @@ def core_count() -> int:
     return min(allowed or 1, _MOST_THREADS)
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """A lazy, ordered `map`.
 
     Threads suffice, as the heavy steps release the interpreter's lock, and unlike processes they

@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 import fraudlang
@@ -26,9 +28,6 @@ def explain(
     if id is not None:
         explanations = fraudlang.explain_stored(loaded, id, source, demo=demo)
     else:
-        given = (
-            click.get_text_stream("stdin", "utf-8-sig", "replace").read() if text == "-" else text
-        )
-        explanations = [loaded.explain(given or "")]
+        explanations = [loaded.explain(sys.stdin.read() if text == "-" else text or "")]
     for explanation in explanations:
         (print_json if as_json else print_explanation)(explanation)

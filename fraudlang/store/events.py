@@ -112,7 +112,7 @@ def _source_of(connection: Connection, event_id: str, source: str | None) -> str
             "select distinct source from event_versions where event_id = %s order by 1", (event_id,)
         ).scalars()
     )
-    if source in sources:
+    if source is not None and source in sources:
         return source
     if not sources:
         raise FraudlangError(f"No stored event has the id {event_id!r}.")

@@ -16,7 +16,8 @@ from fraudlang.reading.header import distinct_names
 # The wheel carries the checkout's top-level folder beside this file.
 _PACKAGED = Path(__file__).with_name("sql")
 _FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "sql"
-_STREAMABLE = re.compile(r"(?:\s|--[^\n]*+|\()*+(?:select|with|table|values)\b[^;]*;?\s*", re.I)
+_STREAMABLE = re.compile(r"[\s(]*(?:select|with|table|values)\b[^;]*;?\s*", re.I)
+_WRITES = re.compile(r"\b(?:insert|update|delete|merge|into)\b", re.I)
 _SETTING = re.compile(r"current_setting\('fraudlang\.(\w+)'")
 _TYPES = {16: bool, 20: int, 21: int, 23: int, 25: str, 700: float, 701: float}
 _ROWS_PER_FETCH = 2_000
@@ -66,7 +67,9 @@ def run_query(
             cursor.execute("set cursor_tuple_fraction = 1")
             for name, value in settings.items():
                 cursor.execute("select set_config(%s, %s, true)", (f"fraudlang.{name}", str(value)))
-        streams = not write and _STREAMABLE.fullmatch(re.sub("--.*", "", query))
+        streams = _STREAMABLE.fullmatch(bare := re.sub("--.*", "", query)) and not _WRITES.search(
+            bare
+        )
         cursor = driver.cursor("result") if streams else driver.cursor()
         try:
             cursor.execute(query)

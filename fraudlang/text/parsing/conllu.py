@@ -23,8 +23,7 @@ def _lines(parse: Parse, event_id: str, number: int) -> Iterator[str]:
         for (start, end), group in groupby(sentence, key=lambda word: (starts[word], ends[word])):
             words = list(group)
             ids = [word - sentence.start + 1 for word in words]
-            written = " ".join(parse.text[start:end].split())
-            form = written if len(words) > 1 else parse.words[words[0]]
+            form = " ".join(parse.text[start:end].split())
             glued = words[-1] + 1 < len(starts) and not any(
                 map(str.isspace, parse.text[end : starts[words[-1] + 1]])
             )
@@ -33,11 +32,13 @@ def _lines(parse: Parse, event_id: str, number: int) -> Iterator[str]:
             if len(words) > 1:
                 rows.append("\t".join([f"{ids[0]}-{ids[-1]}", form, *"_______", notes]))
                 notes = "_"
+            elif (read_as := parse.words[words[0]]) != form and "|" not in read_as:
+                notes = f"CorrectForm={read_as}|{notes}"
             for word, word_id in zip(words, ids, strict=True):
                 head = heads[word] - sentence.start + 1 if heads[word] >= 0 else 0
                 rows.append(
-                    f"{word_id}\t{parse.words[word]}\t_\t{TAGS[tags[word]]}\t_\t_"
-                    f"\t{head}\t{RELATIONS[relations[word]]}\t_\t{notes}"
+                    f"{word_id}\t{parse.words[word] if len(words) > 1 else form}\t_"
+                    f"\t{TAGS[tags[word]]}\t_\t_\t{head}\t{RELATIONS[relations[word]]}\t_\t{notes}"
                 )
         yield f"# sent_id = {number}-{position}"
         yield f"# text = {text.rstrip()}"

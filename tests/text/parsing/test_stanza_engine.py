@@ -27,11 +27,6 @@ SENTENCE = "Pay the fee today."
 WORDS = ["Pay", "the", "fee", "today", "."]
 
 
-@pytest.fixture(scope="session")
-def stanza_models(tmp_path_factory):
-    return tiny_stanza.build(tmp_path_factory.mktemp("stanza"))
-
-
 @pytest.fixture(scope="module")
 def engine(stanza_models):
     return StanzaEngine(folder=stanza_models)
@@ -329,7 +324,7 @@ def test_a_refused_download_says_what_to_do(port):
 
 def test_a_silent_server_is_given_up_on(port, monkeypatch):
     port.listen()
-    monkeypatch.setattr(stanza_engine, "_INDEX_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("fraudlang.text.parsing.stanza_models._INDEX_TIMEOUT_SECONDS", 0.1)
     assert "timed out" in failure(StanzaEngine())
 
 

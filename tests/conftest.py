@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import settings
+
+import fraudlang
+from fraudlang.store.embedded import EmbeddedServer
+from tests import listings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """No test may reach the developer's own store."""
+    folder = tmp_path_factory.mktemp("home") / "with a space"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FRAUDLANG_HOME", str(folder))
+        patch.delenv("FRAUDLANG_DATABASE_URL", raising=False)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def shared_server(home):
+    server = EmbeddedServer(home)
+    with server.running():
+        yield server
+
+
+@pytest.fixture
+def store(shared_server):
+    """A real Postgres with nothing stored."""
+    fraudlang.sql("delete from sources; delete from parses; delete from models", write=True)
+    return shared_server
+
+
+@pytest.fixture(scope="session")
+def model_folder(shared_server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "listings"
+    fraudlang.train(listings.PAST_FILE, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return fraudlang.TextModel.load(model_folder)
+
+
+@pytest.fixture(scope="session")
+def vote_model(shared_server, tmp_path_factory):
+    return fraudlang.train(listings.PAST_FILE, tmp_path_factory.mktemp("vote"), method="vote")
+
+
+@pytest.fixture(scope="session")
+def stanza_models(tmp_path_factory):
+    from tests import tiny_stanza
+
+    return tiny_stanza.build(tmp_path_factory.mktemp("stanza"))

@@ -1,0 +1,59 @@
+import socket
+from urllib.parse import quote
+
+import pytest
+
+import fraudlang
+from fraudlang.store.embedded import EmbeddedServer
+from tests.listings import NEW, NEW_FILE, column, run
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def test_the_users_own_server_with_a_password(model, tmp_path, monkeypatch):
+    server, port = EmbeddedServer(tmp_path / "theirs"), free_port()
+    server.start(port)
+    try:
+        password = server.status().password_file.read_text().strip().rpartition(":")[2]
+        url = f"postgresql://fraudlang:{quote(password)}@127.0.0.1:{port}/fraudlang"
+        monkeypatch.setenv("FRAUDLANG_DATABASE_URL", url)
+        monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path / "unused"))
+        fraudlang.score(NEW_FILE, model)
+        assert column("select count(*) from event_scores") == [len(NEW)]
+        assert column("select count(*) from pg_tables where schemaname = 'public'") == [0]
+        assert not (tmp_path / "unused").exists()
+        for command in ("url", "status"):
+            done = run("db", command)
+            assert str(port) in done.stdout
+            assert password not in done.stdout + done.stderr
+    finally:
+        server.stop()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:hunter2@127.0.0.1:{port}/db",
+        "postgresql://me:x@hunter2@127.0.0.1:{port}/db",
+        "postgresql://me@127.0.0.1:{port}/db?password=hunter2",
+        "postgresql://me:hunter2",
+        "mysql://me:hunter2@127.0.0.1:{port}/db",
+        "password=hunter2",
+    ],
+)
+def test_a_password_reaches_no_message(monkeypatch, url):
+    monkeypatch.setenv("FRAUDLANG_DATABASE_URL", url.format(port=free_port()))
+    with pytest.raises(fraudlang.FraudlangError, match="FRAUDLANG_DATABASE_URL") as failure:
+        fraudlang.sql("select 1")
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_newer_schema_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path))
+    fraudlang.sql("update alembic_version set version_num = '9999'", write=True)
+    with pytest.raises(fraudlang.FraudlangError, match="Upgrade fraudlang"):
+        fraudlang.sql("select 1")
