@@ -45,6 +45,26 @@ labels = together(
         help="A verdict that means fraud, such as 'fraudster*'. May be repeated.",
     ),
 )
+goal = together(
+    click.option(
+        "--precision", type=float, metavar="P", help="Flag so as to reach this precision."
+    ),
+    click.option("--recall", type=float, metavar="R", help="Flag so as to catch this share."),
+    click.option("--review-share", type=float, metavar="S", help="Flag this share of all rows."),
+    click.option("--miss-cost", type=float, metavar="X", help="What a missed fraud costs."),
+    click.option("--false-alarm-cost", type=float, metavar="Y", help="What a false alarm costs."),
+    click.option("--threshold", type=float, metavar="T", help="Flag scores above this."),
+    click.option(
+        "--base-rate",
+        type=float,
+        metavar="S",
+        help="The true share of fraud, if the training rows were rebalanced.",
+    ),
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 parser = together(
     click.option(
         "--parser", type=click.Choice(["builtin", "stanza"]), default="builtin", show_default=True

@@ -1,0 +1,1 @@
+"""Splits, metrics, calibration and thresholds, for text and tables alike."""

@@ -1,0 +1,54 @@
+"""What a user wants of the threshold, in their own terms."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from fraudlang.errors import FraudlangError
+
+
+@dataclass(frozen=True)
+class Goal:
+    """At most one aim; the two costs count as one. With none, the aim is the best F1."""
+
+    precision: float | None = None
+    recall: float | None = None
+    review_share: float | None = None
+    miss_cost: float | None = None
+    false_alarm_cost: float | None = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        given = self.given()
+        flags = {name: f"--{name.replace('_', '-')}" for name in given}
+        if (self.miss_cost is None) != (self.false_alarm_cost is None):
+            raise FraudlangError("Give --miss-cost and --false-alarm-cost together.")
+        if len(given) > (1 if self.miss_cost is None else 2):
+            raise FraudlangError(f"Set the threshold one way, not by {', '.join(flags.values())}.")
+        for name, value in given.items():
+            if name.endswith("cost") and not 0 < value < math.inf:
+                raise FraudlangError(f"{flags[name]} takes an amount above 0, not {value:g}.")
+            if not name.endswith("cost") and not (0 < value <= 1 or value == self.threshold == 0):
+                raise FraudlangError(
+                    f"{flags[name]} takes a share between 0 and 1, such as 0.9, not {value:g}."
+                )
+
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def __str__(self) -> str:
+        if self.precision is not None:
+            return f"for a precision of {self.precision:g}"
+        if self.recall is not None:
+            return f"for a recall of {self.recall:g}"
+        if self.review_share is not None:
+            return f"to review {100 * self.review_share:g}% of rows"
+        if self.miss_cost is not None:
+            return f"for costs of {self.miss_cost:g} a miss and {self.false_alarm_cost:g} an alarm"
+        return "for the best F1" if self.threshold is None else "as a fixed score"
+
+
+def check_base_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < 1:
+        raise FraudlangError(
+            f"--base-rate takes a share between 0 and 1, such as 0.01, not {rate}."
+        )

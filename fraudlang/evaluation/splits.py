@@ -1,0 +1,77 @@
+"""Splits that keep related rows on one side, and never train on the future."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fraudlang.arrays import Booleans, Floats, Integers
+
+
+class Split(NamedTuple):
+    train: Integers
+    test: Integers
+
+
+def join_groups(*keys: Integers) -> Integers:
+    """Number the groups that form when rows sharing any one key belong together.
+
+    A negative key is a missing one, and ties its row to nothing.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    count = len(keys[0])
+    rows, firsts = [], []
+    for key in keys:
+        known = np.flatnonzero(key >= 0)
+        _, first, inverse = np.unique(key[known], return_index=True, return_inverse=True)
+        rows.append(known)
+        firsts.append(known[first[inverse]])
+    ties = (np.concatenate(rows), np.concatenate(firsts))
+    graph = sparse.coo_array((np.ones(len(ties[0]), bool), ties), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def grouped_folds(fraud: Booleans, groups: Integers | None, count: int, seed: int) -> list[Split]:
+    """Stratified folds in which no group is on both sides. Unusable folds are left out."""
+    random = np.random.default_rng(seed)
+    groups = np.arange(len(fraud)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sizes = np.column_stack([np.bincount(groups, side) for side in (~fraud, fraud)])
+    order = random.permutation(len(sizes))
+    order = order[np.argsort(-sizes.sum(axis=1)[order], kind="stable")]
+    alone = sizes.sum(axis=1)[order] == 1
+    fold_of = np.empty(len(sizes), int)
+    loads = np.zeros((count, 2))
+    for group in order[~alone]:
+        side = int(sizes[group, 1] > 0)
+        fold_of[group] = loads[:, side].argmin()
+        loads[fold_of[group]] += sizes[group]
+    for side in (0, 1):
+        singles = order[alone & (sizes[order, side] == 1)]
+        # Each single row takes the next place in whichever fold is emptiest.
+        places = loads[:, side] + np.arange(len(singles))[:, None]
+        fold_of[singles] = np.argsort(places.ravel(), kind="stable")[: len(singles)] % count
+    folds = fold_of[groups]
+    splits = (Split(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(count))
+    return [split for split in splits if _usable(split, fraud)]
+
+
+def forward_folds(
+    fraud: Booleans, times: Floats, groups: Integers | None, count: int, first_share: float = 0.5
+) -> list[Split]:
+    """Cut what follows the first share of rows into periods, each tested on all before it.
+
+    Rows of one moment stay together. A row whose group is in the training part is not tested.
+    """
+    cuts = np.quantile(times, np.linspace(first_share, 1, count + 1), method="lower")
+    splits = []
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        train, test = times <= start, (times > start) & (times <= end)
+        if groups is not None:
+            test &= ~np.isin(groups, groups[train])
+        splits.append(Split(np.flatnonzero(train), np.flatnonzero(test)))
+    return [split for split in splits if _usable(split, fraud)]
+
+
+def _usable(split: Split, fraud: Booleans) -> bool:
+    return len(split.test) > 0 and 0 < fraud[split.train].sum() < len(split.train)
