@@ -38,11 +38,11 @@ def _batches(file: pq.ParquetFile, name: str, most_rows: int) -> Iterator[pa.Rec
 def _records(file: pq.ParquetFile, name: str) -> Iterator[Record]:
     # Few rows, since a long text that repeats is stored once but read many times.
     for batch in _batches(file, name, most_rows=512):
-        for cells in zip(*map(_texts, batch.columns), strict=True):
+        for cells in zip(*map(cell_texts, batch.columns), strict=True):
             yield cells, None
 
 
-def _texts(column: pa.Array) -> list[str]:
+def cell_texts(column: pa.Array) -> list[str]:
     if pa.types.is_float32(column.type):
         # By way of text, so that 0.1 does not become 0.10000000149.
         column = column.cast(pa.string()).cast(pa.float64())

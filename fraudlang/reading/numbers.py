@@ -1,0 +1,113 @@
+"""Amounts as people write them: `1.234,56`, `$1,200`, `(300)`, `12%`, `1e+05`.
+
+The functions take trimmed text in which a missing cell is null.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fraudlang.arrays import Booleans, Floats
+
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|NGN|KES"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł|Kč)"
+_SPACE = "[ \u00a0\u202f]"
+_GAP = "[ \u00a0\u202f'’]"
+_PARTS = (
+    rf"^(?P<open>\(?)(?P<sign>[-+−]?){_SPACE}?(?P<before>{_CURRENCY}?){_SPACE}?"
+    rf"(?P<inner>[-−(]?)(?P<digits>[.,]?\d(?:{_GAP}?[\d.,])*(?:[eE][-+]?\d+)?)"
+    rf"{_SPACE}?(?P<after>{_CURRENCY}|%|)(?P<close>[-)]?)$"
+)
+_SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
+
+
+def read_numbers(texts: pa.Array, decimal: str, currency: str = "") -> Floats:
+    """NaN where a cell is missing, or is no number with this decimal mark and currency."""
+    if decimal == "." and (plain := plain_numbers(texts)) is not None:
+        return plain
+    parts = _parts(texts)
+    readable = _fits(parts["digits"], decimal)
+    digits = pc.replace_substring_regex(parts["digits"], rf"{_GAP}|[{_other(decimal)}]", "")
+    digits = pc.if_else(readable, pc.replace_substring(digits, decimal, "."), None)
+    values = _finite(digits.cast(pa.float64()))
+    opened = sum(_is(parts[name], "(").astype(int) for name in ("open", "inner"))
+    minuses = sum(_is(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close"))
+    readable &= (opened == _is(parts["close"], ")")) & (opened + minuses < 2)
+    if currency:
+        same = [currency, *(code for code, symbol in _SYMBOLS.items() if symbol == currency)]
+        readable &= _is(parts["before"], "", *same) & _is(parts["after"], "", *same)
+    values = np.where(opened + minuses, -values, values) / np.where(
+        _is(parts["after"], "%"), 100, 1
+    )
+    return np.where(readable, values, np.nan)
+
+
+def plain_numbers(texts: pa.Array) -> Floats | None:
+    """None unless every cell is written as a program would write it."""
+    try:
+        return _finite(texts.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def looks_like_number(texts: pa.Array) -> Booleans:
+    digits = _parts(texts)["digits"]
+    return _fits(digits, ".") | _fits(digits, ",")
+
+
+def currencies(texts: pa.Array) -> list[str]:
+    parts = _parts(texts)
+    found = {unit for side in ("before", "after") for unit in parts[side].unique().to_pylist()}
+    return sorted({_SYMBOLS.get(unit, unit) for unit in found - {None, "", "%"}})
+
+
+def decimal_mark(texts: pa.Array) -> str | None:
+    """None where the cells leave it open, as a column of `1,234` and `5,678` does."""
+    digits = _parts(texts)["digits"].drop_null()
+    point, comma = _fits(digits, "."), _fits(digits, ",")
+    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    if for_point or for_comma:
+        settled = min(for_point, for_comma) <= 0.05 * max(for_point, for_comma)
+        return ("." if for_point > for_comma else ",") if settled else None
+    # What is left is whole, or has one mark with three digits after it.
+    marked = {mark: matches(digits, f"[{mark}]") for mark in ".,"}
+    seen = [mark for mark in marked if marked[mark].any()]
+    if len(seen) != 1:
+        return None if seen else "."
+    if currencies(texts):  # prices have two decimals, not three
+        return _other(seen[0])
+    # A program that wrote the last 0 of 1.250 would also have written 850 as 850.000.
+    grouped = matches(digits, r"[.,]\d\d0$").any() and matches(digits, r"^[1-9]\d*$").any()
+    if seen == ["."]:
+        return None if grouped else "."
+    return "." if grouped else None
+
+
+def matches(texts: pa.Array, pattern: str) -> Booleans:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _parts(texts: pa.Array) -> dict[str, pa.Array]:
+    found = pc.extract_regex(texts, _PARTS)
+    return dict(zip(found.type.names, found.flatten(), strict=True))
+
+
+def _fits(digits: pa.Array, decimal: str) -> Booleans:
+    group = f"(?:{_GAP}|[{_other(decimal)}])"
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
+    if decimal == ".":
+        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
+    return matches(digits, rf"^(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?$")
+
+
+def _other(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def _is(texts: pa.Array, *choices: str) -> Booleans:
+    return pc.is_in(texts, pa.array(choices, texts.type)).to_numpy(zero_copy_only=False)
+
+
+def _finite(numbers: pa.Array) -> Floats:
+    values = numbers.to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(values), values, np.nan)
