@@ -7,13 +7,14 @@ would swallow the rows after it. Arrow takes over for stretches that are provabl
 from __future__ import annotations
 
 import csv
+import io
 from collections import deque
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.header import filled_width
-from fraudlang.reading.records import BATCH_BYTES, Contents, Record, batch_records
+from fraudlang.reading.records import BATCH_BYTES, Contents, Marked, Record, batch_records
 from fraudlang.reading.separators import NO_SEPARATOR, Layout, find_layout
 
 if TYPE_CHECKING:
@@ -52,15 +53,18 @@ class _Body:
         while self._read_ahead(_SAMPLE_CHARACTERS):
             yield from self._waiting_records()
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        while self._read_ahead(BATCH_BYTES):
-            batches = self._parse_with_arrow("".join(self._waiting))
+    def batches(self) -> Iterator[Marked]:
+        while block := "".join(self._waiting) + self._text.read(BATCH_BYTES):
+            block += "" if block.endswith("\n") else self._text.readline()
+            self._waiting.clear()
+            batches = self._parse_with_arrow(block)
             if batches is None:
-                yield from batch_records(self._waiting_records(), self._name)
+                self._waiting.extend(io.StringIO(block, newline=""))
+                yield from batch_records(self._waiting_records())
             else:
-                self._lines_done += len(self._waiting)
-                self._waiting.clear()
-                yield from batches
+                lone_returns = block.count("\r") - block.count("\r\n") if "\r" in block else 0
+                self._lines_done += block.count("\n") + lone_returns
+                yield from (Marked(batch, {}) for batch in batches)
 
     def _read_ahead(self, characters: int) -> bool:
         if not self._waiting:

@@ -52,15 +52,15 @@ class ColumnFormat:
             return cls(name, "number")
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return cls(name, "date")
-        sample = _filled_texts(cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1)))
+        sample = filled_texts(cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1)))
         if len(sample := sample.drop_null()) < 100:
-            sample = _filled_texts(cells).drop_null()[:_SAMPLE]
+            sample = filled_texts(cells).drop_null()[:_SAMPLE]
         if not len(sample) or numbers.matches(sample, _CODE).any():
             return cls(name, "category")
         if numbers.looks_like_number(sample).mean() >= _READABLE_SHARE:
             return cls._of_numbers(name, sample, decimal)
         if dates.looks_like_date(sample).mean() >= _READABLE_SHARE:
-            return cls._of_dates(name, _filled_texts(cells).drop_null(), day_first)
+            return cls._of_dates(name, filled_texts(cells).drop_null(), day_first)
         return cls(name, "category")
 
     @classmethod
@@ -106,7 +106,7 @@ class ColumnFormat:
         if self.kind == "date":
             if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
                 return dates.seconds_of(cells)
-            return dates.read_dates(_filled_texts(cells), self.day_first)
+            return dates.read_dates(filled_texts(cells), self.day_first)
         if self.kind == "category":
             raise TypeError(f"column {self.name!r} holds categories, not numbers")
         if pa.types.is_integer(cells.type):
@@ -119,7 +119,7 @@ class ColumnFormat:
             quick = self.decimal == "." and numbers.plain_numbers(cells[:200]) is not None
             if quick and (plain := numbers.plain_numbers(cells)) is not None:
                 return plain
-            return numbers.read_numbers(_filled_texts(cells), self.decimal, self.currency)
+            return numbers.read_numbers(filled_texts(cells), self.decimal, self.currency)
         return numbers.read_numbers(cells, ".")
 
     def unreadable(self, values: Cells) -> Booleans:
@@ -132,7 +132,7 @@ class ColumnFormat:
         numbers = self.numbers(cells)
         unreadable = np.isnan(numbers)
         if unreadable.any():
-            gaps = _filled_texts(cells.filter(unreadable))
+            gaps = filled_texts(cells.filter(unreadable))
             unreadable[unreadable] = gaps.is_valid().to_numpy(zero_copy_only=False)
         return numbers, unreadable
 
@@ -161,7 +161,7 @@ def texts_of(values: Cells) -> pa.Array:
     return cells.fill_null("") if cells.null_count else cells
 
 
-def _filled_texts(cells: pa.Array) -> pa.Array:
+def filled_texts(cells: pa.Array) -> pa.Array:
     """Trimmed, with null for the usual ways of saying that there is no value."""
     import pyarrow as pa
     import pyarrow.compute as pc

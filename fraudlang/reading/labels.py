@@ -22,19 +22,28 @@ _SUSPICIOUS_WORD = re.compile("fraudster|fraud|scam|phish|fake|spam")
 
 
 def read_labels(
-    values: Sequence[str], fraud: Sequence[str] = (), *, column: str = "label"
+    values: Sequence[str],
+    fraud: Sequence[str] = (),
+    *,
+    column: str = "label",
+    repeats: Sequence[int] | None = None,
+    must_match: bool = True,
 ) -> list[bool | None]:
     """True for fraud, False for legitimate and None for no verdict.
 
     With `fraud`, values that match one of its glob patterns are fraud and other verdicts are
-    legitimate. Without it, every value must be a usual one.
+    legitimate. Without it, every value must be a usual one. A large column can be given as its
+    distinct values and their `repeats`. A day's file may hold no fraud: turn off `must_match`.
     """
-    typed = Counter(values)
+    typed = Counter(values) if repeats is None else dict(zip(values, repeats, strict=True))
     spellings = {value: _normalise(value) for value in typed}
     counts: Counter[str] = Counter()
     for value, count in typed.items():
         counts[spellings[value]] += count
-    meanings = _by_pattern(counts, fraud, column) if fraud else _by_usual_meaning(counts, column)
+    if fraud:
+        meanings = _by_pattern(counts, fraud, column, must_match)
+    else:
+        meanings = _by_usual_meaning(counts, column)
     return [meanings[spellings[value]] for value in values]
 
 
@@ -58,7 +67,7 @@ def _by_usual_meaning(counts: Counter[str], column: str) -> dict[str, bool | Non
 
 
 def _by_pattern(
-    counts: Counter[str], patterns: Sequence[str], column: str
+    counts: Counter[str], patterns: Sequence[str], column: str, must_match: bool
 ) -> dict[str, bool | None]:
     meanings: dict[str, bool | None] = {
         value: None if _is_no_verdict(value) else False for value in counts
@@ -71,7 +80,7 @@ def _by_pattern(
             for value in counts
             if value and (value == glob or (fnmatchcase(value, glob) and not _is_no_verdict(value)))
         ]
-        if not matches:
+        if must_match and not matches:
             raise FraudlangError(
                 f"--fraud {pattern!r} matches no value of column {column!r}. "
                 f"It holds: {_listed(counts)}."

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.cells import cell_text
-from fraudlang.reading.records import BATCH_BYTES, Contents, Record
+from fraudlang.reading.records import BATCH_BYTES, Contents, Marked, Record
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Contents:
@@ -20,7 +20,7 @@ def read_parquet(stream: IO[bytes], name: str) -> Contents:
     return Contents(
         file.schema_arrow.names,
         _records(file, name),
-        _batches(file, name, most_rows=32_768),
+        (Marked(batch, {}) for batch in _batches(file, name, most_rows=65_536)),
         file.metadata.num_rows,
     )
 

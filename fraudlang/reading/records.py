@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-from fraudlang.errors import FraudlangError
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,6 +15,13 @@ BATCH_BYTES = 4 * 2**20
 Record = tuple[Sequence[str], str | None]
 
 
+class Marked(NamedTuple):
+    """A batch, and by place what is wrong with any of its rows."""
+
+    batch: pa.RecordBatch
+    problems: dict[int, str]
+
+
 @dataclass
 class Contents:
     """`records` and `batches` are lazy views of the same rows: only one of them is consumed."""
@@ -24,25 +29,25 @@ class Contents:
     header: Sequence[str]
     records: Iterable[Record]
     # Only where the format has a quicker way to Arrow than through `records`.
-    batches: Iterable[pa.RecordBatch] | None = None
+    batches: Iterable[Marked] | None = None
     # Only where the position in the file says nothing about progress.
     row_count: int | None = None
 
 
-def batch_records(records: Iterable[Record], name: str) -> Iterator[pa.RecordBatch]:
+def batch_records(records: Iterable[Record]) -> Iterator[Marked]:
     """Gather records into batches of string columns, named by position."""
-    rows, size = [], 0
+    rows: list[Sequence[str]] = []
+    size, problems = 0, {}
     for cells, problem in records:
         if problem:
-            # A batch has no place for the problem, and the cells would pass for good ones.
-            raise FraudlangError(f"Cannot read {name}: {problem}.")
+            problems[len(rows)] = problem
         rows.append(cells)
         size += sum(map(len, cells)) + 16 * len(cells)
         if size >= BATCH_BYTES:
-            yield _batch(rows)
-            rows, size = [], 0
+            yield Marked(_batch(rows), problems)
+            rows, size, problems = [], 0, {}
     if rows:
-        yield _batch(rows)
+        yield Marked(_batch(rows), problems)
 
 
 def _batch(rows: list[Sequence[str]]) -> pa.RecordBatch:

@@ -18,7 +18,8 @@ from fraudlang.errors import FraudlangError
 from fraudlang.reading.delimited import read_delimited
 from fraudlang.reading.header import distinct_names
 from fraudlang.reading.json_records import read_json
-from fraudlang.reading.records import Contents, batch_records
+from fraudlang.reading.pickles import read_pickle
+from fraudlang.reading.records import Contents, Marked, batch_records
 from fraudlang.reading.unpacking import Unpacked, unpack
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def open_table(
 
 
 class Table:
-    """An open table. It is read once, through either `rows` or `batches`."""
+    """An open table. It is read once, as rows, as batches or whole."""
 
     def __init__(
         self, name: str, contents: Contents, file: Unpacked, encoding: str | None, stack: ExitStack
@@ -79,10 +80,25 @@ class Table:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Strings as in `rows`, but Parquet keeps its types. A row with a problem is an error."""
+        for batch, problems in self.marked_batches():
+            for problem in problems.values():
+                raise FraudlangError(f"Cannot read {self.name}: {problem}.")
+            yield batch
+
+    def marked_batches(self) -> Iterator[Marked]:
+        """Like `batches`, but a row with a problem is kept and marked."""
         with _explained_failures(self.name, self._encoding):
-            for batch in self._contents.batches or batch_records(self._contents.records, self.name):
+            for batch, problems in self._contents.batches or batch_records(self._contents.records):
                 self._rows_read += batch.num_rows
-                yield batch.rename_columns(self.columns)
+                yield Marked(batch.rename_columns(self.columns), problems)
+
+    def whole(self) -> pa.Table:
+        """All of `batches`, in memory."""
+        import pyarrow as pa
+
+        if not (batches := list(self.batches())):
+            raise FraudlangError(f"{self.name} has a header but no rows. Check the export.")
+        return pa.Table.from_batches(batches)
 
     def fraction_read(self) -> float | None:
         """Roughly how far reading has got, from 0 to 1; None where that is unknown."""
@@ -104,6 +120,8 @@ def _read(
         from fraudlang.reading.parquet import read_parquet
 
         return read_parquet(file.stream, name)
+    if file.kind == "pickle":
+        return read_pickle(file.stream, name)
     return _read_text(stack.enter_context(_decode(file.stream, encoding)), name)
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 from fraudlang.errors import FraudlangError
+from fraudlang.reading.pickles import is_pickle
 
-Kind = Literal["text", "parquet", "workbook"]
+Kind = Literal["text", "parquet", "workbook", "pickle"]
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MOST_LAYERS = 4
 
@@ -56,6 +57,8 @@ def unpack(source: str | Path, name: str, stack: ExitStack) -> Unpacked:
             return _for_random_access(stream, "workbook", on_disk, stack)
         elif start.startswith(b"PAR1") and not start.isalnum():
             return _for_random_access(stream, "parquet", on_disk, stack)
+        elif is_pickle(start) or name.lower().endswith((".pkl", ".pickle")):
+            return Unpacked(stream, "pickle", on_disk)
         else:
             return Unpacked(stream, "text", on_disk)
         stream = stack.enter_context(opened)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-_HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
-_TRAILER = b"\xff\xff"
-_NULL = b"\xff\xff\xff\xff"
+HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+TRAILER = b"\xff\xff"
+NULL = b"\xff\xff\xff\xff"
 _ARRAY_HEADER = struct.Struct("!iiiii")
 _ELEMENT_TYPES = {"i2": 21, "i4": 23, "f4": 700, "f8": 701}
 _ELEMENTS = {kind: np.dtype([("size", ">i4"), ("value", f">{kind}")]) for kind in _ELEMENT_TYPES}
@@ -21,7 +21,11 @@ def pack_array(values: np.ndarray, kind: str) -> bytes:
     elements = np.empty(len(values), _ELEMENTS[kind])
     elements["size"] = int(kind[1])
     elements["value"] = values
-    return _ARRAY_HEADER.pack(1, 0, _ELEMENT_TYPES[kind], len(values), 1) + elements.tobytes()
+    return array_header(kind, len(values)) + elements.tobytes()
+
+
+def array_header(kind: str, length: int) -> bytes:
+    return _ARRAY_HEADER.pack(1, 0, _ELEMENT_TYPES[kind], length, 1)
 
 
 def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
@@ -45,35 +49,43 @@ def upsert(
     if not rows:
         return
     distinct = {row[0]: row for row in rows}.values()
-    staging = f"incoming_{table}"
     cursor: Any = connection.connection.cursor()
     with cursor:
-        cursor.execute(
-            f"create temporary table if not exists {staging} "
-            f"(like {table} including defaults including storage) on commit delete rows"
-        )
-        cursor.copy_expert(
-            f"copy {staging} ({columns}) from stdin (format binary)", _encode(distinct), 1 << 20
-        )
-        # Everyone takes their locks in the same order, so concurrent loads cannot deadlock.
-        cursor.execute(
-            f"insert into {table} as stored ({columns}) select {columns} from {staging} "
-            f"order by 1 on conflict {on_conflict}"
-        )
+        merge(cursor, table, columns, _encode(distinct), columns.partition(",")[0], on_conflict)
 
 
-def _encode(rows: Iterable[Sequence[object]]) -> io.BytesIO:
-    parts = [_HEADER]
+def merge(cursor: Any, table: str, columns: str, data: bytes, key: str, on_conflict: str) -> None:
+    """Insert the rows of a COPY stream, one for each `key`, by way of a staging table."""
+    staging = f"incoming_{table}"
+    cursor.execute(
+        f"create temporary table if not exists {staging} "
+        f"(like {table} including defaults including storage) on commit delete rows"
+    )
+    copy_into(cursor, staging, columns, data)
+    # Everyone takes their locks in the same order, so concurrent loads cannot deadlock.
+    cursor.execute(
+        f"insert into {table} as stored ({columns}) select distinct on ({key}) {columns} "
+        f"from {staging} order by {key} on conflict {on_conflict}"
+    )
+
+
+def copy_into(cursor: Any, table: str, columns: str, data: bytes) -> None:
+    statement = f"copy {table} ({columns}) from stdin (format binary)"
+    cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
+
+
+def _encode(rows: Iterable[Sequence[object]]) -> bytes:
+    parts = [HEADER]
     for row in rows:
         parts.append(len(row).to_bytes(2))
         for value in row:
             if value is None:
-                parts.append(_NULL)
+                parts.append(NULL)
             else:
                 field = _FIELDS[type(value)](value)
                 parts += (len(field).to_bytes(4), field)
-    parts.append(_TRAILER)
-    return io.BytesIO(b"".join(parts))
+    parts.append(TRAILER)
+    return b"".join(parts)
 
 
 _FIELDS: dict[type, Any] = {

@@ -14,6 +14,23 @@ from fraudlang.store.runs import Run
 
 _JSONB_VERSION = b"\1"
 _LONGEST_ID = 500  # an index entry holds about 2,700 bytes
+_EVENTS = "select distinct source from event_versions where event_id = %(id)s"
+_EVENTS_OR_ROWS = (
+    f"{_EVENTS} union select source from row_score_history where row_id = %(id)s "
+    "union select source from row_history where row_id = %(id)s"
+)
+_FORGET_ROWS = """
+    with scored as (
+        delete from scored_rows
+        where set_id in (select set_id from row_sets where source = %(source)s)
+            and (%(id)s is null or row_id = %(id)s)
+        returning row_id
+    ), remembered as (
+        delete from row_history where source = %(source)s and (%(id)s is null or row_id = %(id)s)
+        returning row_id collate "C"
+    )
+    select count(*) from (table scored union table remembered) gone
+"""
 
 
 class EventKeys(NamedTuple):
@@ -70,10 +87,13 @@ def find_events(store: Engine, event_id: str, source: str | None) -> list[Event]
 
 
 def forget_events(store: Engine, source: str | None, event_id: str | None) -> int:
-    """Delete every version, its scores, and the parses that no other event shares."""
+    """Delete every version, its scores, and the parses that no other event shares.
+
+    Table rows count as events, and their history goes with them.
+    """
     with store.begin() as connection:
         if event_id is not None:
-            source = _source_of(connection, event_id, source)
+            source = _source_of(connection, event_id, source, _EVENTS_OR_ROWS)
         else:
             sources = connection.exec_driver_sql("select source from sources order by 1").scalars()
             if source not in (known := list(sources)):
@@ -99,19 +119,22 @@ def forget_events(store: Engine, source: str | None, event_id: str | None) -> in
             """,
             {"source": source, "id": event_id},
         ).scalar_one()
+        count += connection.exec_driver_sql(
+            _FORGET_ROWS, {"source": source, "id": event_id}
+        ).scalar_one()
         if event_id is None:
             connection.exec_driver_sql("delete from sources where source = %s", (source,))
     with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.exec_driver_sql("vacuum (skip_locked) parses, event_versions, scores")
+        connection.exec_driver_sql(
+            "vacuum (skip_locked) parses, event_versions, scores, scored_rows, row_history"
+        )
     return count
 
 
-def _source_of(connection: Connection, event_id: str, source: str | None) -> str:
-    sources = list(
-        connection.exec_driver_sql(
-            "select distinct source from event_versions where event_id = %s order by 1", (event_id,)
-        ).scalars()
-    )
+def _source_of(
+    connection: Connection, event_id: str, source: str | None, holders: str = _EVENTS
+) -> str:
+    sources = sorted(connection.exec_driver_sql(holders, {"id": event_id}).scalars())
     if source is not None and source in sources:
         return source
     if not sources:

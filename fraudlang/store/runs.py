@@ -12,6 +12,15 @@ from fraudlang.reading.cells import replace_surrogates
 
 _LONGEST_SOURCE = 200
 _ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
+_EVENT_TABLES = (
+    "parses (text_hash, parser), "
+    "event_versions (event_key, lineage, source, event_id, text_hash, parser, label), "
+    "scores (event_key, lineage, model, parser, score, flagged)"
+)
+_ROW_TABLES = (
+    "row_sets, model_features, row_history (fit, moment, source), "
+    "scored_rows (set_id, row_id, content, last_run, has_own_id, score, flagged)"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,8 @@ def record_model(store: Engine, run: Run, version: str, settings: dict[str, Any]
         )
 
 
-def finish_run(store: Engine, run: Run, rows: int, parsed: int) -> None:
+def finish_run(store: Engine, run: Run, rows: int, parsed: int | None) -> None:
+    """`parsed` is None for a run over a table, which has no texts."""
     with store.begin() as connection:
         connection.exec_driver_sql(
             "update runs set finished_at = now(), row_count = %s, parsed_count = %s "
@@ -56,11 +66,9 @@ def finish_run(store: Engine, run: Run, rows: int, parsed: int) -> None:
             (rows, parsed, run.id),
         )
         if rows >= _ANALYSE_FROM:
+            tables = _ROW_TABLES if parsed is None else _EVENT_TABLES
             connection.exec_driver_sql(
-                "set local default_statistics_target = 10; analyze (skip_locked) "
-                "parses (text_hash, parser), "
-                "event_versions (event_key, lineage, source, event_id, text_hash, parser, label), "
-                "scores (event_key, lineage, model, parser, score, flagged)"
+                f"set local default_statistics_target = 10; analyze (skip_locked) {tables}"
             )
 
 

@@ -51,3 +51,9 @@ def explain_write_failures(path: str | Path) -> Iterator[None]:
     except OSError as error:
         cause = error.strerror or error
         raise FraudlangError(f"Cannot write {path}: {cause}. Choose another place.") from error
+
+
+def refuse_overwriting(file: str | Path, output: str | Path | None) -> None:
+    paths = [Path(path).expanduser() for path in (file, output or "")]
+    if all(path.is_file() for path in paths) and paths[0].samefile(paths[1]):
+        raise FraudlangError(f"--output {output} would overwrite the input. Choose another name.")

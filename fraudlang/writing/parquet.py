@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.cells import cell_text
-from fraudlang.writing.values import WriteRow
+from fraudlang.writing.values import WriteRow, WriteRowOrBatch
 
 _GROUP_BYTES = 16 * 2**20
 _ARROW_TYPES: dict[type, pa.DataType] = {
@@ -32,14 +32,19 @@ def parquet_rows(stream: IO[bytes], columns: Mapping[str, type]) -> Iterator[Wri
     size = 0
     writer: pq.ParquetWriter | None = None
 
-    def flush() -> None:
-        nonlocal size, writer
-        cells = [[row[index] for row in rows] for index in range(len(columns))]
+    def opened(cells: list[list[Any]]) -> pq.ParquetWriter:
+        nonlocal writer
         if writer is None:
             types = map(_arrow_type, columns.values(), cells)
             schema = pa.schema(zip(columns, types, strict=True))
             writer = stack.enter_context(pq.ParquetWriter(stream, schema, compression="zstd"))
-        writer.write_table(pa.table(list(map(_array, writer.schema, cells)), schema=writer.schema))
+        return writer
+
+    def flush() -> None:
+        nonlocal size
+        cells = [[row[index] for row in rows] for index in range(len(columns))]
+        file = opened(cells)
+        file.write_table(pa.table(list(map(_array, file.schema, cells)), schema=file.schema))
         rows.clear()
         size = 0
 
@@ -50,8 +55,14 @@ def parquet_rows(stream: IO[bytes], columns: Mapping[str, type]) -> Iterator[Wri
         if size >= _GROUP_BYTES:
             flush()
 
+    def write_batch(batch: pa.RecordBatch) -> None:
+        if rows:
+            flush()
+        file = opened([[]] * len(columns))
+        file.write_batch(batch.cast(file.schema))
+
     with ExitStack() as stack:
-        yield write
+        yield WriteRowOrBatch(write, write_batch)
         if rows or writer is None:
             flush()
 

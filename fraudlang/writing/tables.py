@@ -15,7 +15,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.writing.atomic import explain_write_failures, is_stream, replace_when_done
 from fraudlang.writing.terminal import terminal_rows
 from fraudlang.writing.text_formats import delimited_rows, json_array_rows, json_lines_rows
-from fraudlang.writing.values import WriteRow, plain_value
+from fraudlang.writing.values import WriteRow, WriteRowOrBatch, plain_value
 
 
 def _zstandard(stream: IO[bytes]) -> IO[bytes]:
@@ -53,10 +53,29 @@ class Output:
             with explain_write_failures(self._name):
                 self._write_row(values)
 
+    def write_batch(self, batch: Any) -> None:
+        """Append an Arrow batch, with the same result as `write` gives for its rows."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        types = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+        as_declared = batch.schema.types == [types.get(kind) for kind in self._kinds]
+        if not (as_declared and isinstance(self._write_row, WriteRowOrBatch)):
+            self.write(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        elif batch.num_rows:
+            columns = [
+                pc.if_else(pc.is_nan(column), None, column) if kind is float else column
+                for column, kind in zip(batch.columns, self._kinds, strict=True)
+            ]
+            with explain_write_failures(self._name):
+                self._write_row.batch(pa.record_batch(columns, names=batch.column_names))
+
 
 @contextmanager
-def open_output(path: str | Path | None, columns: Mapping[str, type]) -> Iterator[Output]:
-    """Open a table for writing; None or "-" is standard output.
+def open_output(
+    path: str | Path | None, columns: Mapping[str, type], *, as_json: bool = False
+) -> Iterator[Output]:
+    """Open a table for writing; None or "-" is standard output, as JSON on request.
 
     The columns' types are str, float, int, bool, or `object` for values of any type. A file
     appears only when the block ends without an error.
@@ -66,7 +85,7 @@ def open_output(path: str | Path | None, columns: Mapping[str, type]) -> Iterato
     with ExitStack() as stack:
         with explain_write_failures(name):
             if to_stdout:
-                write_row = _open_stdout(columns, stack)
+                write_row = _open_stdout(columns, as_json, stack)
             else:
                 write_row = _open_file(Path(name), columns, stack)
         yield Output(name, columns.values(), write_row)
@@ -75,13 +94,15 @@ def open_output(path: str | Path | None, columns: Mapping[str, type]) -> Iterato
             stack.close()
 
 
-def _open_stdout(columns: Mapping[str, type], stack: ExitStack) -> WriteRow:
-    if sys.stdout.isatty():
+def _open_stdout(columns: Mapping[str, type], as_json: bool, stack: ExitStack) -> WriteRow:
+    if sys.stdout.isatty() and not as_json:
         return stack.enter_context(terminal_rows(columns))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # As in a file, whatever the locale.
     stack.callback(sys.stdout.flush)
-    return stack.enter_context(_TEXT_FORMATS[".csv"](sys.stdout, list(columns)))
+    return stack.enter_context(
+        _TEXT_FORMATS[".json" if as_json else ".csv"](sys.stdout, list(columns))
+    )
 
 
 def _open_file(path: Path, columns: Mapping[str, type], stack: ExitStack) -> WriteRow:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import IO
+from typing import IO, Any
 
 from fraudlang.reading.cells import JsonNumber, cell_text, json_text
-from fraudlang.writing.values import WriteRow
+from fraudlang.writing.values import WriteRow, WriteRowOrBatch
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -15,18 +15,48 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 @contextmanager
 def delimited_rows(text: IO[str], names: Sequence[str], separator: str) -> Iterator[WriteRow]:
-    # Not the csv module, which before Python 3.13 leaves a lone CR unquoted in files with LF ends.
-    needs_quotes = re.compile(f'["\r\n{separator}]').search
-
     def write(row: Sequence[object]) -> None:
-        cells = (
-            '"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell
-            for cell in map(_inert_text, row)
-        )
+        cells = (_cell(value, separator) for value in row)
         text.write((separator.join(cells) or '""') + "\n")
 
     write(names)
-    yield write
+    yield WriteRowOrBatch(write, lambda batch: _write_lines(text, batch, separator))
+
+
+def _write_lines(text: IO[str], batch: Any, separator: str) -> None:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    lines = pc.binary_join_element_wise(*(_cells(c, separator) for c in batch.columns), separator)
+    if batch.num_columns == 1:
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+    text.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py())
+    text.write("\n")
+
+
+def _cells(column: Any, separator: str) -> Any:
+    """Arrow finds the cells that need care, and those few go the same way as in a row."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_floating(column.type):
+        distinct = column.dictionary_encode()
+        texts = pa.array(map(repr, distinct.dictionary.to_pylist()), pa.string())
+        return texts.take(distinct.indices).fill_null("")
+    texts = column.cast(pa.string()).fill_null("")
+    special = pc.match_substring_regex(texts, rf'^[-=+@\t]|["\r\n{separator}]')
+    if not special.true_count:
+        return texts
+    cells = [_cell(value, separator) for value in texts.filter(special).to_pylist()]
+    return pc.replace_with_mask(texts, special, pa.array(cells, pa.string()))
+
+
+def _cell(value: object, separator: str) -> str:
+    # Not the csv module, which before Python 3.13 leaves a lone CR unquoted in files with LF ends.
+    text = _inert_text(value)
+    if '"' in text or separator in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _inert_text(value: object) -> str:

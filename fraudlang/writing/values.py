@@ -2,12 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from fraudlang.reading.cells import cell_text
 
 WriteRow = Callable[[Sequence[object]], None]
+
+
+@dataclass(frozen=True)
+class WriteRowOrBatch:
+    """A `WriteRow` whose format has a quicker way for a whole Arrow batch."""
+
+    row: WriteRow
+    batch: Callable[[Any], None]
+
+    def __call__(self, row: Sequence[object]) -> None:
+        self.row(row)
 
 
 def plain_value(value: Any, kind: type) -> object:

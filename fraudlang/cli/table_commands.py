@@ -1,0 +1,58 @@
+"""What the Enron and transaction commands share."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from fraudlang.cli import options
+from fraudlang.writing.terminal import printable
+
+table = options.together(
+    click.argument("file"),
+    click.option("--id", metavar="COL", help="The id column."),
+    click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook."),
+)
+comparing = options.together(
+    click.option(
+        "--models", multiple=True, metavar="NAME", help="Only this peer. May be repeated."
+    ),
+    click.option("--output", "-o", metavar="FILE", help="Also write the figures to this file."),
+    options.as_json,
+)
+scoring = options.together(
+    options.model,
+    options.output,
+    options.source,
+    click.option("--no-store", "store", flag_value=False, default=True, help="Use no database."),
+    click.option(
+        "--json",
+        "as_json",
+        is_flag=True,
+        help="Print the rows, or with --output a summary, as JSON.",
+    ),
+)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_lines(lines: list[str]) -> None:
+    click.echo(printable("\n".join(lines)))
+
+
+def run_training(train: Callable[..., Any], as_json: bool, given: dict[str, Any]) -> None:
+    model = train(**given)
+    if as_json:
+        found = {"model": model.version, "threshold": model.decision.threshold}
+        print_json(found | {"training": model.training, "validation": model.validation})
+
+
+def run_scoring(score: Callable[..., Any], given: dict[str, Any]) -> None:
+    summary = score(**given)
+    if given["as_json"] and given["output"] not in ("-", "/dev/stdout"):
+        print_json(asdict(summary))

@@ -1,0 +1,1 @@
+"""The tabular core that the Enron and transaction models share."""

@@ -1,0 +1,48 @@
+"""The little that must be remembered of a transaction for later ones to have a history."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers
+from fraudlang.tables.design import Roles
+from fraudlang.tables.hashing import hash_numbers, hash_rows, hash_texts
+from fraudlang.tables.values import Rows
+
+
+class Ledger(NamedTuple):
+    keys: Hashes  # the same for one transaction in any file, with or without its id and label
+    times: Floats
+    amounts: Floats
+    labels: Integers  # 1, 0, or -1 for no verdict
+    entities: Hashes  # rows by entity columns; 0 where there is none
+
+    @classmethod
+    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> Self:
+        """`rows` is a whole file, so that rows that look alike can be numbered."""
+        times = rows.numbers[roles.time or ""].copy()
+        times[list(rows.problems)] = np.nan  # which keeps a doubtful row out of every window
+        amounts = rows.numbers.get(roles.amount or "", np.full(rows.count, np.nan))
+        cells = (rows.categories[name] for name in roles.entities)
+        entities = [hash_texts(each.dictionary)[each.indices.to_numpy()] for each in cells]
+        looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities], rows.count)
+        order = np.argsort(looks, kind="stable")
+        repeats = np.empty(rows.count, np.uint64)
+        repeats[order] = np.arange(rows.count) - np.searchsorted(looks[order], looks[order])
+        labels = np.full(rows.count, -1, np.int8) if labels is None else labels
+        keys = hash_rows([looks, repeats], rows.count)
+        return cls(keys, times, amounts, labels, np.column_stack(entities))
+
+    def take(self, places: Booleans | Integers) -> Self:
+        return self._make(column[places] for column in self)
+
+    def joined(self, *others: "Ledger") -> Self:
+        """These rows, then those of the others that are new. The first verdict given holds."""
+        parts: Sequence[Ledger] = (self, *others)
+        whole = self._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
+        _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
+        labelled = np.flatnonzero(whole.labels >= 0)
+        _, earliest = np.unique(copies[labelled], return_index=True)
+        whole.labels[firsts[copies[labelled[earliest]]]] = whole.labels[labelled[earliest]]
+        return whole.take(np.sort(firsts))

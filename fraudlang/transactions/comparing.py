@@ -1,0 +1,210 @@
+"""Test the default model and the usual learners on the same later rows."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fraudlang.arrays import Floats
+from fraudlang.batches import on_all_cores
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.calibration import fit_calibration, probability
+from fraudlang.evaluation.metrics import Figures, average_precision, measure, precision_at
+from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
+from fraudlang.evaluation.thresholds import Decision, HeldOut
+from fraudlang.progress import advance
+from fraudlang.reading.events import as_names
+from fraudlang.tables.comparison import Comparison, write_comparison
+from fraudlang.tables.design import Feature
+from fraudlang.tables.windows import DAY
+from fraudlang.transactions.choices import Choices
+from fraudlang.transactions.fitting import fit, thinned, validation_folds, weights_within_classes
+from fraudlang.transactions.labelled import Examples, Labelled, require_both_classes
+from fraudlang.writing.atomic import refuse_overwriting
+
+_MOST_VALIDATION_ROWS = 100_000
+
+
+def compare(
+    file: str | Path,
+    *,
+    output: str | Path | None = None,
+    test_share: float = 0.2,
+    test_from: str | float | None = None,
+    gap: float | None = None,
+    models: str | Sequence[str] = (),
+    resampling: str | Sequence[str] = (),
+    select: str | None = None,
+    select_count: int = 10,
+    sample: int = 30_000,
+    top: int = 100,
+    seed: int = 0,
+    **choices: Any,
+) -> Comparison:
+    """The arguments are the options of `fraudlang transactions compare`."""
+    from fraudlang.transactions.peers import GRIDS, RESAMPLINGS
+    from fraudlang.transactions.selection import SELECTIONS
+
+    refuse_overwriting(file, output)
+    learners = _chosen("--models", as_names(models), ("default", *GRIDS))
+    resamplings = _chosen("--resampling", as_names(resampling), RESAMPLINGS)
+    _chosen("--select", [select] if select else (), SELECTIONS)
+    data = Labelled.read(file, Choices(**choices))
+    split, protocol = _split(data, test_share, test_from, gap, seed)
+    design, left_out, values, _ = data.prepare(split.train)
+    train, test = (data.examples(values, rows) for rows in split)
+    trial = _Trial(design.features, train, test, top, seed)
+    results = {"default": trial.default()}
+    comparison = {"models": results, "protocol": protocol, "top": top, "left_out": left_out}
+    if peers := [name for name in learners if name != "default"]:
+        legitimate = sample or len(train.fraud)
+        # Peers that stop short of converging, and constant columns, are not the user's concern.
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+            stages = trial.stages(legitimate, select, select_count)
+            for found in on_all_cores(lambda name: trial.peer(name, resamplings, stages), peers):
+                results |= found
+                advance("Comparing", (len(results) - 1) / (len(peers) * len(resamplings)))
+        comparison |= {"selected": stages[1].names} if select else {}
+        if legitimate < np.count_nonzero(~train.fraud):
+            protocol += f" The peers learned from the frauds and {legitimate:,} legitimate rows."
+    advance("")
+    if output:
+        write_comparison(results, output)
+    return comparison | {"protocol": protocol}
+
+
+def _chosen(option: str, given: Sequence[str], known: Sequence[str]) -> Sequence[str]:
+    for name in set(given) - set(known):
+        raise FraudlangError(f"{option} takes one of {', '.join(known)}, not {name!r}.")
+    return list(dict.fromkeys(given)) or known
+
+
+def _split(
+    data: Labelled, share: float, start: object, gap: float | None, seed: int
+) -> tuple[Split, str]:
+    if not 0 < share <= 0.5:
+        raise FraudlangError(f"--test-share takes a share above 0 and up to 0.5, not {share:g}.")
+    rows = data.usable()
+    fraud = data.verdicts[rows] == 1
+    first = None if start is None else data.moment(start, "--test-from")
+    if gap and not (gap > 0 and data.roles.seconds_per_unit):
+        raise FraudlangError("--gap takes days from 0 up, and needs a --time with a known unit.")
+    if data.times is None:
+        groups = None if data.groups is None else data.groups[rows]
+        splits = grouped_folds(fraud, groups, round(1 / share), seed)
+        how = "a stratified sample that keeps duplicates together"
+    else:
+        times, how = data.times[rows], f"the latest by {data.roles.time!r}"
+        if first is None:
+            splits = forward_folds(fraud, times, None, 1, 1 - share)
+        else:
+            splits = [Split(np.flatnonzero(times < first), np.flatnonzero(times >= first))]
+        # Verdicts that are too recent for the history would be too recent to train on.
+        gap = data.roles.label_delay * bool(data.roles.entities) if gap is None else gap
+        if gap and splits and len(test := splits[0].test):
+            known = times < (times[test].min() if first is None else first) - gap * DAY
+            splits, how = (
+                [Split(np.flatnonzero(known), test)],
+                f"{how}, after a --gap of {gap:g} days",
+            )
+    if not splits:
+        raise FraudlangError(
+            f"Cannot test on {how}: that leaves one class to train on, or no row to test. "
+            "Give another --test-share or --test-from."
+        )
+    train, test = splits[0]
+    require_both_classes(fraud[train], f"With {how} for testing, the training part")
+    require_both_classes(fraud[test], f"The test part, {how},", least=1)
+    return Split(rows[train], rows[test]), (
+        f"Trained on {len(train):,} rows with {fraud[train].sum():,} frauds. "
+        f"Tested on {len(test):,} with {fraud[test].sum():,}: {how}."
+    )
+
+
+class _Stage(NamedTuple):
+    """Rows to learn from and rows to score, encoded by what the former taught."""
+
+    train: Examples
+    test: Examples
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    features: Sequence[Feature]
+    train: Examples
+    test: Examples
+    top: int
+    seed: int
+
+    def default(self) -> Figures:
+        began = time.perf_counter()
+        fitted = fit(self.train, self.features, self.seed)
+        return self._figures(fitted.scorer.margins(self.test.values), fitted.decision, began)
+
+    def stages(self, legitimate: int, select: str | None, count: int) -> tuple[_Stage, _Stage]:
+        """One inside the training part, for tuning and calibration, and the real one."""
+        folds, _ = validation_folds(self.train, 1, self.seed)
+        if not folds:
+            raise FraudlangError(
+                "Too few frauds to tune the peers on. Give --models default, or more rows."
+            )
+        held_out = thinned(self.train, folds[0].test, _MOST_VALIDATION_ROWS, self.seed)
+        parts = (folds[0].train, held_out), (np.arange(len(self.train.fraud)), self.test)
+        inner, outer = (
+            self._stage(thinned(self.train, rows, legitimate, self.seed), test, select, count)
+            for rows, test in parts
+        )
+        return inner, outer
+
+    def peer(
+        self, learner: str, resamplings: Sequence[str], stages: tuple[_Stage, _Stage]
+    ) -> dict[str, Figures]:
+        from fraudlang.transactions.peers import GRIDS, fit_peer, peer_margins
+
+        def margins(stage: _Stage, settings: dict[str, Any], resampling: str) -> Floats:
+            values, fraud, weights = *stage.train[:2], weights_within_classes(stage.train)
+            model = fit_peer(learner, settings, resampling, values, fraud, weights, self.seed)
+            return peer_margins(model, stage.test.values)
+
+        results = {}
+        fraud, weights = stages[0].test.fraud, stages[0].test.weights
+        for resampling in resamplings:
+            began = time.perf_counter()
+            tried = [(each, margins(stages[0], each, resampling)) for each in GRIDS[learner]]
+            best, held_out = max(tried, key=lambda one: average_precision(fraud, one[1], weights))
+            calibration = fit_calibration(held_out, fraud, weights, firmness=1)
+            bands = HeldOut.of(fraud, probability(calibration.apply(held_out)), weights)
+            decision = Decision(bands, float(np.average(fraud, weights=weights)))
+            odds = calibration.apply(margins(stages[1], best, resampling))
+            name = learner if resampling == "none" else f"{learner}+{resampling}"
+            results[name] = self._figures(odds, decision, began) | {"settings": best}
+        return results
+
+    def _stage(self, train: Examples, test: Examples, select: str | None, count: int) -> _Stage:
+        from fraudlang.transactions.peers import encoder
+        from fraudlang.transactions.selection import selector
+
+        steps = encoder(self.features)
+        values = steps.fit_transform(train.values)
+        if select:
+            chooser = selector(select, min(count, *values.shape), self.seed)
+            values = chooser.fit_transform(values, train.fraud)
+            steps.steps.append(("select", chooser))
+        names = steps.get_feature_names_out([feature.name for feature in self.features]).tolist()
+        encoded = test._replace(values=steps.transform(test.values))
+        return _Stage(train._replace(values=values), encoded, names)
+
+    def _figures(self, odds: Floats, decision: Decision, began: float) -> Figures:
+        seconds = time.perf_counter() - began
+        _, fraud, weights, _, groups = self.test
+        scores = probability(odds)
+        flagged = scores > decision.threshold
+        figures = measure(fraud, scores, flagged, weights=weights, groups=groups, seed=self.seed)
+        at_top = precision_at(self.top, fraud, scores, weights)
+        return figures | {"precision_at_top": at_top, "seconds": seconds}

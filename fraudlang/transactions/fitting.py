@@ -1,0 +1,155 @@
+"""The default model: boosted trees, blended with curves that a few more trees correct.
+
+Trees alone are best where fraud follows rules, and the curves where it drifts along many
+measurements. Held-out rows settle the blend for each table, and calibrate it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.batches import on_all_cores
+from fraudlang.evaluation.calibration import fit_calibration, probability
+from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
+from fraudlang.evaluation.thresholds import Decision, HeldOut
+from fraudlang.progress import advance
+from fraudlang.tables.curves import Curves, medians
+from fraudlang.tables.design import Feature
+from fraudlang.tables.scorer import Scorer, fill
+from fraudlang.tables.trees import Trees
+from fraudlang.transactions.labelled import Examples
+
+# Without the last two, a leaf with a few frauds and no doubt left takes an enormous step.
+_STEADY = {"cat_smooth": 20, "min_data_per_group": 20, "max_delta_step": 2, "lambda_l2": 3}
+_ALONE = {**_STEADY, "learning_rate": 0.06, "max_depth": 5, "feature_fraction_bynode": 0.4}
+_CORRECTING = {
+    **_STEADY,
+    "learning_rate": 0.05,
+    "num_iterations": 150,
+    "max_depth": 4,
+    "feature_fraction": 0.5,
+    "bagging_fraction": 0.5,
+    "bagging_freq": 1,
+    "min_sum_hessian_in_leaf": 1,
+}
+_PARTS_OF_MEMBERS = np.array([[1, 0], [0, 1], [0, 1]])
+_EVEN_BLEND = np.array([0.5, 0.5])
+_FIRMNESS = 20  # of the prior on the blend: a few dozen held-out frauds should hardly move it
+_LEGITIMATE_ROWS, _MOST_OF_A_CLASS = 30_000, 200_000
+_LEAST_HELD_OUT = 5
+
+
+class Fitted(NamedTuple):
+    scorer: Scorer
+    decision: Decision
+    method: str  # of validation, in words
+    tested: Integers  # the held-out rows
+    scores: Floats  # theirs
+
+
+def fit(examples: Examples, features: Sequence[Feature], seed: int) -> Fitted:
+    folds, method = validation_folds(examples, 2 if len(examples.fraud) > 50_000 else 4, seed)
+    counts = [len(feature.words) * (feature.op == "category") for feature in features]
+
+    def work(split: Split) -> tuple[Scorer, Floats]:
+        scorer = _fit_members(examples, split.train, counts, seed)
+        return scorer, scorer.part_margins(examples.values[split.test]) @ _PARTS_OF_MEMBERS
+
+    results = []
+    everything = Split(np.arange(len(examples.fraud)), np.arange(0))
+    for result in on_all_cores(work, [everything, *folds]):
+        results.append(result)
+        advance("Training", len(results) / (len(folds) + 1))
+    scorer, share = results[0][0], float(np.average(examples.fraud, weights=examples.weights))
+    if not folds:
+        return Fitted(scorer, Decision(None, share), method, everything.test, np.zeros(0))
+    tested = np.concatenate([split.test for split in folds])
+    margins = np.concatenate([margins + fitted.intercept for fitted, margins in results[1:]])
+    fraud, weights = examples.fraud[tested], examples.weights[tested]
+    blend = fit_calibration(margins, fraud, weights, expected=_EVEN_BLEND, firmness=_FIRMNESS)
+    scores = probability(blend.apply(margins))
+    intercept = blend.intercept + scorer.intercept * blend.slopes.sum()
+    scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend.slopes, float(intercept))
+    return Fitted(
+        scorer, Decision(HeldOut.of(fraud, scores, weights), share), method, tested, scores
+    )
+
+
+def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Split], str]:
+    """By time where that leaves enough of each class on both sides."""
+
+    def enough(fraud: Booleans, least: int) -> bool:
+        return least <= fraud.sum() <= len(fraud) - least
+
+    def usable(folds: list[Split]) -> list[Split]:
+        folds = [split for split in folds if enough(examples.fraud[split.train], 3)]
+        tested = [examples.fraud[split.test] for split in folds]
+        return folds if folds and enough(np.concatenate(tested), _LEAST_HELD_OUT) else []
+
+    fraud, times, groups = examples.fraud, examples.times, examples.groups
+    if times is not None:
+        if folds := usable(forward_folds(fraud, times, None, count)):
+            return (
+                folds,
+                "Validated on the later rows, each period scored by a model of earlier ones.",
+            )
+        groups = np.unique(examples.values.astype(float).sum(axis=1) + times, return_inverse=True)[
+            1
+        ]
+    if folds := usable(grouped_folds(fraud, groups, count + 1, seed)):
+        caveat = " Too few frauds came both early and late to go by time." * (times is not None)
+        return folds, f"Validated on {len(folds)} folds that keep duplicates together.{caveat}"
+    return [], "There were too few rows to hold any out, so the scores are not calibrated."
+
+
+def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> Examples:
+    """A sample of `rows`, weighted to stand for them all. Most legitimate rows teach little."""
+    random = np.random.default_rng(seed)
+    sides = rows[~examples.fraud[rows]], rows[examples.fraud[rows]]
+    drawn = [
+        random.choice(side, min(most, len(side)), replace=False)
+        for side, most in zip(sides, (legitimate, _MOST_OF_A_CLASS), strict=True)
+    ]
+    sample = examples.take(np.sort(np.concatenate(drawn)))
+    shares = np.array(
+        [len(part) / max(len(side), 1) for part, side in zip(drawn, sides, strict=True)]
+    )
+    return sample._replace(weights=sample.weights / shares[sample.fraud.astype(int)])
+
+
+def weights_within_classes(sample: Examples) -> Floats:
+    """With a mean of 1 in each class. Calibration restores the balance between the classes."""
+    sides = sample.fraud.astype(int)
+    return sample.weights / (np.bincount(sides, sample.weights) / np.bincount(sides))[sides]
+
+
+def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: int) -> Scorer:
+    frauds = np.count_nonzero(examples.fraud[rows])
+    legitimate = int(np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
+    sample = thinned(examples, rows, legitimate, seed)
+    fraud, weights = sample.fraud, weights_within_classes(sample)
+    fills = np.where(np.isnan(sample.values).any(axis=0), np.nan, medians(sample.values))
+    values = fill(sample.values, fills)
+    shared = {"seed": seed % 2**31, "min_data_in_leaf": int(np.clip(len(fraud) // 50, 2, 20))}
+    rounds = 200 + min(frauds // 20, 200)  # more frauds bear more detail
+    alone = Trees.grow(
+        values,
+        fraud,
+        {**_ALONE, **shared, "num_iterations": rounds},
+        category_counts=counts,
+        weights=weights,
+    )
+    curves = Curves.fit(values, fraud, weights, counts)
+    correcting = Trees.grow(
+        values,
+        fraud,
+        {**_CORRECTING, **shared},
+        category_counts=counts,
+        weights=weights,
+        start=curves.margins(values),
+    )
+    true_odds = np.log(sample.weights[fraud].mean() / sample.weights[~fraud].mean())
+    parts = (alone, curves, correcting)
+    return Scorer(parts, _PARTS_OF_MEMBERS @ _EVEN_BLEND, float(true_odds), fills)
