@@ -1,16 +1,25 @@
-"""The result of `compare`, as a table."""
+"""The result of `compare` as a table, and the choice of what to compare."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import COUNTS
+from fraudlang.reading.events import as_names
 from fraudlang.writing.tables import open_output
 
 Comparison = dict[str, Any]  # ready for JSON: "models", and how they were tested
 
 _BRIEF = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _RANKING = {"average_precision": "AP", "roc_auc": "AUC"}
+
+
+def chosen(option: str, given: str | Sequence[str], known: Sequence[str]) -> Sequence[str]:
+    """The names given for an option, or else all that it knows."""
+    for name in set(as_names(given)) - set(known):
+        raise FraudlangError(f"{option} takes one of {', '.join(known)}, not {name!r}.")
+    return list(dict.fromkeys(as_names(given))) or known
 
 
 def comparison_lines(comparison: Comparison, interval_of: str) -> list[str]:

@@ -1,10 +1,10 @@
 """What a table model reads and derives, as plain data that any engine can evaluate.
 
-A feature's `op` is one of these, over its `columns`. The first six have a one-line SQL form.
+A feature's `op` is one of these, over its `columns`. All but the last need only the row itself.
 
 | op | value |
 |---|---|
-| `value`, `size` | the number; its absolute value |
+| `value` | the number |
 | `category` | the place of the trimmed, lower-case cell in `categories`, or else their count |
 | `hour`, `weekday` | `floor(seconds / 3600) mod 24`; `floor(seconds / 86400 + 3) mod 7` |
 | `days_before` | the second column minus the first, in days |

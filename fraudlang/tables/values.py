@@ -1,13 +1,13 @@
 """From a batch of cells to the values of a design's features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Floats, Integers
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.columns import match_column
 from fraudlang.reading.formats import Cells, arrow_cells, filled_texts, texts_of
@@ -17,6 +17,7 @@ from fraudlang.tables.windows import DAY, ratio
 
 Batch = pa.RecordBatch | pa.Table
 _LONGEST_CATEGORY = 200
+_WORDS = pa.array(["none", "na"])
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ class Rows:
     problems: dict[int, str]  # by place, why a row cannot be scored
 
 
-def read_rows(design: Design, batch: Batch) -> Rows:
+def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None = None) -> Rows:
+    """`problems` are those that the reader found already."""
     names = find_columns(design, batch.column_names)
-    rows = Rows(batch.num_rows, {}, {}, {})
+    rows = Rows(batch.num_rows, {}, {}, dict(problems or {}))
     for column in design.formats:
         cells = arrow_cells(batch[names[column.name]])
         if column.kind == "category":
@@ -74,9 +76,6 @@ def read_categories(cells: Cells) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(merged.indices.take(typed.indices), merged.dictionary)
 
 
-_WORDS = pa.array(["none", "na"])
-
-
 def read_verdicts(roles: Roles, cells: Cells, *, training: bool) -> Integers:
     """1 for fraud, 0 for legitimate and -1 for no verdict."""
     typed = texts_of(cells).dictionary_encode()
@@ -114,8 +113,6 @@ def _evaluate(feature: Feature, rows: Rows) -> Floats | Integers:
     match feature.op:
         case "value":
             return first
-        case "size":
-            return np.abs(first)
         case "hour":
             return np.floor(first / 3600) % 24
         case "weekday":
@@ -132,3 +129,12 @@ def _evaluate(feature: Feature, rows: Rows) -> Floats | Integers:
             )
             return ratio(above, below)
     raise FraudlangError(f"The model has a feature of a newer kind, {feature.op!r}. Upgrade.")
+
+
+def require_both_classes(fraud: Booleans, subject: str, least: int = 5) -> None:
+    frauds, others = np.count_nonzero(fraud), np.count_nonzero(~fraud)
+    if min(frauds, others) < least:
+        raise FraudlangError(
+            f"{subject} has {frauds:,} fraudulent and {others:,} legitimate rows, and at least "
+            f"{least} of each are needed. Add labelled rows, or check --label and --fraud."
+        )

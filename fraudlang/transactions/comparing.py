@@ -18,13 +18,13 @@ from fraudlang.evaluation.metrics import Figures, average_precision, measure, pr
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.progress import advance
-from fraudlang.reading.events import as_names
-from fraudlang.tables.comparison import Comparison, write_comparison
+from fraudlang.tables.comparison import Comparison, chosen, write_comparison
 from fraudlang.tables.design import Feature
+from fraudlang.tables.values import require_both_classes
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.fitting import fit, thinned, validation_folds, weights_within_classes
-from fraudlang.transactions.labelled import Examples, Labelled, require_both_classes
+from fraudlang.transactions.labelled import Examples, Labelled
 from fraudlang.writing.atomic import refuse_overwriting
 
 _MOST_VALIDATION_ROWS = 100_000
@@ -51,9 +51,9 @@ def compare(
     from fraudlang.transactions.selection import SELECTIONS
 
     refuse_overwriting(file, output)
-    learners = _chosen("--models", as_names(models), ("default", *GRIDS))
-    resamplings = _chosen("--resampling", as_names(resampling), RESAMPLINGS)
-    _chosen("--select", [select] if select else (), SELECTIONS)
+    learners = chosen("--models", models, ("default", *GRIDS))
+    resamplings = chosen("--resampling", resampling, RESAMPLINGS)
+    chosen("--select", select or (), SELECTIONS)
     data = Labelled.read(file, Choices(**choices))
     split, protocol = _split(data, test_share, test_from, gap, seed)
     design, left_out, values, _ = data.prepare(split.train)
@@ -76,12 +76,6 @@ def compare(
     if output:
         write_comparison(results, output)
     return comparison | {"protocol": protocol}
-
-
-def _chosen(option: str, given: Sequence[str], known: Sequence[str]) -> Sequence[str]:
-    for name in set(given) - set(known):
-        raise FraudlangError(f"{option} takes one of {', '.join(known)}, not {name!r}.")
-    return list(dict.fromkeys(given)) or known
 
 
 def _split(

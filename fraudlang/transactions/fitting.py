@@ -12,6 +12,7 @@ import numpy as np
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.evaluation.calibration import fit_calibration, probability
+from fraudlang.evaluation.metrics import average_precision
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.progress import advance
@@ -21,23 +22,26 @@ from fraudlang.tables.scorer import Scorer, fill
 from fraudlang.tables.trees import Trees
 from fraudlang.transactions.labelled import Examples
 
-# Without the last two, a leaf with a few frauds and no doubt left takes an enormous step.
-_STEADY = {"cat_smooth": 20, "min_data_per_group": 20, "max_delta_step": 2, "lambda_l2": 3}
-_ALONE = {**_STEADY, "learning_rate": 0.06, "max_depth": 5, "feature_fraction_bynode": 0.4}
+_BOTH = {
+    "max_delta_step": 2,  # or a leaf with a few frauds and no doubt left takes an enormous step
+    "max_cat_to_onehot": 8,
+    "cat_smooth": 20,
+    "min_data_per_group": 20,
+}
+_ALONE = {"learning_rate": 0.06, "max_depth": 5, "lambda_l2": 3}
 _CORRECTING = {
-    **_STEADY,
     "learning_rate": 0.05,
     "num_iterations": 150,
-    "max_depth": 4,
+    "max_depth": 3,
+    "lambda_l2": 1,
     "feature_fraction": 0.5,
     "bagging_fraction": 0.5,
     "bagging_freq": 1,
-    "min_sum_hessian_in_leaf": 1,
 }
+_BLENDS = np.array([[0.5, 0.5], [0.75, 0.25], [0.25, 0.75], [1, 0], [0, 1]])
+_FIRMNESS = 5  # of the prior that the blend's slope is 1
 _PARTS_OF_MEMBERS = np.array([[1, 0], [0, 1], [0, 1]])
-_EVEN_BLEND = np.array([0.5, 0.5])
-_FIRMNESS = 20  # of the prior on the blend: a few dozen held-out frauds should hardly move it
-_LEGITIMATE_ROWS, _MOST_OF_A_CLASS = 30_000, 200_000
+_LEGITIMATE_ROWS, _MOST_OF_A_CLASS = 50_000, 200_000
 _LEAST_HELD_OUT = 5
 
 
@@ -68,10 +72,11 @@ def fit(examples: Examples, features: Sequence[Feature], seed: int) -> Fitted:
     tested = np.concatenate([split.test for split in folds])
     margins = np.concatenate([margins + fitted.intercept for fitted, margins in results[1:]])
     fraud, weights = examples.fraud[tested], examples.weights[tested]
-    blend = fit_calibration(margins, fraud, weights, expected=_EVEN_BLEND, firmness=_FIRMNESS)
-    scores = probability(blend.apply(margins))
-    intercept = blend.intercept + scorer.intercept * blend.slopes.sum()
-    scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend.slopes, float(intercept))
+    blend = _best_blend(margins, fraud, weights)
+    calibration = fit_calibration(margins @ blend, fraud, weights, firmness=_FIRMNESS)
+    scores, slope = probability(calibration.apply(margins @ blend)), calibration.slopes[0]
+    intercept = float(calibration.intercept + slope * scorer.intercept)
+    scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend * slope, intercept)
     return Fitted(
         scorer, Decision(HeldOut.of(fraud, scores, weights), share), method, tested, scores
     )
@@ -125,6 +130,13 @@ def weights_within_classes(sample: Examples) -> Floats:
     return sample.weights / (np.bincount(sides, sample.weights) / np.bincount(sides))[sides]
 
 
+def _best_blend(margins: Floats, fraud: Booleans, weights: Floats) -> Floats:
+    """Even, unless another ranks better by more than a couple of lucky frauds would explain."""
+    found = [average_precision(fraud, margins @ blend, weights) for blend in _BLENDS]
+    found[0] *= 1 + 2 / fraud.sum()
+    return _BLENDS[np.argmax(found)]
+
+
 def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: int) -> Scorer:
     frauds = np.count_nonzero(examples.fraud[rows])
     legitimate = int(np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
@@ -132,12 +144,21 @@ def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: in
     fraud, weights = sample.fraud, weights_within_classes(sample)
     fills = np.where(np.isnan(sample.values).any(axis=0), np.nan, medians(sample.values))
     values = fill(sample.values, fills)
-    shared = {"seed": seed % 2**31, "min_data_in_leaf": int(np.clip(len(fraud) // 50, 2, 20))}
-    rounds = 200 + min(frauds // 20, 200)  # more frauds bear more detail
+    shared = _BOTH | {
+        "seed": seed % 2**31,
+        "min_data_in_leaf": int(np.clip(len(fraud) // 50, 2, 20)),
+        "min_sum_hessian_in_leaf": min(1, frauds / 100),
+    }
+    # More frauds bear more detail. A narrow table needs all its columns in every tree.
+    sizes = {
+        "num_iterations": 200 + min(frauds // 20, 200),
+        "feature_fraction": max(0.4, min(1, 12 / len(counts))),
+        "feature_fraction_bynode": 0.75 if len(counts) < 20 else 1,
+    }
     alone = Trees.grow(
         values,
         fraud,
-        {**_ALONE, **shared, "num_iterations": rounds},
+        {**_ALONE, **shared, **sizes},
         category_counts=counts,
         weights=weights,
     )
@@ -152,4 +173,4 @@ def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: in
     )
     true_odds = np.log(sample.weights[fraud].mean() / sample.weights[~fraud].mean())
     parts = (alone, curves, correcting)
-    return Scorer(parts, _PARTS_OF_MEMBERS @ _EVEN_BLEND, float(true_odds), fills)
+    return Scorer(parts, _PARTS_OF_MEMBERS @ _BLENDS[0], float(true_odds), fills)

@@ -14,12 +14,10 @@ from fraudlang.reading.tables import open_table
 from fraudlang.tables.design import Design, Roles
 from fraudlang.tables.hashing import hash_cells
 from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.values import feature_values, read_rows, read_verdicts
+from fraudlang.tables.values import feature_values, read_rows, read_verdicts, require_both_classes
 from fraudlang.transactions.choices import Choices, choose_roles
 from fraudlang.transactions.history import history_values
 from fraudlang.transactions.screening import choose_design, describe_left_out, looks_like_id
-
-_LEAST_OF_EACH = 5
 
 
 class Examples(NamedTuple):
@@ -128,12 +126,3 @@ class Labelled:
     def examples(self, values: Floats, rows: Integers) -> Examples:
         whole = Examples(values, self.verdicts == 1, self.weights, self.times, self.groups)
         return whole if len(rows) == len(values) else whole.take(rows)
-
-
-def require_both_classes(fraud: Booleans, subject: str, least: int = _LEAST_OF_EACH) -> None:
-    frauds, others = np.count_nonzero(fraud), np.count_nonzero(~fraud)
-    if min(frauds, others) < least:
-        raise FraudlangError(
-            f"{subject} has {frauds:,} fraudulent and {others:,} legitimate rows, and at least "
-            f"{least} of each are needed. Add labelled rows, or check --label and --fraud."
-        )

@@ -18,7 +18,7 @@ from fraudlang.reading.tables import Table, open_table
 from fraudlang.store.delivery import Delivery, Summary, open_delivery
 from fraudlang.tables.ids import row_ids
 from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.values import Batch, Rows, find_columns, read_rows
+from fraudlang.tables.values import find_columns, read_rows
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import usual_id
 from fraudlang.transactions.model import TransactionModel
@@ -60,7 +60,7 @@ def score(
 
             def work(piece: _Piece) -> pa.RecordBatch:
                 batch, problems = piece.marked
-                scores = scorer.score_rows(_rows(scorer, batch, problems), piece.history)
+                scores = scorer.score_rows(read_rows(scorer.design, batch, problems), piece.history)
                 return to.keep(batch, row_ids(batch, id_column, piece.rows_before), scores)
 
             batches, values = table.marked_batches(), None
@@ -85,12 +85,6 @@ def _id_column(model: TransactionModel, table: Table, asked: str | None) -> str 
     return (remembered and match_column(table.columns, remembered)) or usual_id(table.columns)
 
 
-def _rows(model: TransactionModel, batch: Batch, problems: dict[int, str]) -> Rows:
-    rows = read_rows(model.design, batch)
-    rows.problems.update(problems)
-    return rows
-
-
 def _pieces(batches: Iterator[Marked], history: Floats | None) -> Iterator[_Piece]:
     done = 0
     for marked in batches:
@@ -113,7 +107,7 @@ def _remember(
         for piece in _pieces(iter(held), None)
         for place, problem in piece.marked.problems.items()
     }
-    ledger = model.ledger(whole, _rows(model, whole, problems))
+    ledger = model.ledger(whole, read_rows(model.design, whole, problems))
     to.remember(model.fit_version, ledger, row_ids(whole, id_column), file)
     return ledger
 

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fraudlang.evaluation.calibration import log_odds, probability
-from fraudlang.evaluation.metrics import measure
 from fraudlang.model_folder import check_destination
 from fraudlang.progress import advance
-from fraudlang.tables.aiming import take_goal
+from fraudlang.tables.aiming import figures_at, take_goal
 from fraudlang.tables.card import announce
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import Choices
@@ -39,10 +37,8 @@ def train(
     decision = fitted.decision.aimed(goal, base_rate)
     validation = None
     if len(fitted.tested):
-        fraud = examples.fraud[fitted.tested]
-        scores = probability(log_odds(fitted.scores) + decision.shift)
-        weights = examples.weights[fitted.tested] * np.exp(decision.shift * fraud)
-        validation = measure(fraud, scores, scores > decision.threshold, weights=weights, seed=seed)
+        _, fraud, weights, _, groups = examples.take(fitted.tested)
+        validation = figures_at(decision, fraud, fitted.scores, weights, groups, seed)
     if ledger is not None:
         ledger = ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)
     training = {
