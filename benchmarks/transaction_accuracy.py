@@ -26,7 +26,7 @@ Results = Iterator[tuple[str, Figures]]
 
 def compared(file: Path, peers: bool, **options: Any) -> Results:
     learners = ("random_forest", "logistic_regression", "lightgbm") if peers else "default"
-    found = transactions.compare(file, models=learners, resampling="none", **options)
+    found = transactions.compare(file, models=learners, resampling="none", sample=50_000, **options)
     yield from found["models"].items()
 
 

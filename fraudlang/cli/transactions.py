@@ -77,9 +77,9 @@ def transactions() -> None:
 @click.option(
     "--sample",
     type=click.IntRange(0),
-    default=30_000,
+    default=20_000,
     metavar="N",
-    help="The most legitimate rows that a peer learns from; 0 for all. Default: 30000.",
+    help="The most legitimate rows that a peer learns from; 0 for all. Default: 20000.",
 )
 @click.option(
     "--top",

@@ -32,10 +32,6 @@ DERIVED = (
         ("long_term_incentive", "restricted_stock"),
         ("salary", "bonus", "exercised_stock_options"),
     ),
-    Feature("bonus over salary", "ratio", ("bonus",), ("salary",)),
-    Feature(
-        "exercised share of stock", "ratio", ("exercised_stock_options",), ("total_stock_value",)
-    ),
 )
 # More money never speaks for a person, except an outside director's or what was left in the firm.
 # Deferred income is written as a negative amount.

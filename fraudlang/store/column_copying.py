@@ -1,7 +1,7 @@
 """Binary COPY of whole columns, with no Python step per row."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import psycopg2.errors
@@ -13,7 +13,7 @@ from fraudlang.arrays import Booleans
 from fraudlang.store.copying import HEADER, NULL, TRAILER, array_header, copy_into, merge, storable
 
 # A column of encoded fields: each a length and its bytes. One field stands for a constant column.
-Fields = pa.Array | bytes
+Fields: TypeAlias = pa.Array | bytes
 
 
 def number_fields(values: Any, kind: str, present: Booleans | None = None) -> Fields:
@@ -32,7 +32,9 @@ def number_fields(values: Any, kind: str, present: Booleans | None = None) -> Fi
 
 def text_fields(texts: pa.Array) -> pa.Array:
     if pa.types.is_string(texts.type):
-        texts = pc.replace_substring(texts, "\0", storable("\0")).cast(pa.binary())
+        if b"\0" in bytes(texts.buffers()[2] or b""):
+            texts = pc.replace_substring(texts, "\0", storable("\0"))
+        texts = texts.cast(pa.binary())
     sizes = pc.binary_length(texts).fill_null(0).to_numpy().astype(">i4")
     return pc.binary_join_element_wise(_rows(sizes), texts, b"")
 

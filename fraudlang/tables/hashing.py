@@ -59,7 +59,7 @@ def _polynomials(texts: pa.Array) -> Hashes:
 
 
 @lru_cache(4)
-def _powers(bits: int) -> list[Hashes]:
+def _powers(bits: int) -> list[np.ndarray]:
     bases = (_BASE, pow(_BASE, -1, 2**64))
     rising, falling = (np.cumprod(np.full(2**bits, base, np.uint64)) for base in bases)
     return [rising * np.uint64(_BASE), falling]

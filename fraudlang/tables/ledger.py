@@ -1,7 +1,7 @@
 """The little that must be remembered of a transaction for later ones to have a history."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Ledger(NamedTuple):
     entities: Hashes  # rows by entity columns; 0 where there is none
 
     @classmethod
-    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> Self:
+    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> "Ledger":
         """`rows` is a whole file, so that rows that look alike can be numbered."""
         times = rows.numbers[roles.time or ""].copy()
         times[list(rows.problems)] = np.nan  # which keeps a doubtful row out of every window
@@ -34,13 +34,13 @@ class Ledger(NamedTuple):
         keys = hash_rows([looks, repeats], rows.count)
         return cls(keys, times, amounts, labels, np.column_stack(entities))
 
-    def take(self, places: Booleans | Integers) -> Self:
-        return self._make(column[places] for column in self)
+    def take(self, places: Booleans | Integers) -> "Ledger":
+        return Ledger._make(column[places] for column in self)
 
-    def joined(self, *others: "Ledger") -> Self:
+    def joined(self, *others: "Ledger") -> "Ledger":
         """These rows, then those of the others that are new. The first verdict given holds."""
         parts: Sequence[Ledger] = (self, *others)
-        whole = self._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
+        whole = Ledger._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
         _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
         labelled = np.flatnonzero(whole.labels >= 0)
         _, earliest = np.unique(copies[labelled], return_index=True)

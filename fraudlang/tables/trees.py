@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from fraudlang.arrays import Floats, Integers
@@ -88,12 +89,13 @@ class Trees(NamedTuple):
             [start + np.searchsorted(self.edges[start:end], column) for start, end, column in runs]
         )
         # Rows in the same bins share a result, and a narrow table has few distinct ones.
-        keys = hash_rows(bins.view(np.uint64), len(values))
-        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-        bins = bins[:, firsts]
+        keys = pa.array(hash_rows(bins.view(np.uint64), len(values))).dictionary_encode()
+        copies, samples = keys.indices.to_numpy(), np.empty(len(keys.dictionary), int)
+        samples[copies] = np.arange(len(copies))
+        bins = bins[:, samples]
         trees, leaves, width = credits.shape
-        totals = np.empty((len(firsts), width))
-        for first in range(0, len(firsts), _ROWS_AT_ONCE):
+        totals = np.empty((len(samples), width))
+        for first in range(0, len(samples), _ROWS_AT_ONCE):
             part = bins[:, first : first + _ROWS_AT_ONCE]
             alive = self.reachable[part[0]]
             for feature_bins in part[1:]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from fraudlang.reading.labels import read_labels
 from fraudlang.tables.design import Design, Feature, Roles
 from fraudlang.tables.windows import DAY, ratio
 
-Batch = pa.RecordBatch | pa.Table
+Batch: TypeAlias = pa.RecordBatch | pa.Table
 _LONGEST_CATEGORY = 200
 _WORDS = pa.array(["none", "na"])
 

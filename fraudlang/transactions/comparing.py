@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from fraudlang.arrays import Floats
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.calibration import fit_calibration, probability
+from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, average_precision, measure, precision_at
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
@@ -23,7 +23,13 @@ from fraudlang.tables.design import Feature
 from fraudlang.tables.values import require_both_classes
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import Choices
-from fraudlang.transactions.fitting import fit, thinned, validation_folds, weights_within_classes
+from fraudlang.transactions.fitting import (
+    calibrate,
+    fit,
+    thinned,
+    validation_folds,
+    weights_within_classes,
+)
 from fraudlang.transactions.labelled import Examples, Labelled
 from fraudlang.writing.atomic import refuse_overwriting
 
@@ -41,7 +47,7 @@ def compare(
     resampling: str | Sequence[str] = (),
     select: str | None = None,
     select_count: int = 10,
-    sample: int = 30_000,
+    sample: int = 20_000,
     top: int = 100,
     seed: int = 0,
     **choices: Any,
@@ -162,7 +168,8 @@ class _Trial:
         from fraudlang.transactions.peers import GRIDS, fit_peer, peer_margins
 
         def margins(stage: _Stage, settings: dict[str, Any], resampling: str) -> Floats:
-            values, fraud, weights = *stage.train[:2], weights_within_classes(stage.train)
+            values, fraud = stage.train.values, stage.train.fraud
+            weights = weights_within_classes(fraud, stage.train.weights)
             model = fit_peer(learner, settings, resampling, values, fraud, weights, self.seed)
             return peer_margins(model, stage.test.values)
 
@@ -172,7 +179,7 @@ class _Trial:
             began = time.perf_counter()
             tried = [(each, margins(stages[0], each, resampling)) for each in GRIDS[learner]]
             best, held_out = max(tried, key=lambda one: average_precision(fraud, one[1], weights))
-            calibration = fit_calibration(held_out, fraud, weights, firmness=1)
+            calibration = calibrate(held_out, fraud, weights)
             bands = HeldOut.of(fraud, probability(calibration.apply(held_out)), weights)
             decision = Decision(bands, float(np.average(fraud, weights=weights)))
             odds = calibration.apply(margins(stages[1], best, resampling))

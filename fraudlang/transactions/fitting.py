@@ -11,7 +11,7 @@ import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
-from fraudlang.evaluation.calibration import fit_calibration, probability
+from fraudlang.evaluation.calibration import Calibration, fit_calibration, probability
 from fraudlang.evaluation.metrics import average_precision
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
@@ -39,7 +39,7 @@ _CORRECTING = {
     "bagging_freq": 1,
 }
 _BLENDS = np.array([[0.5, 0.5], [0.75, 0.25], [0.25, 0.75], [1, 0], [0, 1]])
-_FIRMNESS = 5  # of the prior that the blend's slope is 1
+_FIRMNESS = 5  # of the prior that the calibration's slope is 1
 _PARTS_OF_MEMBERS = np.array([[1, 0], [0, 1], [0, 1]])
 _LEGITIMATE_ROWS, _MOST_OF_A_CLASS = 50_000, 200_000
 _LEAST_HELD_OUT = 5
@@ -73,7 +73,7 @@ def fit(examples: Examples, features: Sequence[Feature], seed: int) -> Fitted:
     margins = np.concatenate([margins + fitted.intercept for fitted, margins in results[1:]])
     fraud, weights = examples.fraud[tested], examples.weights[tested]
     blend = _best_blend(margins, fraud, weights)
-    calibration = fit_calibration(margins @ blend, fraud, weights, firmness=_FIRMNESS)
+    calibration = calibrate(margins @ blend, fraud, weights)
     scores, slope = probability(calibration.apply(margins @ blend)), calibration.slopes[0]
     intercept = float(calibration.intercept + slope * scorer.intercept)
     scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend * slope, intercept)
@@ -124,10 +124,21 @@ def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> E
     return sample._replace(weights=sample.weights / shares[sample.fraud.astype(int)])
 
 
-def weights_within_classes(sample: Examples) -> Floats:
-    """With a mean of 1 in each class. Calibration restores the balance between the classes."""
-    sides = sample.fraud.astype(int)
-    return sample.weights / (np.bincount(sides, sample.weights) / np.bincount(sides))[sides]
+def weights_within_classes(fraud: Booleans, weights: Floats) -> Floats:
+    """With a mean of 1 in each class, so that every fraud in a sample counts as a whole one."""
+    sides = fraud.astype(int)
+    return weights / (np.bincount(sides, weights) / np.bincount(sides))[sides]
+
+
+def calibrate(margins: Floats, fraud: Booleans, weights: Floats) -> Calibration:
+    within = weights_within_classes(fraud, weights)
+    slopes, intercept = fit_calibration(margins, fraud, within, firmness=_FIRMNESS)
+    return Calibration(slopes, intercept + _between_classes(fraud, weights))
+
+
+def _between_classes(fraud: Booleans, weights: Floats) -> float:
+    """The log-odds that `weights_within_classes` takes away."""
+    return float(np.log(weights[fraud].mean() / weights[~fraud].mean()))
 
 
 def _best_blend(margins: Floats, fraud: Booleans, weights: Floats) -> Floats:
@@ -138,10 +149,10 @@ def _best_blend(margins: Floats, fraud: Booleans, weights: Floats) -> Floats:
 
 
 def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: int) -> Scorer:
-    frauds = np.count_nonzero(examples.fraud[rows])
+    frauds = int(examples.fraud[rows].sum())
     legitimate = int(np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
     sample = thinned(examples, rows, legitimate, seed)
-    fraud, weights = sample.fraud, weights_within_classes(sample)
+    fraud, weights = sample.fraud, weights_within_classes(sample.fraud, sample.weights)
     fills = np.where(np.isnan(sample.values).any(axis=0), np.nan, medians(sample.values))
     values = fill(sample.values, fills)
     shared = _BOTH | {
@@ -171,6 +182,7 @@ def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: in
         weights=weights,
         start=curves.margins(values),
     )
-    true_odds = np.log(sample.weights[fraud].mean() / sample.weights[~fraud].mean())
     parts = (alone, curves, correcting)
-    return Scorer(parts, _PARTS_OF_MEMBERS @ _BLENDS[0], float(true_odds), fills)
+    return Scorer(
+        parts, _PARTS_OF_MEMBERS @ _BLENDS[0], _between_classes(fraud, sample.weights), fills
+    )

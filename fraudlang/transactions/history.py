@@ -47,8 +47,8 @@ def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -
     for name, entities in zip(design.roles.entities, whole.entities.T, strict=True):
         # Rows without an entity are not all one customer.
         known = np.flatnonzero((entities != 0) & ~np.isnan(whole.times))
-        columns = (entities, whole.times, whole.amounts, whole.labels)
-        windows = Windows(*(column[known] for column in columns), design.roles.label_delay)
+        _, times, amounts, labels, _ = whole.take(known)
+        windows = Windows(entities[known], times, amounts, labels, design.roles.label_delay)
         places = known[windows.order]
         wanted = places < count
         for place, feature in enumerate(features):

@@ -27,8 +27,8 @@ class Examples(NamedTuple):
     times: Floats | None
     groups: Integers | None  # of duplicate rows; with a time, they already share a side
 
-    def take(self, places: Integers | Booleans) -> Self:
-        return self._make(None if column is None else column[places] for column in self)
+    def take(self, places: Integers | Booleans) -> "Examples":
+        return Examples._make(None if column is None else column[places] for column in self)
 
 
 class Prepared(NamedTuple):

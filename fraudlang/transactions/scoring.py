@@ -86,6 +86,9 @@ def _id_column(model: TransactionModel, table: Table, asked: str | None) -> str 
 
 
 def _pieces(batches: Iterator[Marked], history: Floats | None) -> Iterator[_Piece]:
+    # Once a block this large has been freed, glibc keeps memory for the next batch, rather than
+    # handing it back and faulting it in again, which took a quarter of the time.
+    np.empty(30 * 2**20, np.uint8)
     done = 0
     for marked in batches:
         end = done + marked.batch.num_rows
@@ -133,7 +136,7 @@ def _history(
     ledger = _remember(held, id_column, model, to)
     if np.isnan(ledger.times).all():
         return model.history(ledger)
-    first, last = np.nanmin(ledger.times), np.nanmax(ledger.times)
+    first, last = float(np.nanmin(ledger.times)), float(np.nanmax(ledger.times))
     start = first - model.design.horizon * DAY
     stored = to.recall(model.fit_version, ledger.entities.shape[1], start, last)
     earlier = [part for part in (*given[::-1], stored, model.past) if part is not None]

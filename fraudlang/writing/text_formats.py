@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import reduce
 from typing import IO, Any
 
 from fraudlang.reading.cells import JsonNumber, cell_text, json_text
@@ -44,7 +45,11 @@ def _cells(column: Any, separator: str) -> Any:
         texts = pa.array(map(repr, distinct.dictionary.to_pylist()), pa.string())
         return texts.take(distinct.indices).fill_null("")
     texts = column.cast(pa.string()).fill_null("")
-    special = pc.match_substring_regex(texts, rf'^[-=+@\t]|["\r\n{separator}]')
+    # Searching the bytes at once is far quicker than searching cell by cell.
+    data = bytes(texts.buffers()[2] or b"")
+    found = [pc.starts_with(texts, mark) for mark in _FORMULA_STARTS if mark.encode() in data]
+    found += [pc.match_substring(texts, m) for m in f'"\r\n{separator}' if m.encode() in data]
+    special = reduce(pc.or_, found, pa.repeat(False, len(texts)))
     if not special.true_count:
         return texts
     cells = [_cell(value, separator) for value in texts.filter(special).to_pylist()]
