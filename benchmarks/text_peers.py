@@ -1,7 +1,27 @@
-"""What a user would write instead, in scikit-learn."""
+"""What a user would write instead. Each peer is tuned on its training folds alone."""
 
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, precision_recall_curve
 from sklearn.pipeline import FeatureUnion, make_union
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.text.pretrained.encoder import EXAMPLE
+
+_INVERSE_PENALTIES = (1, 10, 100, 1000)
+_FASTTEXT_SETTINGS = ({"epoch": 25, "lr": 0.5}, {"epoch": 50, "lr": 1.0})
+
+
+class Fitted(NamedTuple):
+    score: Callable[[Sequence[str]], Floats]
+    threshold: float
 
 
 def word_tfidf() -> TfidfVectorizer:
@@ -11,3 +31,99 @@ def word_tfidf() -> TfidfVectorizer:
 def word_and_character_tfidf() -> FeatureUnion:
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     return make_union(word_tfidf(), characters)
+
+
+def _tuned(
+    fit: Callable[[Any, Booleans], Callable[[Any], Floats]],
+    rows: Any,
+    settings: Sequence[Any],
+    fraud: Booleans,
+    folds: Integers,
+) -> tuple[Callable[[Any], Floats], float]:
+    """The setting with the best held-out AP, and the threshold with its best held-out F1."""
+    held_out = np.zeros((len(settings), len(fraud)))
+    for own, setting in zip(held_out, settings, strict=True):
+        for fold in np.unique(folds):
+            own[folds == fold] = fit(setting, folds != fold)(rows[folds == fold])
+    best = int(np.argmax([average_precision_score(fraud, own) for own in held_out]))
+    precision, recall, thresholds = precision_recall_curve(fraud, held_out[best])
+    f1 = (precision * recall / np.maximum(precision + recall, 1e-9))[:-1]
+    return fit(settings[best], np.ones(len(fraud), bool)), np.nextafter(thresholds[f1.argmax()], 0)
+
+
+def _regression(
+    features: Callable[[Sequence[str]], Any], texts: Sequence[str], fraud: Booleans, folds: Integers
+) -> Fitted:
+    rows = features(texts)
+
+    def fit(inverse_penalty: float, chosen: Booleans) -> Callable[[Any], Floats]:
+        model = LogisticRegression(C=inverse_penalty, solver="liblinear")
+        model.fit(rows[chosen], fraud[chosen])
+        return lambda new: model.predict_proba(new)[:, 1]
+
+    score, threshold = _tuned(fit, rows, _INVERSE_PENALTIES, fraud, folds)
+    return Fitted(lambda new: score(features(new)), threshold)
+
+
+def _fasttext(texts: Sequence[str], fraud: Booleans, folds: Integers) -> Fitted:
+    import fasttext
+
+    def spaced(some: Sequence[str]) -> np.ndarray:
+        return np.array([" ".join(re.findall(r"\w+|\S", text.lower())) for text in some], object)
+
+    lines = spaced(texts)
+
+    def fit(setting: dict[str, float], chosen: Booleans) -> Callable[[Any], Floats]:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+            for row in np.random.default_rng(0).permutation(np.flatnonzero(chosen)):
+                print(f"__label__{fraud[row]}", lines[row], file=file, flush=True)
+            model = fasttext.train_supervised(
+                file.name, wordNgrams=2, dim=20, bucket=500_000, thread=1, verbose=0, **setting
+            )
+
+        def score(new: np.ndarray) -> Floats:
+            answers = zip(*model.predict(list(new), k=2), strict=True)
+            return np.array([min(1, p[names.index("__label__True")]) for names, p in answers])
+
+        return score
+
+    score, threshold = _tuned(fit, lines, _FASTTEXT_SETTINGS, fraud, folds)
+    return Fitted(lambda new: score(spaced(new)), threshold)
+
+
+@cache
+def _minilm() -> Callable[[str], Floats]:
+    """As sentence-transformers does it: the mean over a text's first 256 pieces."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(hf_hub_download(EXAMPLE, "onnx/model.onnx"), options)
+    tokenizer = Tokenizer.from_file(hf_hub_download(EXAMPLE, "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(256)
+
+    @cache
+    def encode(text: str) -> Floats:
+        ids = np.array([tokenizer.encode(text).ids])
+        inputs = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
+        vector = session.run(None, inputs)[0][0].mean(axis=0)
+        return vector / np.linalg.norm(vector)
+
+    return encode
+
+
+PEERS: dict[str, Callable[[Sequence[str], Booleans, Integers], Fitted]] = {
+    "word TF-IDF": lambda texts, *rest: _regression(
+        word_tfidf().fit(texts).transform, texts, *rest
+    ),
+    "word and character TF-IDF": lambda texts, *rest: _regression(
+        word_and_character_tfidf().fit(texts).transform, texts, *rest
+    ),
+    "fastText": _fasttext,
+    "frozen MiniLM": lambda *given: _regression(
+        lambda texts: np.array(list(map(_minilm(), texts))), *given
+    ),
+}

@@ -4,8 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fraudlang import enron as enron
+    from fraudlang import transactions as transactions
     from fraudlang.errors import FraudlangError as FraudlangError
+    from fraudlang.jobs.evaluating import evaluate as evaluate
     from fraudlang.jobs.explaining import explain_stored as explain_stored
+    from fraudlang.jobs.models import load_model as load_model
+    from fraudlang.jobs.models import set_threshold as set_threshold
     from fraudlang.jobs.parsing import parse as parse
     from fraudlang.jobs.querying import export_sql as export_sql
     from fraudlang.jobs.querying import forget as forget
@@ -22,11 +27,14 @@ _HOMES = {
     "FraudClassifier": "text.estimator",
     "FraudlangError": "errors",
     "TextModel": "text.model",
+    "evaluate": "jobs.evaluating",
     "explain_stored": "jobs.explaining",
     "export_sql": "jobs.querying",
     "forget": "jobs.querying",
+    "load_model": "jobs.models",
     "parse": "jobs.parsing",
     "score": "jobs.scoring",
+    "set_threshold": "jobs.models",
     "sql": "jobs.querying",
     "train": "jobs.training",
 }
@@ -35,6 +43,8 @@ __all__ = list(_HOMES)
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name in ("enron", "transactions"):
+            return import_module(f"fraudlang.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'fraudlang' has no attribute {name!r}")
         return getattr(import_module(f"fraudlang.{_HOMES[name]}"), name)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,8 +62,8 @@ def save_model(folder: Path, model: SavedModel, card: str) -> None:
                 stale.unlink(missing_ok=True)
 
 
-def load_model(folder: Path) -> SavedModel:
-    try:
+def load_settings(folder: Path) -> dict[str, Any]:
+    with _explained_damage(folder):
         if not (folder / _MANIFEST).is_file():
             raise FraudlangError(
                 f"There is no model in {folder}. Make one with `fraudlang train FILE --model DIR`."
@@ -73,8 +74,22 @@ def load_model(folder: Path) -> SavedModel:
                 f"The model in {folder} has format {found}, and this fraudlang reads up to "
                 f"{FORMAT}. Upgrade fraudlang."
             )
-        with np.load(folder / Path(settings.pop("arrays")).name, allow_pickle=False) as arrays:
-            return SavedModel(settings, dict(arrays))
+        return settings
+
+
+def load_model(folder: Path) -> SavedModel:
+    settings = load_settings(folder)
+    with (
+        _explained_damage(folder),
+        np.load(folder / Path(settings.pop("arrays")).name, allow_pickle=False) as arrays,
+    ):
+        return SavedModel(settings, dict(arrays))
+
+
+@contextmanager
+def _explained_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except FraudlangError:
         raise
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:

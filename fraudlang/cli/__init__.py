@@ -2,12 +2,28 @@
 
 import click
 
-from fraudlang.cli import db, demo, explain, parse, score, sql, train
+from fraudlang.cli import (
+    db,
+    demo,
+    enron,
+    evaluate,
+    explain,
+    parse,
+    score,
+    sql,
+    threshold,
+    train,
+    transactions,
+)
 from fraudlang.cli.terminal import reporting_to_terminal
 
 
 @click.group(
-    commands=[demo.demo, train.train, score.score, explain.explain, parse.parse, sql.sql, db.db],
+    commands=[
+        *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
+        *(threshold.threshold, parse.parse, sql.sql),
+        *(enron.enron, transactions.transactions, db.db),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="fraudlang")

@@ -26,6 +26,12 @@ def print_explanation(explanation: Explanation) -> None:
     threshold = f"(threshold {explanation.threshold:.3g})"
     console.print(f"[bold]Score {explanation.score:.3f}: {verdict}[/] {threshold}\n")
     console.print(sentence_table(explanation))
+    if explanation.passage:
+        start, end = explanation.passage
+        console.print(
+            f"\nJudged by its worst passage, characters {start:,} to {end:,}, which is worse than "
+            "the whole. Other words count for nothing."
+        )
     console.print()
     console.print(_dependency_table(explanation))
 
@@ -43,8 +49,13 @@ def sentence_table(explanation: Explanation) -> Table:
         if rest := ranked[_SHOWN_SENTENCES:]:
             rest_total = sum(sentence.contribution for sentence in rest)
             table.add_row(f"{rest_total:+.3f}", f"({len(rest):,} more sentences)", style="dim")
+        for feature in explanation.features:
+            value = "not given" if feature.value is None else repr(feature.value[:60])
+            label = Text(printable(f"column {feature.column}: {value}"), "cyan")
+            table.add_row(f"{feature.contribution:+.3f}", label)
         table.add_row(f"{explanation.bias:+.3f}", "(bias: where every event starts)", style="dim")
         total = explanation.bias + sum(sentence.contribution for sentence in ranked)
+        total += sum(feature.contribution for feature in explanation.features)
         table.add_row(f"{total:+.3f}", "(total)", style="bold")
     return table
 

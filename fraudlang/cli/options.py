@@ -17,6 +17,13 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def assignments(given: tuple[str, ...]) -> dict[str, str]:
+    """The values of `--set`, by name."""
+    if not all("=" in assignment for assignment in given):
+        raise click.BadParameter("write it as NAME=VALUE.", param_hint="--set")
+    return dict(assignment.split("=", 1) for assignment in given)
+
+
 model = click.option("--model", required=True, metavar="DIR", help="The model's folder.")
 output = click.option(
     "--output",
@@ -60,6 +67,9 @@ goal = together(
         metavar="S",
         help="The true share of fraud, if the training rows were rebalanced.",
     ),
+)
+group = click.option(
+    "--group", metavar="COL", help="Events that share this value, such as an account, are kin."
 )
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."

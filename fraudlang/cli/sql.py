@@ -23,7 +23,4 @@ def sql(query: str | None, output: str, settings: tuple[str, ...], write: bool, 
         for name, text in shipped_queries().items():
             click.echo(f"{name:22}{text.splitlines()[0].removeprefix('-- ')}")
         return
-    if not all("=" in setting for setting in settings):
-        raise click.BadParameter("write it as NAME=VALUE.", param_hint="--set")
-    values = dict(setting.split("=", 1) for setting in settings)
-    fraudlang.export_sql(query, output, values, write=write, demo=demo)
+    fraudlang.export_sql(query, output, options.assignments(settings), write=write, demo=demo)

@@ -11,6 +11,11 @@ from fraudlang.cli import options
 @options.events
 @options.labels
 @click.option(
+    "--feature", multiple=True, metavar="COL", help="A column to learn from too. May be repeated."
+)
+@options.group
+@click.option("--time", metavar="COL", help="Test on later events than those trained on.")
+@click.option(
     "--method",
     type=click.Choice(["pooled", "vote"]),
     default="pooled",
@@ -20,8 +25,11 @@ from fraudlang.cli import options
 @options.parser
 @click.option("--vectors", metavar="FILE", help="Your own word vectors, instead of training them.")
 @click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."
+    "--encoder", metavar="NAME", help="A sentence encoder in ONNX: a Hugging Face name or a folder."
 )
+@click.option("--without", multiple=True, metavar="BLOCK", help="A block to leave out.")
+@options.goal
+@options.seed
 @options.source
 def train(**given: Any) -> None:
     """Train a text model on labelled events.

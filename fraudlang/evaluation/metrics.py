@@ -32,7 +32,7 @@ def measure(
     """
     weights = np.ones(len(fraud)) if weights is None else weights
     cells, cell_count = _cells(fraud, scores, flagged)
-    totals = np.bincount(cells, weights, cell_count)
+    totals = np.bincount(cells, weights, cell_count).astype(float)
     figures: Figures = {"rows": len(fraud), "frauds": int(fraud.sum())}
     figures |= {name: _plain(value[0]) for name, value in _figures(totals[None]).items()}
     are_probabilities = len(scores) and scores.min() >= 0 and scores.max() <= 1
@@ -58,7 +58,8 @@ def measure(
 
 def average_precision(fraud: Booleans, scores: Floats, weights: Floats | None = None) -> float:
     cells, cell_count = _cells(fraud, scores, np.zeros(len(fraud), bool))
-    return float(_figures(np.bincount(cells, weights, cell_count)[None])["average_precision"][0])
+    totals = np.bincount(cells, weights, cell_count).astype(float)
+    return float(_figures(totals[None])["average_precision"][0])
 
 
 def precision_at(top: int, fraud: Booleans, scores: Floats, weights: Floats | None = None) -> float:

@@ -18,17 +18,20 @@ def join_groups(*keys: Integers) -> Integers:
 
     A negative key is a missing one, and ties its row to nothing.
     """
-    from scipy.sparse.csgraph import connected_components
-
-    count = len(keys[0])
     rows, firsts = [], []
     for key in keys:
         known = np.flatnonzero(key >= 0)
         _, first, inverse = np.unique(key[known], return_index=True, return_inverse=True)
         rows.append(known)
         firsts.append(known[first[inverse]])
-    ties = (np.concatenate(rows), np.concatenate(firsts))
-    graph = sparse.coo_array((np.ones(len(ties[0]), bool), ties), shape=(count, count))
+    return linked_groups(len(keys[0]), np.concatenate(rows), np.concatenate(firsts))
+
+
+def linked_groups(count: int, these: Integers, those: Integers) -> Integers:
+    """Number the groups that form when each of these rows is tied to one of those."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = sparse.coo_array((np.ones(len(these), bool), (these, those)), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
 

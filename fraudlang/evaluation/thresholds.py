@@ -114,7 +114,9 @@ class Decision:
             return float(thresholds[reached[np.argmax(recall[reached])]])
         # For calibrated scores the best threshold is half the best F1 (Lipton et al. 2014), which
         # varies far less from sample to sample than the place where F1 happens to peak.
-        return float(np.max(precision * recall / np.maximum(precision + recall, 1e-300)))
+        half_f1 = np.max(precision * recall / np.maximum(precision + recall, 1e-300))
+        # A weak model does best by flagging everything, but below-average rows accuse nobody.
+        return float(max(half_f1, min(self.base_rate or self.fraud_share, 0.5)))
 
     def describe(self) -> str:
         rate = f", at a base rate of {self.base_rate:g}" if self.base_rate else ""

@@ -12,4 +12,4 @@ def explain_stored(
     """What `model` makes of the stored event: one explanation, unless a file held the id twice."""
     with open_store(demo=demo) as store:
         events = find_events(store, id, source)
-    return [model.explain(event.description) for event in events]
+    return [model.explain(event.description, event.fields) for event in events]

@@ -11,9 +11,11 @@ from fraudlang.reading.events import Event
 from fraudlang.store.events import EventKeys, save_events
 from fraudlang.store.parses import find_parses, save_parses
 from fraudlang.store.runs import Run
+from fraudlang.store.sentence_vectors import save_vectors, with_stored_vectors
 from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.parser import Parser
 from fraudlang.text.preparing import Prepared, parse_each_once, prepare
+from fraudlang.text.pretrained.encoder import Encoder
 
 
 def event_batches(events: Iterable[Event]) -> Iterator[list[Event]]:
@@ -27,25 +29,38 @@ class ParsedBatch:
     statuses: list[str]
     parses: dict[str, Parse]  # by text
     new: list[Parse]
+    newly_encoded: list[Parse]
     parser: Parser
+    encoder: Encoder | None
 
     @classmethod
-    def of(cls, events: list[Event], parser: Parser, store: Engine | None) -> Self:
+    def of(
+        cls, events: list[Event], parser: Parser, encoder: Encoder | None, store: Engine | None
+    ) -> Self:
         prepared = [
             Prepared("", f"unreadable: {e.problem}") if e.problem else prepare(e.description)
             for e in events
         ]
         texts, statuses = map(list, zip(*prepared, strict=True))
-        known = {}
+        known, encoded = {}, {}
         if store:
             with store.connect() as connection:
                 known = find_parses(connection, texts, parser.version)
+                if encoder:
+                    versions = parser.version, encoder.version
+                    encoded = with_stored_vectors(connection, known.values(), *versions)
         new = parse_each_once([text for text in texts if text not in known], parser)
-        return cls(events, texts, statuses, known | new, list(new.values()), parser)
+        parses = known | new
+        bare = [parse for text, parse in parses.items() if text not in encoded]
+        newly_encoded = encoder.encode(bare) if encoder else []
+        parses |= encoded | {parse.text: parse for parse in newly_encoded}
+        return cls(events, texts, statuses, parses, [*new.values()], newly_encoded, parser, encoder)
 
     def save(
         self, connection: Connection, run: Run, labels: Sequence[bool | None] | None = None
     ) -> list[EventKeys]:
         labels = labels or [None] * len(self.events)
         save_parses(connection, self.new, self.parser.version)
+        if self.encoder:
+            save_vectors(connection, self.newly_encoded, self.parser.version, self.encoder.version)
         return save_events(connection, run, self.events, self.texts, labels, self.parser.version)

@@ -41,7 +41,7 @@ def parse(
         else:
             stream = stack.enter_context(stack.enter_context(replace_when_done(output)).open("wb"))
         batches = event_batches(events)
-        for batch in on_all_cores(lambda some: ParsedBatch.of(some, chosen, None), batches):
+        for batch in on_all_cores(lambda some: ParsedBatch.of(some, chosen, None, None), batches):
             for event, cleaned, status in zip(
                 batch.events, batch.texts, batch.statuses, strict=True
             ):

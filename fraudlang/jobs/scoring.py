@@ -51,6 +51,8 @@ def score(
     """
     scorer = model if isinstance(model, TextModel) else TextModel.load(model)
     refuse_overwriting(file, output)
+    if scorer.training["parser"] != scorer.parser.version:
+        log.warning("Warning: the parser has changed since this model was trained. Train anew.")
     with ExitStack() as stack:
         table = stack.enter_context(open_table(file, encoding=encoding, sheet=sheet))
         columns = choose_columns(table, text=as_names(text), id=id, remembered=scorer.columns)
@@ -61,14 +63,15 @@ def score(
         summary = ScoringSummary(run.source, scorer.version)
 
         def work(events: list[Event]) -> tuple[list[tuple], int]:
-            batch = ParsedBatch.of(events, scorer.parser, store)
-            found = dict(zip(batch.parses, scorer.weigh(list(batch.parses.values())), strict=True))
-            evidence = [found.get(text) for text in batch.texts]
+            batch = ParsedBatch.of(events, scorer.parser, scorer.encoder, store)
+            parses, fields = list(map(batch.parses.get, batch.texts)), [e.fields for e in events]
+            evidence = scorer.weigh(parses, fields)
+            problems = zip(parses, scorer.column_problems(fields), batch.statuses, strict=True)
+            statuses = [parse and problem or status for parse, problem, status in problems]
             with store.begin() as connection:
                 keys = batch.save(connection, run)
-                save_scores(connection, run, scorer, keys, batch.statuses, evidence)
-            parses = map(batch.parses.get, batch.texts)
-            rows = zip(events, batch.statuses, parses, evidence, strict=True)
+                save_scores(connection, run, scorer, keys, statuses, evidence)
+            rows = zip(events, statuses, parses, evidence, strict=True)
             return [_output_row(*row, scorer.threshold) for row in rows], len(batch.new)
 
         results = on_all_cores(work, event_batches(read_events(table, columns)))

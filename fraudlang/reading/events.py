@@ -1,11 +1,13 @@
 """Events from a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.columns import find_column, match_column
+from fraudlang.reading.labels import read_labels
 from fraudlang.reading.tables import Table
 
 
@@ -27,10 +29,19 @@ class Columns:
     text: tuple[str, ...]
     id: str | None = None
     label: str | None = None
+    features: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
+    fraud: tuple[str, ...] = ()  # the verdicts that meant fraud, if they had to be named
+
+    def description(self, cells: Mapping[str, str]) -> str:
+        """The text columns as one text, each a paragraph of its own."""
+        return "\n\n".join(cells[name] for name in self.text)
 
     def announce(self) -> None:
         roles = [f"text: {', '.join(map(repr, self.text))}"]
         roles += [f"label: {self.label!r}"] if self.label else []
+        roles += [f"features: {', '.join(map(repr, self.features))}"] if self.features else []
         roles.append(f"id: {self.id!r}" if self.id else "id: the row number")
         log.info("Columns: %s.", "; ".join(roles))
 
@@ -42,6 +53,9 @@ def choose_columns(
     id: str | None = None,
     label: str | None = None,
     labelled: bool = False,
+    features: tuple[str, ...] = (),
+    group: str | None = None,
+    time: str | None = None,
     remembered: Columns | None = None,
 ) -> Columns:
     """A name that was asked for wins, then one that a model remembers, then the usual names."""
@@ -53,30 +67,55 @@ def choose_columns(
         id, label = id or recall(remembered.id), label or recall(remembered.label)
         if not text and (len(remembered.text) > 1 or recall(remembered.text[0])):
             text = remembered.text
+        features = remembered.features
+        if absent := [name for name in features if not recall(name)]:
+            raise FraudlangError(
+                f"{table.name} lacks columns that the model was trained with: "
+                f"{', '.join(map(repr, absent))}. Add them, blank where a value is missing."
+            )
     if not text and len(table.columns) == 1:
         text = (table.columns[0],)
     columns = Columns(
         tuple(dict.fromkeys(_required(table, "text", name) for name in text or (None,))),
         find_column(table.columns, "id", id),
         _required(table, "label", label) if labelled else None,
+        # Under the names that the model knows them by, however this file spells them.
+        features if remembered else tuple({_required(table, "feature", n): 0 for n in features}),
+        group and _required(table, "group", group),
+        time and _required(table, "time", time),
     )
-    if columns.label in columns.text:
-        raise FraudlangError(f"Column {columns.label!r} cannot be both --text and --label.")
+    for role, names in (("text", columns.text), ("feature", columns.features)):
+        if columns.label in names:
+            raise FraudlangError(f"Column {columns.label!r} cannot be both --{role} and --label.")
     columns.announce()
     return columns
 
 
 def read_events(table: Table, columns: Columns) -> Iterator[Event]:
+    needed = filter(None, (*columns.features, columns.group, columns.time))
+    spelt = {name: match_column(table.columns, name) or name for name in needed}
+    unlisted = {columns.id, *columns.text, *spelt.values()}
     for number, (fields, problem) in enumerate(table.rows(), 1):
         own_id = fields[columns.id] if columns.id else ""
-        description = "\n\n".join(fields[name] for name in columns.text)
-        others = {
-            name: value
-            for name, value in fields.items()
-            if name != columns.id and name not in columns.text
-        }
+        description = columns.description(fields)
+        others = {name: value for name, value in fields.items() if name not in unlisted}
+        others |= {name: fields[column] for name, column in spelt.items()}
         stand_in = f"row-{number}" if columns.id else str(number)
         yield Event(own_id or stand_in, bool(own_id), description, others, problem)
+
+
+def read_verdicts(
+    events: Sequence[Event], columns: Columns, fraud: Sequence[str], remembered: Sequence[str] = ()
+) -> list[bool | None]:
+    """Patterns that a model remembers are used where this file has values for them."""
+    assert columns.label is not None
+    verdicts = ["" if event.problem else event.fields[columns.label] for event in events]
+    patterns = list(fraud)
+    for pattern in () if fraud else remembered:
+        with suppress(FraudlangError):
+            read_labels(verdicts, [pattern])
+            patterns.append(pattern)
+    return read_labels(verdicts, patterns, column=columns.label)
 
 
 def _required(table: Table, role: str, requested: str | None) -> str:

@@ -22,12 +22,17 @@ def text_hash(text: str) -> bytes:
     return sha256(text.encode()).digest()[:16]
 
 
+def hash_list(hashes: Iterable[bytes]) -> str:
+    """As a Postgres array of uuid."""
+    return "{" + ",".join(key.hex() for key in hashes) + "}"
+
+
 def find_parses(connection: Connection, texts: Iterable[str], parser: str) -> dict[str, Parse]:
     by_hash = {text_hash(text): text for text in texts}
     rows = connection.exec_driver_sql(
         f"select uuid_send(text_hash), words, {', '.join(f'array_send({a})' for a in _ARRAYS)} "
         "from parses where text_hash = any(%s::uuid[]) and parser = %s",
-        ("{" + ",".join(key.hex() for key in by_hash) + "}", parser),
+        (hash_list(by_hash), parser),
     )
     parses = (
         Parse(by_hash[bytes(key)], words.split("\t"), *map(unpack_array, arrays, _ARRAYS.values()))

@@ -28,7 +28,7 @@ def save_scores(
         connection,
         "scores",
         "event_key, lineage, model, parser, last_run, status, score, flagged, bias, "
-        "sentence_scores, sentence_contributions, contributions",
+        "sentence_scores, sentence_contributions, contributions, column_contributions, by_passage",
         rows,
         "(event_key, model) do update set last_run = greatest(stored.last_run, excluded.last_run)",
     )
@@ -36,7 +36,7 @@ def save_scores(
 
 def _levels(evidence: Evidence | None, model: TextModel) -> tuple[object, ...]:
     if evidence is None:
-        return (None,) * 6
+        return (None,) * 8
     return (
         evidence.score,
         evidence.score > model.threshold,
@@ -44,4 +44,6 @@ def _levels(evidence: Evidence | None, model: TextModel) -> tuple[object, ...]:
         pack_array(evidence.sentence_scores, "f8"),
         pack_array(evidence.sentence_contributions, "f8"),
         pack_array(evidence.contributions, "f4"),
+        pack_array(evidence.column_contributions, "f8") if model.columns.features else None,
+        evidence.passage is not None,
     )

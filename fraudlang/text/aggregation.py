@@ -1,30 +1,45 @@
 """From dependencies to sentences to events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fraudlang.arrays import Floats
+from fraudlang.evaluation.calibration import probability
 from fraudlang.text.dependencies import Dependencies
 
+_NO_COLUMNS = np.empty(0)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(slots=True)
 class Evidence:
-    """An event's score, and what each sentence and each dependency gave to it."""
+    """An event's score, and what each sentence, dependency and feature column gave to it."""
 
     score: float
     bias: float
     sentence_scores: Floats
     sentence_contributions: Floats
     contributions: Floats
+    column_contributions: Floats
+    passage: range | None = None  # the words that it was judged by, if not all
 
 
-def add_up(dependencies: Dependencies, contributions: Floats, bias: float) -> list[Evidence]:
-    """Contributions are log-odds: they sum to a sentence's, and with the bias to the event's."""
+def add_up(
+    dependencies: Dependencies,
+    contributions: Floats,
+    bias: float,
+    columns: Floats,
+    passages: Sequence[range | None],
+) -> list[Evidence]:
+    """Contributions are log-odds. With the bias and the columns', they sum to the event's."""
     by_sentence = np.add.reduceat(contributions, dependencies.sentence_starts)
-    by_event = np.add.reduceat(by_sentence, dependencies.first_sentences)
-    scores, sentence_scores = _probability(bias + by_event), _probability(bias + by_sentence)
-    return _per_event(dependencies, scores, bias, sentence_scores, by_sentence, contributions)
+    by_event = np.add.reduceat(by_sentence, dependencies.first_sentences) + columns.sum(axis=1)
+    scores, sentence_scores = probability(bias + by_event), probability(bias + by_sentence)
+    events = _per_event(dependencies, scores, bias, sentence_scores, by_sentence, contributions)
+    for event, own_columns, passage in zip(events, columns, passages, strict=True):
+        event.column_contributions, event.passage = own_columns, passage
+    return events
 
 
 def count_votes(dependencies: Dependencies, votes: Floats) -> list[Evidence]:
@@ -35,24 +50,19 @@ def count_votes(dependencies: Dependencies, votes: Floats) -> list[Evidence]:
     return _per_event(dependencies, scores, 0, shares, shares, votes / np.repeat(lengths, lengths))
 
 
-def _probability(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
 def _per_event(
     dependencies: Dependencies,
     scores: Floats,
     bias: float,
     sentence_scores: Floats,
-    sentence_contributions: Floats,
-    contributions: Floats,
+    by_sentence: Floats,
+    by_word: Floats,
 ) -> list[Evidence]:
     sentences = _slices(dependencies.first_sentences.tolist())
     words = _slices(dependencies.event_starts.tolist())
+    bias = float(bias)
     return [
-        Evidence(
-            score, bias, sentence_scores[own], sentence_contributions[own], contributions[rows]
-        )
+        Evidence(score, bias, sentence_scores[own], by_sentence[own], by_word[rows], _NO_COLUMNS)
         for score, own, rows in zip(scores.tolist(), sentences, words, strict=True)
     ]
 

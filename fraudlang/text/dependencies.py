@@ -6,9 +6,8 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from fraudlang.arrays import Integers
+from fraudlang.arrays import Booleans, Integers
 from fraudlang.batches import in_batches
 from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.scheme import TAGS
@@ -54,18 +53,23 @@ class Dependencies:
         """Each dependency's head's entry in `values`, and `root` where there is no head."""
         return np.where(self.heads < 0, root, values[self.heads])
 
-    def of_previous(self, values: NDArray, *, first: int) -> NDArray:
-        """The entry of the word before, and `first` at the start of a sentence."""
+    @cached_property
+    def touches_previous(self) -> Booleans:
+        """Whether no space parts a word from the one before it in its sentence."""
+        starts = np.concatenate([parse.starts for parse in self.parses])
+        ends = np.concatenate([parse.ends for parse in self.parses])
+        return starts == self.of_previous(ends + 1) - 1
+
+    def of_previous(self, values: NDArray) -> NDArray:
+        """The entry of the word before, and 0 at the start of a sentence."""
         shifted = np.roll(values, 1)
-        shifted[self.sentence_starts] = first
+        shifted[self.sentence_starts] = 0
         return shifted
 
-    def event_means(self) -> sparse.csr_array:
-        """The matrix that averages dependency rows into event rows."""
-        shares = (1 / self.event_lengths).astype(np.float32)[self.events]
-        return sparse.csr_array(
-            (shares, np.arange(len(self)), np.append(self.event_starts, len(self)))
-        )
+    @cached_property
+    def places(self) -> Integers:
+        """How many words of its event come before each word."""
+        return np.arange(len(self)) - self.event_starts[self.events]
 
 
 def dependency_batches(parses: Iterable[Parse]) -> Iterator[Dependencies]:

@@ -1,6 +1,6 @@
 """The text model as a scikit-learn classifier."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,15 +10,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from fraudlang.arrays import Floats
-from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
+from fraudlang.reading.events import Columns, as_names
 from fraudlang.reading.labels import read_labels
+from fraudlang.text.corpus import Recipe
 from fraudlang.text.explanation import Explanation
-from fraudlang.text.fitting import Recipe, fit_model
-from fraudlang.text.model import as_texts
-from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.fitting import check_classes, fit_model
+from fraudlang.text.gathering import Annotations
 from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.preparing import parse_each_once, prepare
+from fraudlang.text.preparing import as_text, as_texts, parse_all, prepare
+from fraudlang.text.pretrained.encoder import Encoder
 
 
 class FraudClassifier(ClassifierMixin, BaseEstimator):
@@ -40,7 +42,11 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         parser: str = "builtin",
         language: str = "en",
         stanza_models: str | None = None,
+        encoder: str | Path | None = None,
         vectors: str | Path | None = None,
+        without: Sequence[str] = (),
+        goal: Mapping[str, float] | None = None,
+        base_rate: float | None = None,
         fraud: object = None,
         random_state: int = 0,
     ) -> None:
@@ -48,13 +54,26 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         self.parser = parser
         self.language = language
         self.stanza_models = stanza_models
+        self.encoder = encoder
         self.vectors = vectors
+        self.without = without
+        self.goal = goal
+        self.base_rate = base_rate
         self.fraud = fraud
         self.random_state = random_state
 
-    def fit(self, X: Iterable[str], y: Any) -> Self:
-        parser = Parser(self.parser, self.language, self.stanza_models)
-        recipe = Recipe(self.method, parser, self.vectors, self.random_state)
+    def fit(self, X: Iterable[str], y: Any, groups: Iterable[object] | None = None) -> Self:
+        """Texts of one of `groups` stay together in the folds that calibrate the model."""
+        recipe = Recipe(
+            self.method,
+            Parser(self.parser, self.language, self.stanza_models),
+            Encoder.find(self.encoder) if self.encoder else None,
+            self.vectors,
+            as_names(self.without),
+            Goal(**self.goal or {}),
+            self.base_rate,
+            self.random_state,
+        )
         texts = [prepare(text).text for text in as_texts(X)]
         y = column_or_1d(y)
         if len(y) != len(texts):
@@ -65,12 +84,14 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         if len(verdicts) > 2:
             raise FraudlangError(f"y has {len(verdicts)} classes. Give two: fraud and the rest.")
 
-        parses: dict[str, Parse] = {}
-        batches = in_batches(dict.fromkeys(texts), len)
-        for batch in on_all_cores(lambda some: parse_each_once(some, parser), batches):
-            parses |= batch
-        kept = [index for index, text in enumerate(texts) if text]
-        self.model_ = fit_model([parses[texts[i]] for i in kept], [labels[i] for i in kept], recipe)
+        check_classes([label for label, text in zip(labels, texts, strict=True) if text])
+        keys = [""] * len(texts) if groups is None else list(map(as_text, groups))
+        if len(keys) != len(texts):
+            raise FraudlangError(f"There are {len(texts):,} texts but {len(keys):,} groups.")
+        columns = Columns(("text",), group=None if groups is None else "group")
+        annotations = Annotations(labels, [{"group": key} for key in keys], columns)
+        corpus = annotations.corpus(parse_all(texts, recipe.parser, recipe.encoder))
+        self.model_ = fit_model(corpus, recipe)
         self.classes_ = np.array(sorted(verdicts))
         self.fraud_column_ = int(verdicts[self.classes_[1]])
         self.fraud_share_ = labels.count(True) / (len(labels) - labels.count(None))

@@ -1,10 +1,11 @@
 """An event's evidence, in words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 from fraudlang.text.aggregation import Evidence
-from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.parsing.parse import Parse, Span
 from fraudlang.text.parsing.scheme import RELATIONS, TAGS
 
 
@@ -33,9 +34,19 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """Under `pooled`, the bias and the sentences' contributions add up to the score's log-odds.
+class Feature:
+    """`value` is None where the column was not given, and then counts for nothing."""
 
+    column: str
+    value: str | None
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Under `pooled`, the bias and all contributions add up to the score's log-odds.
+
+    `passage` is the start and end of the passage that the event was judged by, if not all of it.
     Under `vote`, a sentence's contribution is its share of fraud votes, and the largest decides.
     """
 
@@ -46,9 +57,18 @@ class Explanation:
     threshold: float
     bias: float
     sentences: list[Sentence]
+    features: list[Feature]
+    passage: Span | None
 
     @classmethod
-    def of(cls, parse: Parse, evidence: Evidence, method: str, threshold: float) -> Self:
+    def of(
+        cls,
+        parse: Parse,
+        evidence: Evidence,
+        method: str,
+        threshold: float,
+        cells: Mapping[str, str | None],
+    ) -> Self:
         sentences = []
         for number, words in enumerate(parse.sentences()):
             start, end = parse.span(words)
@@ -63,8 +83,11 @@ class Explanation:
                 )
             )
         score = evidence.score
+        weighed = zip(cells.items(), evidence.column_contributions.tolist(), strict=True)
         return cls(
-            parse.text, method, score, score > threshold, threshold, evidence.bias, sentences
+            *(parse.text, method, score, score > threshold, threshold, evidence.bias, sentences),
+            [Feature(name, value, share) for (name, value), share in weighed],
+            parse.span(evidence.passage) if evidence.passage else None,
         )
 
 

@@ -1,34 +1,23 @@
-"""Fit a text model to parses."""
+"""Fit a text model to a corpus."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
 from fraudlang.progress import advance
-from fraudlang.text.model import METHODS, TextModel
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.vectors import read_vectors, train_vectors
+from fraudlang.text.checks import find_problems
+from fraudlang.text.corpus import Corpus, Recipe
+from fraudlang.text.model import TextModel, check_goal
+from fraudlang.text.pooled.method import PooledTrainer
+from fraudlang.text.validation import fit_and_validate
+from fraudlang.text.vote import PUBLISHED_THRESHOLD, VoteTrainer
 
 _LEAST_OF_EACH = 2
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The choices that a user makes about a model."""
-
-    method: str = "pooled"
-    parser: Parser = field(default_factory=Parser)
-    vectors: str | Path | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise FraudlangError(f"Unknown method {self.method!r}. Choose pooled or vote.")
 
 
 def check_classes(labels: Sequence[bool | None]) -> None:
@@ -42,23 +31,31 @@ def check_classes(labels: Sequence[bool | None]) -> None:
         )
 
 
-def fit_model(parses: Sequence[Parse], labels: Sequence[bool | None], recipe: Recipe) -> TextModel:
-    """Unlabelled parses teach Word2Vec alone."""
-    check_classes(labels)
-    if recipe.vectors:
-        vectors = read_vectors(Path(recipe.vectors))
-    else:
-        vectors = train_vectors(parses, recipe.seed)
-    advance("Fitting the logistic regression")
-    labelled = [parse for parse, label in zip(parses, labels, strict=True) if label is not None]
-    fraud = np.array([label for label in labels if label is not None])
-    method = METHODS[recipe.method].fit(labelled, fraud, vectors, recipe.seed)
+def fit_model(corpus: Corpus, recipe: Recipe) -> TextModel:
+    check_goal(recipe.method, recipe.goal, recipe.base_rate)
+    if recipe.method == "vote" and corpus.formats:
+        raise FraudlangError("--feature needs --method pooled.")
+    if recipe.method == "vote" and not recipe.goal.given():
+        recipe = replace(recipe, goal=Goal(threshold=PUBLISHED_THRESHOLD))
+    advance("Counting features")
+    problems = find_problems(corpus)
+    trainer = (VoteTrainer if recipe.method == "vote" else PooledTrainer)(corpus, recipe)
+    method, decision, figures = fit_and_validate(trainer, corpus, recipe)
     training = {
         "parser": recipe.parser.version,
         "vectors": Path(recipe.vectors).name if recipe.vectors else "trained on this corpus",
-        "fraudulent": int(fraud.sum()),
-        "legitimate": int((~fraud).sum()),
-        "unlabelled": len(parses) - len(labelled),
+        "without": list(recipe.without),
+        "parts": method.part_weights(),
+        "fraudulent": int(corpus.fraud.sum()),
+        "legitimate": int((~corpus.fraud).sum()),
+        "unlabelled": len(corpus.unlabelled.parses) if corpus.unlabelled else 0,
+        "near_duplicates": int((np.bincount(corpus.copies)[corpus.copies] > 1).sum()),
+        "groups": int(corpus.groups.max() + 1),
+        "split": "grouped" if corpus.times is None else "time",
+        "decision": decision.describe(),
+        "problems": problems,
         "seed": recipe.seed,
     }
-    return TextModel(method, recipe.parser, method.threshold, training)
+    return TextModel(
+        method, recipe.parser, recipe.encoder, decision, training, figures, corpus.sketches
+    )

@@ -1,8 +1,9 @@
 """A trained text model: a method's weights, with the parser and columns that they expect."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,19 +13,24 @@ from fraudlang import model_folder
 from fraudlang.arrays import Floats
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
+from fraudlang.evaluation.metrics import Figures
+from fraudlang.evaluation.thresholds import Decision
 from fraudlang.reading.events import Columns
 from fraudlang.text.aggregation import Evidence
 from fraudlang.text.card import model_card
+from fraudlang.text.corpus import Fields
 from fraudlang.text.dependencies import Dependencies
 from fraudlang.text.explanation import Explanation
+from fraudlang.text.near_duplicates import Sketches
 from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.pooled import Pooled
-from fraudlang.text.preparing import OK, parse_each_once, prepare
-from fraudlang.text.vectors import WordVectors
+from fraudlang.text.pooled.method import Pooled
+from fraudlang.text.preparing import OK, as_text, as_texts, parse_each_once, prepare
+from fraudlang.text.pretrained.encoder import Encoder
 from fraudlang.text.vote import Vote
 
-METHODS: dict[str, type[Pooled] | type[Vote]] = {"pooled": Pooled, "vote": Vote}
+_METHODS: dict[str, type[Pooled] | type[Vote]] = {"pooled": Pooled, "vote": Vote}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,63 +39,113 @@ class TextModel:
 
     method: Pooled | Vote
     parser: Parser
-    threshold: float
+    encoder: Encoder | None
+    decision: Decision
     training: dict[str, Any]  # facts for the model card
+    validation: Figures | None
+    seen: Sketches  # of the labelled training texts
     columns: Columns = Columns(("text",))
     name: str = "model"
+
+    def __post_init__(self) -> None:
+        check_goal(self.method.name, self.decision.goal, self.decision.base_rate)
+
+    @property
+    def threshold(self) -> float:
+        return self.decision.threshold
 
     @cached_property
     def version(self) -> str:
         """The name under which scores are stored. It changes with anything that changes them."""
-        settings = {"parser": self.parser.version, "threshold": self.threshold}
-        settings["text"] = self.columns.text
-        return f"{self.name}-{model_folder.fingerprint(settings, self._arrays())}"
+        settings = {
+            "parser": self.parser.version,
+            "encoder": self.encoder and self.encoder.version,
+            "decision": [self.threshold, self.decision.shift],
+            "text": self.columns.text,
+        }
+        return f"{self.name}-{model_folder.fingerprint(settings, self.method.arrays())}"
 
-    def score(self, texts: Iterable[str]) -> Floats:
-        """The score of each plain or HTML text, and NaN where there is nothing to score."""
+    def score(
+        self, texts: Iterable[str], fields: Iterable[Mapping[str, object]] | None = None
+    ) -> Floats:
+        """The score of each plain or HTML text, and NaN where there is nothing to score.
 
-        def score_batch(descriptions: list[str]) -> list[float]:
-            cleaned = [prepare(description).text for description in descriptions]
-            parses = parse_each_once(cleaned, self.parser)
-            found = dict(zip(parses, self.weigh(list(parses.values())), strict=True))
-            return [found[text].score if text else np.nan for text in cleaned]
+        `fields` has each event's feature columns, by name. One left out counts as the average.
+        """
 
-        batches = on_all_cores(score_batch, in_batches(as_texts(texts), len))
+        def score_batch(events: list[tuple[str, Fields]]) -> list[float]:
+            cleaned = [prepare(description).text for description, _ in events]
+            parses = parse_each_once(cleaned, self.parser, self.encoder)
+            found = self.weigh(list(map(parses.get, cleaned)), [own for _, own in events])
+            return [evidence.score if evidence else np.nan for evidence in found]
+
+        columns = repeat({}) if fields is None else map(self._feature_cells, fields)
+        events = zip(as_texts(texts), columns, strict=fields is not None)
+        batches = on_all_cores(score_batch, in_batches(events, lambda event: len(event[0])))
         return np.array([score for batch in batches for score in batch])
 
-    def explain(self, text: str) -> Explanation:
+    def explain(self, text: str, fields: Mapping[str, object] | None = None) -> Explanation:
+        cells = self._feature_cells(fields or {})
         cleaned, status = prepare(text)
-        if status != OK:
+        if (status := self.column_problems([cells])[0] or status) != OK:
             raise FraudlangError(f"That cannot be scored ({status}).")
-        (parse,) = self.parser.parse([cleaned])
-        (evidence,) = self.weigh([parse])
-        return Explanation.of(parse, evidence, self.method.name, self.threshold)
+        parse = parse_each_once([cleaned], self.parser, self.encoder)[cleaned]
+        (evidence,) = self.weigh([parse], [cells])
+        assert evidence
+        values = {name: cells.get(name) for name in self.columns.features}
+        return Explanation.of(parse, evidence, self.method.name, self.threshold, values)
 
-    def weigh(self, parses: Sequence[Parse]) -> list[Evidence]:
-        """The evidence in one batch of parses."""
-        return self.method.weigh(Dependencies(parses)) if parses else []
+    def weigh(
+        self, parses: Sequence[Parse | None], fields: Sequence[Fields]
+    ) -> list[Evidence | None]:
+        """The evidence in one batch; None where there is no parse or a cell is unreadable."""
+        pairs = zip(parses, self.column_problems(fields), strict=True)
+        usable = {row: parse for row, (parse, problem) in enumerate(pairs) if parse and not problem}
+        found = {}
+        if usable:
+            batch, cells = Dependencies(list(usable.values())), [fields[row] for row in usable]
+            evidence = self.method.weigh(batch, cells, self.decision.shift)
+            found = dict(zip(usable, evidence, strict=True))
+        return [found.get(row) for row in range(len(parses))]
+
+    def column_problems(self, fields: Sequence[Fields]) -> list[str | None]:
+        """The status of each event that has a feature cell in another format than training's."""
+        problems: list[str | None] = [None] * len(fields)
+        for form in self.method.formats:
+            for row in np.flatnonzero(form.unreadable([own.get(form.name, "") for own in fields])):
+                problems[row] = f"unreadable: column {form.name!r} is not a {form.kind}"
+        return problems
 
     def save(self, folder: str | Path) -> Self:
         """Write the model, and return it under the folder's name."""
         folder = Path(folder).expanduser()
         named = replace(self, name=folder.resolve().name)
-        saved = model_folder.SavedModel(named.settings(), named._arrays())
-        model_folder.save_model(folder, saved, model_card(named.version, saved.settings))
+        arrays = named.method.arrays() | {"seen": named.seen}
+        saved = model_folder.SavedModel(named.settings(), arrays)
+        card = model_card(named.version, saved.settings, named.decision)
+        model_folder.save_model(folder, saved, card)
         return named
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         folder = Path(folder).expanduser()
         settings, arrays = model_folder.load_model(folder)
+        if (kind := settings.get("kind")) in ("enron", "transactions"):
+            raise FraudlangError(f"{folder} holds no text model. Use `fraudlang {kind} score`.")
         try:
-            vectors = WordVectors(arrays["words"].tobytes().decode().split("\n"), arrays["vectors"])
-            columns = settings["columns"]
+            columns = {
+                role: tuple(names) if isinstance(names, list) else names
+                for role, names in settings["columns"].items()
+            }
             return cls(
-                METHODS[settings["method"]].from_arrays(arrays, vectors),
+                _METHODS[settings["method"]].from_arrays(arrays),
                 Parser(**settings["parser"]),
-                float(settings["threshold"]),
+                settings["encoder"] and Encoder(**settings["encoder"]),
+                Decision.from_json(settings["decision"]),
                 settings["training"],
-                Columns(**columns | {"text": tuple(columns["text"])}),
+                settings["validation"],
+                arrays["seen"],
+                Columns(**columns),  # type: ignore[arg-type]
                 settings["name"],
             )
         except (KeyError, TypeError, ValueError) as error:
@@ -100,26 +156,20 @@ class TextModel:
             "kind": "text",
             "name": self.name,
             "method": self.method.name,
-            "threshold": self.threshold,
             "parser": asdict(self.parser),
+            "encoder": self.encoder and asdict(self.encoder),
             "columns": asdict(self.columns),
             "training": self.training,
+            "validation": self.validation,
+            "decision": self.decision.to_json(),
         }
 
-    def _arrays(self) -> dict[str, np.ndarray]:
-        vectors = self.method.vectors
-        words = np.frombuffer("\n".join(vectors.words).encode(), np.uint8)
-        return self.method.arrays() | {"words": words, "vectors": vectors.matrix}
+    def _feature_cells(self, fields: Mapping[str, object]) -> Fields:
+        return {name: as_text(fields[name]) for name in self.columns.features if name in fields}
 
 
-def as_texts(texts: Iterable[object]) -> Iterable[str]:
-    """Take None and NaN, as pandas gives for a blank cell, to be empty texts."""
-    if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
-        raise FraudlangError("Give a list of texts, or one column of a table.")
-    for text in texts:
-        if isinstance(text, str):
-            yield text
-        elif str(text) in ("None", "nan", "<NA>"):
-            yield ""
-        else:
-            raise FraudlangError(f"Texts must be strings, not {type(text).__name__}.")
+def check_goal(method: str, goal: Goal, base_rate: float | None) -> None:
+    if method == "vote" and (base_rate or goal.miss_cost):
+        raise FraudlangError(
+            "A vote is no probability, so --base-rate and costs need --method pooled."
+        )

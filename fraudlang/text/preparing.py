@@ -1,13 +1,17 @@
 """From a description to the text that is parsed, or to the reason why there is none."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fraudlang.batches import in_batches, on_all_cores
+from fraudlang.errors import FraudlangError
+from fraudlang.progress import advance
 from fraudlang.text.cleaning import clean
 from fraudlang.text.disguise import unmask
 from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.parser import Parser
+from fraudlang.text.pretrained.encoder import Encoder
 
 OK = "ok"
 LONGEST_TEXT = 2_000_000
@@ -27,7 +31,36 @@ def prepare(description: str) -> Prepared:
     return Prepared(text, OK)
 
 
-def parse_each_once(texts: Sequence[str], parser: Parser) -> dict[str, Parse]:
+def parse_each_once(
+    texts: Iterable[str], parser: Parser, encoder: Encoder | None = None
+) -> dict[str, Parse]:
     """The parse of each distinct text that is not empty."""
     distinct = [text for text in dict.fromkeys(texts) if text]
-    return dict(zip(distinct, parser.parse(distinct), strict=True)) if distinct else {}
+    parses = parser.parse(distinct) if distinct else []
+    return dict(zip(distinct, encoder.encode(parses) if encoder else parses, strict=True))
+
+
+def parse_all(texts: Sequence[str], parser: Parser, encoder: Encoder | None) -> list[Parse | None]:
+    """Parse a whole corpus of cleaned texts on all cores."""
+    parses: dict[str, Parse] = {}
+    distinct = dict.fromkeys(texts)
+    batches = in_batches(distinct, len)
+    for batch in on_all_cores(lambda some: parse_each_once(some, parser, encoder), batches):
+        parses |= batch
+        advance("Parsing", len(parses) / len(distinct))
+    return [parses.get(text) for text in texts]
+
+
+def as_texts(texts: Iterable[object]) -> Iterator[str]:
+    if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
+        raise FraudlangError("Give a list of texts, or one column of a table.")
+    for text in texts:
+        if (cell := as_text(text)) and not isinstance(text, str):
+            raise FraudlangError(f"Texts must be strings, not {type(text).__name__}.")
+        yield cell
+
+
+def as_text(value: object) -> str:
+    """Take None and NaN, as pandas gives for a blank cell, to be empty."""
+    is_blank = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
+    return "" if is_blank else str(value)

@@ -1,20 +1,26 @@
 """Word2Vec vectors, trained on the user's corpus or read from their own file."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from fraudlang.arrays import Floats
+from fraudlang.arrays import Floats, pack_words, unpack_words
 from fraudlang.errors import FraudlangError
-from fraudlang.progress import advance
 from fraudlang.text.parsing.parse import Parse
 
 _DIMENSIONS = 50
 _LEAST_USES = 2
 _MOST_WORDS = 200_000
+_MOST_EPOCHS, _ENOUGH_WORDS = 5, 500_000  # a larger corpus needs fewer passes
+
+
+class TooLittleText(FraudlangError):
+    """No word is used often enough to learn its vector."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,13 @@ class WordVectors:
         rows = np.array([find(word.lower(), -1) for word in words])
         return self.matrix[rows] * (rows >= 0)[:, None]
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"words": pack_words(self.words), "vectors": self.matrix}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(unpack_words(arrays["words"]), arrays["vectors"])
+
 
 def train_vectors(parses: Sequence[Parse], seed: int) -> WordVectors:
     """Skip-gram, on one thread: with more, the same seed gives other vectors each time."""
@@ -41,15 +54,18 @@ def train_vectors(parses: Sequence[Parse], seed: int) -> WordVectors:
     model = Word2Vec(
         vector_size=_DIMENSIONS,
         sg=1,
+        window=3,
+        negative=3,
         min_count=_LEAST_USES,
         max_final_vocab=_MOST_WORDS,
         workers=1,
         seed=seed,
+        epochs=min(_MOST_EPOCHS, math.ceil(_ENOUGH_WORDS / sum(len(p.words) for p in parses))),
     )
-    sentences = _Sentences(parses, passes=model.epochs + 1)
+    sentences = _Sentences(parses)
     model.build_vocab(sentences)
     if len(model.wv) < 2:
-        raise FraudlangError(
+        raise TooLittleText(
             f"There is too little text for Word2Vec: it needs words used at least {_LEAST_USES} "
             "times. Add events (unlabelled ones help too), or give your own with --vectors FILE."
         )
@@ -95,14 +111,11 @@ def _standardised(words: list[str], matrix: Floats) -> WordVectors:
 class _Sentences:
     """The corpus as gensim wants it: readable many times over, without a second copy."""
 
-    def __init__(self, parses: Sequence[Parse], passes: int) -> None:
-        self._parses, self._total, self._done = parses, passes * len(parses), 0
+    def __init__(self, parses: Sequence[Parse]) -> None:
+        self._parses = parses
 
     def __iter__(self) -> Iterator[list[str]]:
         for parse in self._parses:
-            if self._done % 200 == 0:
-                advance("Training Word2Vec", self._done / self._total)
-            self._done += 1
             words = [word.lower() for word in parse.words]
             for sentence in parse.sentences():
                 yield words[sentence.start : sentence.stop]

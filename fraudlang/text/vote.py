@@ -6,15 +6,17 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from fraudlang.arrays import Booleans, Floats
+from fraudlang.arrays import Floats, Integers
+from fraudlang.reading.formats import ColumnFormat
 from fraudlang.text.aggregation import Evidence, count_votes
+from fraudlang.text.corpus import Corpus, Fields, Recipe
 from fraudlang.text.dependencies import Dependencies
-from fraudlang.text.dependency_rows import PublishedRows, for_liblinear
-from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.dependency_rows import published_rows, published_weights
+from fraudlang.text.liblinear import fit_liblinear
 from fraudlang.text.vectors import WordVectors
 
-# Far more than some two hundred weights need, and about 1.5 GB in the solver.
-_MOST_ROWS = 300_000
+PUBLISHED_THRESHOLD = 0.25
+_MOST_ROWS = 100_000  # far more than some two hundred weights need
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,33 +24,53 @@ class Vote:
     """Logistic regression with an L1 penalty, on rows that inherit their event's label."""
 
     name: ClassVar[str] = "vote"
-    threshold: ClassVar[float] = 0.25
+    formats: ClassVar[list[ColumnFormat]] = []
 
     vectors: WordVectors
     weights: Floats
     bias: float
 
-    @classmethod
-    def fit(cls, parses: Sequence[Parse], fraud: Booleans, vectors: WordVectors, seed: int) -> Self:
-        from sklearn.linear_model import LogisticRegression
-
-        dependencies = Dependencies(parses)
-        rows = PublishedRows(dependencies, vectors)
-        chosen = np.random.default_rng(seed).permutation(len(dependencies))[:_MOST_ROWS]
-        regression = LogisticRegression(l1_ratio=1, solver="liblinear", tol=1e-2, random_state=seed)
-        regression.fit(
-            for_liblinear(rows.choices[chosen] @ rows.meanings),
-            fraud[dependencies.events[chosen]],
-        )
-        return cls(vectors, regression.coef_[0], float(regression.intercept_[0]))
-
-    def weigh(self, dependencies: Dependencies) -> list[Evidence]:
-        margins = PublishedRows(dependencies, self.vectors).times(self.weights) + self.bias
+    def weigh(
+        self, dependencies: Dependencies, fields: Sequence[Fields] = (), shift: float = 0
+    ) -> list[Evidence]:
+        """Votes are no probabilities, and know of no columns: both arguments go unused."""
+        margins = published_weights(dependencies, self.vectors, self.weights) + self.bias
         return count_votes(dependencies, (margins > 0).astype(np.float64))
 
+    def part_weights(self) -> dict[str, float]:
+        return {"word2vec": 1}
+
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"weights": self.weights, "bias": np.array(self.bias)}
+        return self.vectors.arrays() | {"weights": self.weights, "bias": np.array(self.bias)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], vectors: WordVectors) -> Self:
-        return cls(vectors, arrays["weights"], float(arrays["bias"]))
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(WordVectors.from_arrays(arrays), arrays["weights"], float(arrays["bias"]))
+
+
+class VoteTrainer:
+    """The `Trainer` with no second stage."""
+
+    def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
+        self._corpus, self._recipe = corpus, recipe
+
+    def fit(self, rows: Integers) -> Vote:
+        corpus, seed = self._corpus, self._recipe.seed
+        vectors = corpus.word_vectors(rows, self._recipe)
+        dependencies = Dependencies([corpus.parses[row] for row in rows])
+        choices, meanings = published_rows(dependencies, vectors)
+        order = np.random.default_rng(seed).permutation(len(dependencies))
+        fraud = corpus.fraud[rows][dependencies.events]
+        # With one row of each class, which a sample could miss where fraud is rare.
+        chosen = np.union1d(order[:_MOST_ROWS], [fraud.argmax(), fraud.argmin()])
+        matrix = choices[chosen] @ meanings
+        return Vote(vectors, *fit_liblinear(matrix, fraud[chosen], l1_ratio=1, random_state=seed))
+
+    def hold_out(self, fitted: Vote, batch: Dependencies, rows: Integers) -> Floats:
+        return np.array([found.score for found in fitted.weigh(batch)])
+
+    def finish(self, fitted: Vote, held_out: Sequence[Floats], rows: Integers) -> Vote:
+        return fitted
+
+    def scores(self, finished: Vote, held_out: Floats) -> Floats:
+        return held_out

@@ -8,6 +8,9 @@ import numpy as np
 from fraudlang.arrays import Integers
 
 _LONG_RUN = re.compile(r"(.)\1{2,}")
+_DIGIT = re.compile(r"\d")
+_DOMAIN = re.compile(r"(?:(?P<user>[\w.+-]+@)|(?:https?://)?www\.|https?://)(?P<domain>[\w.-]+)")
+_CASE_CHANGE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def word_types(words: Sequence[str]) -> tuple[list[str], Integers]:
@@ -22,3 +25,21 @@ def word_shape(word: str) -> str:
         "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word
     )
     return _LONG_RUN.sub(r"\1\1", shape)
+
+
+def word_class(word: str) -> str:
+    """Lower case, with a link or an address cut to its domain and each digit made 0.
+
+    Fraudsters change amounts, numbers and paths far more often than their form.
+    """
+    lower = word.lower()
+    if lower.isalpha():
+        return lower
+    if found := _DOMAIN.match(lower):
+        return ("@" if found["user"] else "//") + found["domain"]
+    return _DIGIT.sub("0", lower)
+
+
+def split_run_together(word: str) -> str:
+    """`dutiesAll` is `duties All`, as where an export dropped its markup."""
+    return _CASE_CHANGE.sub(" ", word)

@@ -21,14 +21,14 @@ def test_unlabelled_rows_teach_word2vec(store, tmp_path):
     rows = [(row["description"], row["label"]) for row in PAST]
     file = write_csv(tmp_path / "a.csv", [*rows, ("quokka " * 9, "")], ("text", "label"))
     trained = fraudlang.train(file, tmp_path / "m")
-    assert trained.method.vectors.lookup(["quokka"]).any()
+    assert trained.method.parts.text["word2vec"].vectors.lookup(["quokka"]).any()
     assert trained.training["legitimate"] == 59
 
 
 def test_own_vectors_replace_training_them(store, tmp_path):
     (tmp_path / "v.txt").write_text("fee 1 0 0\npark 0 1 0\n")
     trained = fraudlang.train(PAST_FILE, tmp_path / "m", vectors=tmp_path / "v.txt")
-    assert trained.method.vectors.words == ["fee", "park"]
+    assert trained.method.parts.text["word2vec"].vectors.words == ["fee", "park"]
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from fraudlang import FraudlangError, TextModel
 from fraudlang.text.dependencies import Dependencies
-from fraudlang.text.dependency_rows import LexicalRows, PublishedRows
-from fraudlang.text.features import feature_blocks
+from fraudlang.text.dependency_rows import lexical_rows, published_rows, published_weights
+from fraudlang.text.features import BLOCKS, blocks_of
 from fraudlang.text.parsing.parser import Parser
 from fraudlang.text.parsing.scheme import RELATIONS, TAGS
+from fraudlang.text.pooled.pooling import event_sums
 from tests.listings import HONEST, SCAM, TEXTS
 
 WORDS = st.sampled_from([*f"{SCAM} {HONEST}".split(), "zzyzx", "\n\n", "<p>", "f\u0435e", "$40"])
@@ -34,7 +35,7 @@ def test_contributions_add_up_to_the_log_odds(model, text):
 @given(st.lists(DESCRIPTIONS, min_size=1, max_size=5))
 def test_a_score_does_not_depend_on_its_batch(model, texts):
     alone = [model.explain(text).score for text in texts]
-    assert model.score(texts) == pytest.approx(alone, abs=1e-6)
+    assert model.score(texts) == pytest.approx(alone, abs=1e-9)
 
 
 def test_the_fraudulent_sentence_carries_the_score(model):
@@ -48,8 +49,9 @@ def test_the_fraudulent_sentence_carries_the_score(model):
 def test_rows_count_character_runs_as_a_plain_loop_does():
     parses = Parser().parse(["aaa banana aaa", "Nab a ban"])
     dependencies = Dependencies(parses)
-    rows = LexicalRows(dict(feature_blocks(dependencies))["characters"], dependencies)
-    _, counts = rows.event_counts()
+    features, rows = lexical_rows(dependencies)
+    counts = rows.summed(event_sums(dependencies)[0])
+    counts = counts[:, blocks_of(features) == BLOCKS.index("characters")]
     expected = [
         Counter(
             f" {word.lower()} "[start : start + length]
@@ -64,9 +66,20 @@ def test_rows_count_character_runs_as_a_plain_loop_does():
     )
 
 
+def test_scoring_finds_the_weights_of_the_rows_that_were_fitted(model):
+    dependencies = Dependencies(Parser().parse([*TEXTS[:9], "Zzyzx quokkas, 77 of them!"]))
+    features, rows = lexical_rows(dependencies)
+    lexical = model.method.parts.text["lexical"]
+    known = dict(zip(lexical.features.tolist(), lexical.weights.tolist(), strict=True))
+    expected = rows.times(np.array([known.get(feature, 0) for feature in features.tolist()]))
+    assert lexical.weigh(dependencies)[:, 0] == pytest.approx(expected)
+
+
 def test_the_published_row(vote_model):
     vectors = vote_model.method.vectors
-    rows = PublishedRows(Dependencies(Parser().parse(["She paid the fee."])), vectors)
+    dependencies = Dependencies(Parser().parse(["She paid the fee."]))
+    rows, weights = published_rows(dependencies, vectors), vote_model.method.weights
+    assert published_weights(dependencies, vectors, weights) == pytest.approx(rows.times(weights))
     the = (rows.choices @ rows.meanings).toarray()[2]
     one_hot = [
         np.eye(len(RELATIONS))[RELATIONS.index("det")],

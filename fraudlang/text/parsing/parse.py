@@ -1,12 +1,12 @@
 """A parsed text, and what an engine must offer to make one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
-from fraudlang.arrays import Integers
+from fraudlang.arrays import Floats, Integers
 
 Span = tuple[int, int]
 
@@ -26,6 +26,7 @@ class Parse:
     relations: Integers  # positions in `scheme.RELATIONS`
     tags: Integers  # positions in `scheme.TAGS`
     sentence_starts: Integers  # index of each sentence's first word
+    sentence_vectors: Floats = field(default_factory=lambda: np.empty((0, 0)))  # from an encoder
 
     @property
     def sentence_ends(self) -> Integers:

@@ -35,6 +35,16 @@ create table parses (
     primary key (text_hash, parser)
 );
 
+-- An encoder's vector for each sentence of a parse, end to end, as little-endian 16-bit floats.
+create table sentence_vectors (
+    text_hash uuid,
+    parser text,
+    encoder text,
+    vectors bytea not null,
+    primary key (text_hash, parser, encoder),
+    foreign key (text_hash, parser) references parses on delete cascade
+);
+
 -- One row per version of an event. The versions of one event share a lineage.
 create table event_versions (
     event_key uuid primary key,
@@ -65,6 +75,8 @@ create table scores (
     sentence_scores double precision[] check (0 <= all (sentence_scores) and 1 >= all (sentence_scores)),
     sentence_contributions double precision[],
     contributions real[],
+    column_contributions double precision[],  -- in the order of the model's feature columns
+    by_passage boolean,
     last_run bigint not null,
     scored_at timestamptz not null default now(),
     primary key (event_key, model),
@@ -83,6 +95,7 @@ alter table parses
     alter relations set storage external,
     alter tags set storage external;
 alter table event_versions alter description set storage external;
+alter table sentence_vectors alter vectors set storage external;
 alter table scores alter contributions set storage external;
 
 create function tag_name(code integer) returns text language sql immutable parallel safe as $$
@@ -131,7 +144,7 @@ where not exists (
 
 create view score_history as
 select e.source, e.event_id, s.model, s.score, s.flagged, s.status, s.bias, e.label, s.scored_at,
-    e.description, e.fields, s.event_key, s.lineage, s.last_run
+    s.by_passage, e.description, e.fields, s.event_key, s.lineage, s.last_run
 from scores s join event_versions e using (event_key);
 
 create view event_scores as
@@ -162,6 +175,16 @@ lateral (
     select p.starts[sentence.first_word + 1] as start_char,
         p.ends[coalesce(sentence.next_first_word, cardinality(p.ends))] as end_char
 ) place;
+
+create view column_scores as
+select v.source, v.event_id, v.model, feature.name as feature, v.fields ->> feature.name as value,
+    s.column_contributions[feature.number] as contribution, v.event_key
+from event_scores v
+join scores s using (event_key, model)
+join models m using (model),
+jsonb_array_elements_text(m.settings -> 'columns' -> 'features')
+    with ordinality feature (name, number)
+where s.score is not null;
 
 create view dependencies as
 select e.source, e.event_id, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,

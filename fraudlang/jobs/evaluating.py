@@ -1,0 +1,81 @@
+"""Test a saved text model on a labelled file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fraudlang.batches import in_batches, on_all_cores
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.metrics import Figures, measure
+from fraudlang.reading.events import as_names, choose_columns, read_events, read_verdicts
+from fraudlang.reading.tables import open_table
+from fraudlang.text.checks import find_problems
+from fraudlang.text.gathering import Annotations
+from fraudlang.text.model import TextModel
+from fraudlang.text.near_duplicates import copies_among
+from fraudlang.text.preparing import parse_all, prepare
+
+
+def evaluate(
+    file: str | Path,
+    model: str | Path | TextModel,
+    *,
+    text: str | Sequence[str] = (),
+    label: str | None = None,
+    fraud: str | Sequence[str] = (),
+    id: str | None = None,
+    group: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Figures:
+    """The figures on every labelled event, and under "unseen" on those new to the model.
+
+    The arguments are the options of `fraudlang evaluate`. Needs no database.
+    """
+    tested = model if isinstance(model, TextModel) else TextModel.load(model)
+    with open_table(file, encoding=encoding, sheet=sheet) as table:
+        columns = choose_columns(
+            table,
+            text=as_names(text),
+            id=id,
+            label=label,
+            labelled=True,
+            group=group,
+            remembered=tested.columns,
+        )
+        events = list(read_events(table, columns))
+    labels = read_verdicts(events, columns, as_names(fraud), remembered=tested.columns.fraud)
+    fields = [event.fields for event in events]
+    texts = [
+        "" if verdict is None or problem else prepare(event.description).text
+        for event, verdict, problem in zip(
+            events, labels, tested.column_problems(fields), strict=True
+        )
+    ]
+    if not any(texts):
+        raise FraudlangError(f"{table.name} has no event with both a verdict and text to score.")
+    annotations = Annotations(labels, fields, columns, tested.method.formats)
+    corpus = annotations.corpus(parse_all(texts, tested.parser, tested.encoder))
+
+    def score_batch(rows: list[int]) -> list[float]:
+        found = tested.weigh([corpus.parses[r] for r in rows], [corpus.fields[r] for r in rows])
+        return [evidence.score for evidence in found if evidence]
+
+    batches = in_batches(range(len(corpus.parses)), lambda row: len(corpus.parses[row].text))
+    scores = np.concatenate(list(on_all_cores(score_batch, batches)))
+    seen = copies_among(corpus.sketches, tested.seen)
+
+    def figures(rows: np.ndarray | slice) -> Figures:
+        flagged = scores[rows] > tested.threshold
+        return measure(corpus.fraud[rows], scores[rows], flagged, groups=corpus.groups[rows])
+
+    return figures(slice(None)) | {
+        "model": tested.version,
+        "threshold": tested.threshold,
+        "left_out": len(events) - len(scores),
+        "seen": int(seen.sum()),
+        "seen_share": float(seen.mean()),
+        "unseen": None if seen.all() else figures(~seen),
+        "problems": find_problems(corpus),
+    }

@@ -1,0 +1,1 @@
+"""The default method: dependencies are weighed, pooled into events, and fitted to their labels."""

@@ -1,0 +1,119 @@
+"""The part of the model that weighs words, triples, style and spelling as they are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from fraudlang.arrays import Floats, Hashes, Integers
+from fraudlang.batches import on_all_cores
+from fraudlang.text.dependencies import Dependencies
+from fraudlang.text.dependency_rows import lexical_rows
+from fraudlang.text.features import BLOCKS, blocks_of, character_features, context_features
+from fraudlang.text.pooled.pooling import event_sums
+from fraudlang.text.pooled.regression import Sample, fit_sparse
+
+_BLOCK_SHARES = {"words": 1, "triples": 0.7, "word_tags": 1, "style": 0.6, "characters": 0.5}
+_INVERSE_PENALTY = 30
+_LEAST_EVENTS = 2
+_LAST = np.array([2**64 - 1], np.uint64)  # no feature: there are fewer blocks than its low bits say
+
+
+class FeatureCounts:
+    """How often each event has each feature. Nothing here is learned, so all folds share it."""
+
+    def __init__(self, batches: Sequence[Dependencies], without: Sequence[str]) -> None:
+        def count(dependencies: Dependencies) -> tuple[Hashes, sparse.csr_array]:
+            features, rows = lexical_rows(dependencies)
+            return features, sparse.csr_array(rows.summed(event_sums(dependencies)[0]))
+
+        counted = list(on_all_cores(count, batches))
+        everything = np.concatenate(
+            [
+                np.repeat(own, np.bincount(part.indices).clip(max=_LEAST_EVENTS))
+                for own, part in counted
+            ]
+        )
+        everything.sort()
+        # A feature too rare in the whole corpus is too rare in any part of it.
+        features = np.unique(everything[1:][everything[1:] == everything[:-1]], return_counts=True)[
+            0
+        ]
+        features = features[~np.isin(BLOCKS, without)[blocks_of(features)]]
+        self.features = np.append(features, _LAST)
+        parts = []
+        for own, part in counted:
+            places = np.searchsorted(self.features, own).astype(np.int32)
+            data = part.data * (self.features[places] == own)[part.indices]
+            shape = (part.shape[0], len(self.features))
+            parts.append(sparse.csr_array((data, places[part.indices], part.indptr), shape))
+            parts[-1].eliminate_zeros()
+        self.counts = sparse.vstack(parts, "csr")
+
+
+@dataclass(frozen=True, eq=False)
+class Lexical:
+    features: Hashes  # in order, ending with `_LAST`
+    weights: Floats
+    bias: float
+
+    @classmethod
+    def fit(cls, counted: FeatureCounts, sample: Sample) -> Self:
+        """Rare features count for more, and so do those that lean to one class."""
+        counts = counted.counts[sample.rows]
+        kept = np.bincount(counts.indices, minlength=counts.shape[1]) >= _LEAST_EVENTS
+        kept[-1] = True
+        counts, features = counts[:, kept], counted.features[kept]
+        present = sparse.csr_array(
+            (np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape
+        )
+        frauds, others = ((sample.weights * s) @ present for s in (sample.fraud, ~sample.fraud))
+        share = (frauds.sum() + 1) / (frauds.sum() + others.sum() + 2)
+        leaning = np.log((frauds / share + 2) / (others / (1 - share) + 2))
+        rarity = 1 + np.log((1 + sample.weights.sum()) / (1 + frauds + others))
+        by_block = np.array([_BLOCK_SHARES[block] for block in BLOCKS])
+        factors = (
+            rarity * np.sqrt(np.abs(leaning)) * by_block.take(blocks_of(features), mode="clip")
+        )
+        matrix = sparse.diags_array(sample.scales[:, 0]) @ counts
+        matrix.data *= factors[matrix.indices]
+        spread = max(np.sqrt(matrix.data @ matrix.data / len(sample.rows)), 1e-9)
+        matrix.data /= spread
+        weights, bias = fit_sparse(matrix, sample, _INVERSE_PENALTY)
+        return cls(features, (weights * factors / spread).astype(np.float32), bias)
+
+    def weigh(self, dependencies: Dependencies) -> Floats:
+        runs, runs_per_type = character_features(dependencies.types)
+        by_type = np.add.reduceat(self._look_up(runs), np.cumsum(runs_per_type) - runs_per_type)
+        weights = np.zeros((len(dependencies), 2))
+        weights[:, 0] = sum(
+            map(self._look_up, context_features(dependencies)), by_type[dependencies.word_types]
+        )
+        return weights
+
+    def _look_up(self, hashes: Hashes) -> Floats:
+        """Several times quicker than a binary search: the top bits of a hash say where to start."""
+        starts, unused_bits = self._index
+        places = starts.take((hashes >> unused_bits).view(np.int64))
+        behind = np.flatnonzero(self.features.take(places) < hashes)
+        while len(behind):
+            places[behind] += 1
+            behind = behind[self.features.take(places[behind]) < hashes[behind]]
+        found = self.features.take(places) == hashes
+        return np.multiply(self.weights.take(places), found, dtype=np.float64)
+
+    @cached_property
+    def _index(self) -> tuple[Integers, np.uint64]:
+        unused_bits = np.uint64(63 - len(self.features).bit_length())
+        sizes = np.bincount((self.features >> unused_bits).view(np.int64))
+        return (np.cumsum(sizes) - sizes).astype(np.int32), unused_bits
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"features": self.features, "weights": self.weights, "bias": np.array(self.bias)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(arrays["features"], arrays["weights"], float(arrays["bias"]))
