@@ -9,12 +9,15 @@ if TYPE_CHECKING:
     from fraudlang.errors import FraudlangError as FraudlangError
     from fraudlang.jobs.evaluating import evaluate as evaluate
     from fraudlang.jobs.explaining import explain_stored as explain_stored
+    from fraudlang.jobs.labelling import label as label
+    from fraudlang.jobs.linking import link as link
     from fraudlang.jobs.models import load_model as load_model
     from fraudlang.jobs.models import set_threshold as set_threshold
     from fraudlang.jobs.parsing import parse as parse
     from fraudlang.jobs.querying import export_sql as export_sql
     from fraudlang.jobs.querying import forget as forget
     from fraudlang.jobs.querying import sql as sql
+    from fraudlang.jobs.reporting import report as report
     from fraudlang.jobs.scoring import score as score
     from fraudlang.jobs.training import train as train
     from fraudlang.text.estimator import FraudClassifier as FraudClassifier
@@ -31,8 +34,11 @@ _HOMES = {
     "explain_stored": "jobs.explaining",
     "export_sql": "jobs.querying",
     "forget": "jobs.querying",
+    "label": "jobs.labelling",
+    "link": "jobs.linking",
     "load_model": "jobs.models",
     "parse": "jobs.parsing",
+    "report": "jobs.reporting",
     "score": "jobs.scoring",
     "set_threshold": "jobs.models",
     "sql": "jobs.querying",

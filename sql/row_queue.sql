@@ -1,9 +1,13 @@
--- Flagged transactions and people, the highest score first, with their main reasons.
+-- Flagged transactions and people with no verdict yet, the highest score first, with their main reasons.
 -- Settings: source (default: all), limit (default: 100).
 select source, row_id, score, why.reasons, fields, model
 from (
-    select * from fraudlang.latest_row_scores
+    select * from fraudlang.latest_row_scores r
     where flagged
+        and not exists (
+            select from fraudlang.verdicts v
+            where v.source = r.source and v.event_id = r.row_id and v.content = r.content
+        )
         and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
     order by score desc
     limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)

@@ -8,7 +8,10 @@ from fraudlang.cli import (
     enron,
     evaluate,
     explain,
+    label,
+    link,
     parse,
+    report,
     score,
     sql,
     threshold,
@@ -21,8 +24,8 @@ from fraudlang.cli.terminal import reporting_to_terminal
 @click.group(
     commands=[
         *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
-        *(threshold.threshold, parse.parse, sql.sql),
-        *(enron.enron, transactions.transactions, db.db),
+        *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
+        *(label.label, enron.enron, transactions.transactions, db.db),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

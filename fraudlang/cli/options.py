@@ -36,12 +36,20 @@ source = click.option(
     "--source", metavar="NAME", help="The name to store the events under. Default: the file's."
 )
 demo = click.option("--demo", is_flag=True, help="Use the demo's database instead of yours.")
-events = together(
-    click.argument("file"),
-    click.option("--text", multiple=True, metavar="COL", help="A text column. May be repeated."),
-    click.option("--id", metavar="COL", help="The id column."),
+file_format = together(
     click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
     click.option("--sheet", metavar="NAME", help="Of a workbook."),
+)
+_event_columns = together(
+    click.option("--text", multiple=True, metavar="COL", help="A text column. May be repeated."),
+    click.option("--id", metavar="COL", help="The id column."),
+    file_format,
+)
+events = together(click.argument("file"), _event_columns)
+events_or_query = together(
+    click.argument("file", required=False),
+    click.option("--query", metavar="SQL", help="Read the rows of this query instead of FILE."),
+    _event_columns,
 )
 labels = together(
     click.option("--label", metavar="COL", help="The column of verdicts."),

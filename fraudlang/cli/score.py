@@ -10,7 +10,7 @@ from fraudlang.cli import options
 @options.model
 @options.output
 @options.source
-@options.events
+@options.events_or_query
 def score(**given: Any) -> None:
     """Score new events, and store them for SQL.
 

@@ -8,7 +8,11 @@ from fraudlang.cli import options
 
 @click.command()
 @options.model
-@options.events
+@options.events_or_query
+@click.option("--from-store", is_flag=True, help="Learn from the stored verdicts instead of FILE.")
+@click.option(
+    "--against", metavar="DIR", help="A model to compare with. Default: the one replaced."
+)
 @options.labels
 @click.option(
     "--feature", multiple=True, metavar="COL", help="A column to learn from too. May be repeated."

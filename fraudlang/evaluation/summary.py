@@ -32,6 +32,17 @@ def figure_lines(figures: Figures) -> list[str]:
     return [f"  {name:19}{value:>10}   {interval}".rstrip() for name, value, interval in rows]
 
 
+def side_by_side_lines(models: dict[str, Figures]) -> list[str]:
+    columns = [
+        [name, *(f"{value} ({interval})" if interval else value for _, value, interval in rows)]
+        for name, rows in zip(models, map(figure_rows, models.values()), strict=True)
+    ]
+    return [
+        f"  {name:19}{''.join(f'{cell:27}' for cell in cells)}".rstrip()
+        for name, *cells in zip(["", *_NAMES.values()], *columns, strict=True)
+    ]
+
+
 def figure_markdown(figures: Figures) -> str:
     rows = [("figure", "value", "95% interval"), ("---",) * 3, *figure_rows(figures)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

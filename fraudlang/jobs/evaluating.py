@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.reading.events import as_names, choose_columns, read_events, read_verdicts
@@ -57,13 +56,7 @@ def evaluate(
         raise FraudlangError(f"{table.name} has no event with both a verdict and text to score.")
     annotations = Annotations(labels, fields, columns, tested.method.formats)
     corpus = annotations.corpus(parse_all(texts, tested.parser, tested.encoder))
-
-    def score_batch(rows: list[int]) -> list[float]:
-        found = tested.weigh([corpus.parses[r] for r in rows], [corpus.fields[r] for r in rows])
-        return [evidence.score for evidence in found if evidence]
-
-    batches = in_batches(range(len(corpus.parses)), lambda row: len(corpus.parses[row].text))
-    scores = np.concatenate(list(on_all_cores(score_batch, batches)))
+    scores = tested.score_parses(corpus.parses, corpus.fields)
     seen = copies_among(corpus.sketches, tested.seen)
 
     def figures(rows: np.ndarray | slice) -> Figures:

@@ -60,7 +60,10 @@ class ParsedBatch:
         self, connection: Connection, run: Run, labels: Sequence[bool | None] | None = None
     ) -> list[EventKeys]:
         labels = labels or [None] * len(self.events)
+        self.save_parses(connection)
+        return save_events(connection, run, self.events, self.texts, labels, self.parser.version)
+
+    def save_parses(self, connection: Connection) -> None:
         save_parses(connection, self.new, self.parser.version)
         if self.encoder:
             save_vectors(connection, self.newly_encoded, self.parser.version, self.encoder.version)
-        return save_events(connection, run, self.events, self.texts, labels, self.parser.version)

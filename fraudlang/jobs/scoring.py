@@ -8,6 +8,7 @@ from pathlib import Path
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.jobs.parsed_batch import ParsedBatch, event_batches
+from fraudlang.jobs.query_input import file_or_query
 from fraudlang.progress import advance, log
 from fraudlang.reading.events import Event, as_names, choose_columns, read_events
 from fraudlang.reading.tables import open_table
@@ -34,10 +35,11 @@ class ScoringSummary:
 
 
 def score(
-    file: str | Path,
+    file: str | Path | None,
     model: str | Path | TextModel,
     output: str | Path | None = None,
     *,
+    query: str | None = None,
     source: str | None = None,
     text: str | Sequence[str] = (),
     id: str | None = None,
@@ -50,10 +52,11 @@ def score(
     The arguments are the options of `fraudlang score`.
     """
     scorer = model if isinstance(model, TextModel) else TextModel.load(model)
-    refuse_overwriting(file, output)
     if scorer.training["parser"] != scorer.parser.version:
         log.warning("Warning: the parser has changed since this model was trained. Train anew.")
     with ExitStack() as stack:
+        file, source = stack.enter_context(file_or_query(file, query, source, demo))
+        refuse_overwriting(file, output)
         table = stack.enter_context(open_table(file, encoding=encoding, sheet=sheet))
         columns = choose_columns(table, text=as_names(text), id=id, remembered=scorer.columns)
         written = stack.enter_context(open_output(output, _COLUMNS)) if output else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, Self
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
@@ -33,6 +34,13 @@ class Columns:
     group: str | None = None
     time: str | None = None
     fraud: tuple[str, ...] = ()  # the verdicts that meant fraud, if they had to be named
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        roles: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()
+        }
+        return cls(**roles)
 
     def description(self, cells: Mapping[str, str]) -> str:
         """The text columns as one text, each a paragraph of its own."""
@@ -76,13 +84,15 @@ def choose_columns(
     if not text and len(table.columns) == 1:
         text = (table.columns[0],)
     columns = Columns(
-        tuple(dict.fromkeys(_required(table, "text", name) for name in text or (None,))),
+        tuple(dict.fromkeys(required_column(table, "text", name) for name in text or (None,))),
         find_column(table.columns, "id", id),
-        _required(table, "label", label) if labelled else None,
+        required_column(table, "label", label) if labelled else None,
         # Under the names that the model knows them by, however this file spells them.
-        features if remembered else tuple({_required(table, "feature", n): 0 for n in features}),
-        group and _required(table, "group", group),
-        time and _required(table, "time", time),
+        features
+        if remembered
+        else tuple({required_column(table, "feature", n): 0 for n in features}),
+        group and required_column(table, "group", group),
+        time and required_column(table, "time", time),
     )
     for role, names in (("text", columns.text), ("feature", columns.features)):
         if columns.label in names:
@@ -118,7 +128,7 @@ def read_verdicts(
     return read_labels(verdicts, patterns, column=columns.label)
 
 
-def _required(table: Table, role: str, requested: str | None) -> str:
+def required_column(table: Table, role: str, requested: str | None) -> str:
     found = find_column(table.columns, role, requested)
     if found is None:
         raise FraudlangError(

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from fraudlang.errors import FraudlangError
 
 _FRAUD = "1|true|t|yes|y|fraud|fraudulent|spam|scam|phishing|deceptive|fake"
-_LEGITIMATE = "0|false|f|no|n|legit|legitimate|ham|truthful|genuine|real|ok|normal|benign|safe"
+_LEGITIMATE = "0|false|f|no|n|legit|legitimate|ham|truthful|genuine|real|ok|fine|normal|benign|safe"
 _NEGATED = re.compile(r"no[nt]?[ _-]?(fraud|fraudulent|spam|scam|phishing|deceptive|fake)")
 _NO_VERDICT = (
     r"|na|n/a|#n/a|<na>|nan|null|\n|none|?|-|unknown|pending|unlabelled|unlabeled|unreviewed|tbd"

@@ -28,6 +28,8 @@ _FORGET_ROWS = """
     ), remembered as (
         delete from row_history where source = %(source)s and (%(id)s is null or row_id = %(id)s)
         returning row_id collate "C"
+    ), judged as (
+        delete from verdicts where source = %(source)s and (%(id)s is null or event_id = %(id)s)
     )
     select count(*) from (table scored union table remembered) gone
 """
@@ -69,7 +71,10 @@ def save_events(
         "event_key, lineage, source, event_id, description, fields, label, text_hash, parser, "
         "last_run",
         rows,
-        "(event_key) do update set label = coalesce(excluded.label, stored.label), "
+        # An analyst's verdict outranks an old export that is read again.
+        "(event_key) do update set label = case when excluded.label is null or exists "
+        "(select from verdicts v where v.event_key = stored.event_key) "
+        "then stored.label else excluded.label end, "
         "parser = excluded.parser, last_run = greatest(stored.last_run, excluded.last_run)",
     )
     return keys

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fraudlang.evaluation.summary import figure_markdown
+from fraudlang.evaluation.summary import figure_markdown, side_by_side_lines
 from fraudlang.evaluation.thresholds import Decision
 
 
@@ -21,6 +21,15 @@ def how_tested(settings: Mapping[str, Any]) -> str:
     return (
         f"Tested on {figures['rows']:,} held-out events ({figures['frauds']:,} frauds) in {when}, "
         f"with {kin} kept on one side of each split:"
+    )
+
+
+def how_compared(comparison: Mapping[str, Any]) -> str:
+    if not (figures := comparison["new"]):
+        return f"Not compared with {comparison['model']}: no tested event is new to it."
+    return (
+        f"Beside {comparison['model']}, on {figures['rows']:,} events ({figures['frauds']:,} "
+        "frauds) that it never saw and that the new model held out:"
     )
 
 
@@ -51,11 +60,19 @@ def model_card(version: str, settings: Mapping[str, Any], decision: Decision) ->
         "## Held-out results",
         _inert(how_tested(settings)),
         results,
+        *_comparison(training["comparison"]),
         "## Problems in the data",
         "\n".join(problems),
         "The folder holds words of the training text. Share it as you would that text.\n",
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def _comparison(comparison: Mapping[str, Any] | None) -> list[str]:
+    if not comparison or not comparison["new"]:
+        return []
+    lines = side_by_side_lines({name: comparison[name] for name in ("old", "new")})
+    return [_inert(how_compared(comparison)), "\n".join(f"  {line}" for line in lines)]
 
 
 def _inert(text: str) -> str:

@@ -64,7 +64,7 @@ def _leaks(corpus: Corpus) -> Iterator[str]:
         yield "The length of a text gives its label away. Do the classes come from one source?"
     used = {form.name for form in corpus.formats}
     for name in corpus.fields[0]:
-        if _gives_away(name, [fields[name] for fields in corpus.fields], corpus.fraud):
+        if _gives_away(name, [fields.get(name, "") for fields in corpus.fields], corpus.fraud):
             yield f"Column {name!r} gives the label away. " + (
                 "Unless new events have it before their verdict, drop that --feature: the "
                 "figures will not hold."

@@ -84,6 +84,14 @@ class TextModel:
         batches = on_all_cores(score_batch, in_batches(events, lambda event: len(event[0])))
         return np.array([score for batch in batches for score in batch])
 
+    def score_parses(self, parses: Sequence[Parse], fields: Sequence[Fields]) -> Floats:
+        def score_batch(rows: list[int]) -> list[float]:
+            found = self.weigh([parses[row] for row in rows], [fields[row] for row in rows])
+            return [evidence.score if evidence else np.nan for evidence in found]
+
+        batches = in_batches(range(len(parses)), lambda row: len(parses[row].text))
+        return np.array([score for batch in on_all_cores(score_batch, batches) for score in batch])
+
     def explain(self, text: str, fields: Mapping[str, object] | None = None) -> Explanation:
         cells = self._feature_cells(fields or {})
         cleaned, status = prepare(text)
@@ -133,10 +141,6 @@ class TextModel:
         if (kind := settings.get("kind")) in ("enron", "transactions"):
             raise FraudlangError(f"{folder} holds no text model. Use `fraudlang {kind} score`.")
         try:
-            columns = {
-                role: tuple(names) if isinstance(names, list) else names
-                for role, names in settings["columns"].items()
-            }
             return cls(
                 _METHODS[settings["method"]].from_arrays(arrays),
                 Parser(**settings["parser"]),
@@ -145,7 +149,7 @@ class TextModel:
                 settings["training"],
                 settings["validation"],
                 arrays["seen"],
-                Columns(**columns),  # type: ignore[arg-type]
+                Columns.from_json(settings["columns"]),
                 settings["name"],
             )
         except (KeyError, TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fraudlang.arrays import Floats, Integers
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import log_odds, probability, weights_at_rate
@@ -37,10 +37,17 @@ class Trainer(Protocol):
     def scores(self, finished: Any, held_out: Any) -> Floats: ...
 
 
+class Tested(NamedTuple):
+    rows: Integers
+    scores: Floats
+    flagged: Booleans
+    figures: Figures
+
+
 class Validated(NamedTuple):
     method: Any
     decision: Decision
-    figures: Figures | None
+    tested: Tested | None
 
 
 class _Fold(NamedTuple):
@@ -74,7 +81,7 @@ def fit_and_validate(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> Valida
             advance("Fitting and testing", len(results) / (len(splits) + 1))
         folds = [fold for fold in results[1:] if fold]
         stage = _SecondStage(trainer, results[0], corpus, recipe)
-        return Validated(*stage.learn(folds), stage.figures(folds))
+        return Validated(*stage.learn(folds), stage.test(folds))
 
 
 @dataclass
@@ -94,7 +101,7 @@ class _SecondStage:
         bands = HeldOut.of(fraud, self._scores(finished, folds)) if folds else None
         return finished, Decision(bands, fraud.mean(), self.recipe.goal, self.recipe.base_rate)
 
-    def figures(self, folds: list[_Fold]) -> Figures | None:
+    def test(self, folds: list[_Fold]) -> Tested | None:
         """Each fold is judged by a second stage that was learned from its training rows alone."""
         tested, scores, flagged = [], [], []
         for fold in folds:
@@ -112,15 +119,15 @@ class _SecondStage:
         if not self._enough(tested):
             return None
         rows = _rows(tested)
-        fraud = self.corpus.fraud[rows]
-        return measure(
+        fraud, results = self.corpus.fraud[rows], (np.concatenate(scores), np.concatenate(flagged))
+        figures = measure(
             fraud,
-            np.concatenate(scores),
-            np.concatenate(flagged),
+            *results,
             weights=weights_at_rate(fraud, self.recipe.base_rate),
             groups=self.corpus.groups[rows],
             seed=self.recipe.seed,
         )
+        return Tested(rows, *results, figures)
 
     def _scores(self, finished: Any, folds: list[_Fold]) -> Floats:
         batches = [batch for fold in folds for batch in fold.held_out]

@@ -1,0 +1,18 @@
+from typing import Any
+
+import click
+
+import fraudlang
+from fraudlang.cli import options
+
+
+@click.command()
+@click.argument("file")
+@click.option("--source", metavar="NAME", help="The source of the ids, if FILE does not say.")
+@click.option("--id", metavar="COL", help="The id column.")
+@options.labels
+@options.file_format
+@options.demo
+def label(**given: Any) -> None:
+    """Store verdicts on stored events, such as the file that the report saves."""
+    fraudlang.label(**given)

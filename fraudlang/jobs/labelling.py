@@ -1,0 +1,67 @@
+"""Store a file of verdicts."""
+
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+
+from fraudlang.errors import FraudlangError
+from fraudlang.progress import log
+from fraudlang.reading.cells import replace_surrogates
+from fraudlang.reading.columns import match_column
+from fraudlang.reading.events import as_names, required_column
+from fraudlang.reading.labels import read_labels
+from fraudlang.reading.tables import open_table
+from fraudlang.store.connection import open_store
+from fraudlang.store.verdicts import Stored, Verdict, save_verdicts
+
+
+def label(
+    file: str | Path,
+    *,
+    source: str | None = None,
+    id: str | None = None,
+    label: str | None = None,
+    fraud: str | Sequence[str] = (),
+    encoding: str | None = None,
+    sheet: str | None = None,
+    demo: bool = False,
+) -> Stored:
+    """Store verdicts on stored events and table rows. Earlier ones are kept as history.
+
+    The arguments are the options of `fraudlang label`.
+    """
+    with open_table(file, encoding=encoding, sheet=sheet) as table:
+        ids, labels = required_column(table, "id", id), required_column(table, "label", label)
+        sources = match_column(table.columns, "source")
+        keys = match_column(table.columns, "key") or match_column(table.columns, "event_key")
+        rows = []
+        for cells, problem in table.rows():
+            if problem:
+                raise FraudlangError(f"Cannot read {table.name}: {problem}. Nothing was stored.")
+            rows.append(cells)
+    meanings = read_labels([row[labels] for row in rows], as_names(fraud), column=labels)
+    verdicts = [
+        Verdict(source or row.get(sources or "") or None, row[ids], _key(row.get(keys or "")), own)
+        for row, own in zip(rows, meanings, strict=True)
+        if own is not None
+    ]
+    if not verdicts:
+        raise FraudlangError(f"Column {labels!r} of {table.name} holds no verdict.")
+    with open_store(demo=demo) as store:
+        stored = save_verdicts(store, verdicts, replace_surrogates(table.name))
+    if stored.unknown:
+        shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
+        message = f"{len(stored.unknown):,} ids name nothing that is stored, such as {shown}."
+        if len(stored.unknown) == len(verdicts):
+            raise FraudlangError(f"{message} Score the events first, or check their source.")
+        log.warning("Warning: %s", message)
+    log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
+    return stored
+
+
+def _key(cell: str | None) -> str | None:
+    """A column of that name may be the user's own, and then means nothing here."""
+    try:
+        return str(uuid.UUID(cell or ""))
+    except ValueError:
+        return None

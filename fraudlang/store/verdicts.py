@@ -1,0 +1,133 @@
+"""Store analysts' verdicts, and read labelled events back for training."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Engine
+
+from fraudlang.errors import FraudlangError
+from fraudlang.reading.events import Event
+from fraudlang.store.copying import storable
+
+
+class Verdict(NamedTuple):
+    source: str | None
+    id: str
+    key: str | None  # names one version of a text event, whatever the rest says
+    label: bool
+
+
+class Stored(NamedTuple):
+    new: int
+    changed: int
+    unchanged: int
+    unknown: list[str]  # ids
+
+
+# An export guards a cell such as =1 with an apostrophe, so each name is tried without one too.
+_MATCH = """
+    create temporary table matched on commit drop as
+    with given as (
+        select *, array[id, regexp_replace(id, '^''(?=[-=+@])', '')] as ids,
+            array[source, regexp_replace(source, '^''(?=[-=+@])', '')] as sources
+        from unnest(%s::text[], %s::text[], %s::uuid[], %s::boolean[])
+            with ordinality given (source, id, key, label, number)
+    ), named as (
+        select g.number, g.label, e.event_key from given g
+        join event_versions e on e.event_key = g.key
+        union all
+        select g.number, g.label, e.event_key from given g join events e on e.event_id = any(g.ids)
+        where g.key is null and (g.source is null or e.source = any(g.sources))
+    )
+    select distinct n.number, n.label, same.source, same.event_id, same.event_key,
+        null::bigint as content, same.label as earlier, e.lineage
+    from named n join event_versions e using (event_key)
+    join event_versions same on same.lineage = e.lineage and same.description = e.description
+    union
+    select g.number, g.label, r.source, r.row_id, null, r.content, v.label, null
+    from given g, lateral (
+        select source, row_id, content from latest_row_scores
+        where row_id = any(g.ids) and set_id in (
+            select set_id from row_sets where g.source is null or source = any(g.sources)
+        )
+        offset 0
+    ) r
+    left join current_verdicts v
+        on (v.source, v.event_id, v.content) = (r.source, r.row_id, r.content)
+    where g.key is null
+"""
+_RECORD = """
+    insert into verdicts (source, event_id, event_key, label, origin, given_at)
+    select source, event_id, event_key, label, 'training file', stored_at from event_versions e
+    where event_key in (select event_key from matched) and label is not null
+        and not exists (select from verdicts v where v.event_key = e.event_key);
+
+    insert into verdicts (source, event_id, event_key, content, label, origin)
+    select distinct source, event_id, event_key, content, label, %(origin)s
+    from matched where label is distinct from earlier;
+
+    update event_versions e set label = m.label
+    from matched m where m.event_key = e.event_key and m.label is distinct from m.earlier
+"""
+
+
+def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> Stored:
+    """All or none are stored, apart from those that name nothing."""
+    cells = [(v.source and storable(v.source), storable(v.id), v.key, v.label) for v in verdicts]
+    with store.begin() as connection:
+        connection.exec_driver_sql("lock table verdicts in share row exclusive mode")
+        connection.exec_driver_sql(_MATCH, tuple(map(list, zip(*cells, strict=True))))
+        _refuse_doubt(connection)
+        rows = connection.exec_driver_sql(
+            "select number, bool_and(earlier = label) from matched group by 1"
+        )
+        as_before = {row[0]: row[1] for row in rows}
+        connection.exec_driver_sql(_RECORD, {"origin": origin})
+    unknown = [v.id for number, v in enumerate(verdicts, 1) if number not in as_before]
+    counts = Counter(as_before.values())
+    return Stored(counts[None], counts[False], counts[True], unknown)
+
+
+def _refuse_doubt(connection: Connection) -> None:
+    for query, message in (
+        (
+            "group by number having count(distinct source) > 1",
+            "The id {} is in several sources: {}. Add a column `source`, or give --source.",
+        ),
+        (
+            "group by number having count(distinct coalesce(lineage::text, content::text)) > 1",
+            "The id {} of {} is a row number, or names several rows. Save the verdicts from "
+            "`fraudlang report`, or add a column `key` with each event's `event_key`.",
+        ),
+        (
+            "group by source, event_id, event_key, content having count(distinct label) > 1",
+            "The file gives the id {} of {} both verdicts. Keep one.",
+        ),
+    ):
+        names = "quote_literal(min(event_id)), string_agg(distinct quote_literal(source), ', ')"
+        if found := connection.exec_driver_sql(f"select {names} from matched {query}").first():
+            raise FraudlangError(f"{message.format(*found)} Nothing was stored.")
+
+
+def labelled_events(store: Engine, source: str | None) -> tuple[list[Event], list[bool | None]]:
+    with store.connect() as connection:
+        rows = connection.exec_driver_sql(
+            "select event_id, description, fields, label from labelled_events "
+            "where source = coalesce(%s, source) order by event_key",
+            (source,),
+        ).all()
+    events = [Event(id, True, description, fields, None) for id, description, fields, _ in rows]
+    return events, [row.label for row in rows]
+
+
+def latest_columns(store: Engine, source: str | None) -> dict[str, Any] | None:
+    """The columns of the text model that last ran on labelled events."""
+    with store.connect() as connection:
+        return connection.exec_driver_sql(
+            "select settings -> 'columns' from runs join models using (model) "
+            "where settings ->> 'kind' = 'text' and source = coalesce(%s, source) "
+            "and source in (select source from event_versions where label is not null) "
+            "order by run_id desc limit 1",
+            (source,),
+        ).scalar()
