@@ -82,8 +82,10 @@ def _fasttext(texts: Sequence[str], fraud: Booleans, folds: Integers) -> Fitted:
             )
 
         def score(new: np.ndarray) -> Floats:
-            answers = zip(*model.predict(list(new), k=2), strict=True)
-            return np.array([min(1, p[names.index("__label__True")]) for names, p in answers])
+            # The likelier label alone: under NumPy 2 it repeats that probability for the other.
+            answers = zip(*model.predict(list(new)), strict=True)
+            chances = [p if name == "__label__True" else 1 - p for (name,), (p,) in answers]
+            return np.clip(np.array(chances, float), 0, 1)
 
         return score
 
