@@ -46,8 +46,8 @@ def features_for(present: Collection[str], *, mail: bool) -> tuple[Feature, ...]
 
 
 def is_in_default(feature: Feature) -> bool:
-    """Totals and counts of mail repeat what the parts and the shares say."""
-    return feature.name in PAY or feature in DERIVED
+    """Totals, counts of mail and shared receipts repeat what the other features say."""
+    return feature.name in PAY or (feature in DERIVED and feature.columns != POI_MAIL[2:])
 
 
 def direction(feature: Feature) -> int:

@@ -14,14 +14,14 @@ from fraudlang.evaluation.goals import Goal
 from fraudlang.tables.curves import medians
 from fraudlang.tables.design import Feature
 from fraudlang.tables.scorer import Scorer, fill
-from fraudlang.tables.trees import Trees
+from fraudlang.tables.trees import Grower
 
 # An investigator would rather read four files in vain than miss a person.
 DEFAULT_GOAL = Goal(miss_cost=4, false_alarm_cost=1)
 _SETTINGS = {
     "max_depth": 1,
-    "num_iterations": 200,
-    "learning_rate": 0.2,
+    "num_iterations": 400,
+    "learning_rate": 0.1,
     "lambda_l1": 2,  # a step needs the support of more than two people
     "lambda_l2": 10,
     "feature_fraction": 0.1,  # so that no one column takes the credit of those like it
@@ -35,12 +35,9 @@ def fit(
 ) -> Scorer:
     fills = fills_for(values, missing)
     settings = {**_SETTINGS, "monotone_constraints": list(map(direction, features))}
-    trees = Trees.grow(
-        fill(values, fills),
-        poi,
-        settings | {"seed": seed % 2**31},
-        category_counts=[0] * len(features),
-    )
+    trees = Grower(
+        fill(values, fills), poi, [0] * len(features), settings | {"seed": seed % 2**31}
+    ).grow()
     return Scorer((trees,), np.ones(1), 0.0, fills)
 
 

@@ -57,6 +57,9 @@ class ColumnFormat:
             sample = filled_texts(cells).drop_null()[:_SAMPLE]
         if not len(sample) or numbers.matches(sample, _CODE).any():
             return cls(name, "category")
+        has_decimals = numbers.matches(sample[:200], r"^-?\d+\.(\d\d?|\d{4,})$").any()
+        if has_decimals and numbers.plain_numbers(sample) is not None:
+            return cls(name, "number")  # as the slower tests below would find
         if numbers.looks_like_number(sample).mean() >= _READABLE_SHARE:
             return cls._of_numbers(name, sample, decimal)
         if dates.looks_like_date(sample).mean() >= _READABLE_SHARE:

@@ -12,12 +12,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple, Self
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.delimited import read_delimited
 from fraudlang.reading.header import distinct_names
 from fraudlang.reading.json_records import read_json
+from fraudlang.reading.line_limit import LineLimit
 from fraudlang.reading.pickles import read_pickle
 from fraudlang.reading.records import Contents, Marked, batch_records
 from fraudlang.reading.unpacking import Unpacked, unpack
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"])')
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"}
+_COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 _ENCODING_ADVICE = (
     'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
     '--encoding utf-16 for its "Unicode text". Or save it as UTF-8.'
@@ -42,9 +45,16 @@ class Row(NamedTuple):
 def open_table(
     source: str | Path, *, encoding: str | None = None, sheet: str | None = None
 ) -> Table:
-    """Open a file, or standard input for "-", as a context manager."""
+    """Open a file, a folder of documents, or standard input for "-", as a context manager."""
     name = "stdin" if str(source) in ("-", "/dev/stdin") else Path(source).name
     with ExitStack() as stack, _explained_failures(name, encoding):
+        _check_encoding(encoding)
+        if str(source) != "-" and (folder := Path(source).expanduser()).is_dir():
+            from fraudlang.reading.documents import read_folder
+
+            return Table(
+                name or str(source), read_folder(folder, encoding), None, encoding, ExitStack()
+            )
         file = unpack(source, name, stack)
         contents = _read(file, name, encoding, sheet, stack)
         if not contents.header:
@@ -56,7 +66,12 @@ class Table:
     """An open table. It is read once, as rows, as batches or whole."""
 
     def __init__(
-        self, name: str, contents: Contents, file: Unpacked, encoding: str | None, stack: ExitStack
+        self,
+        name: str,
+        contents: Contents,
+        file: Unpacked | None,
+        encoding: str | None,
+        stack: ExitStack,
     ) -> None:
         self.name = name
         self.columns = distinct_names(contents.header)
@@ -104,7 +119,7 @@ class Table:
         """Roughly how far reading has got, from 0 to 1; None where that is unknown."""
         if self._contents.row_count:
             return self._rows_read / self._contents.row_count
-        return None if self._file.on_disk.closed else self._file.fraction_read()
+        return None if not self._file or self._file.on_disk.closed else self._file.fraction_read()
 
 
 def _read(
@@ -122,13 +137,25 @@ def _read(
         return read_parquet(file.stream, name)
     if file.kind == "pickle":
         return read_pickle(file.stream, name)
-    return _read_text(stack.enter_context(_decode(file.stream, encoding)), name)
+    start = file.stream.read(8192)
+    file.stream.seek(0)
+    if start[257:262] == b"ustar" and b"\0" in start[:257]:
+        raise FraudlangError(f"{name} is a tar archive. Unpack it, and name the table or folder.")
+    # A lone .txt file is a list of texts, and a table is never taken for mail.
+    if not _TABLE_SUFFIXES & set(Path(name.lower()).suffixes):
+        from fraudlang.reading.documents import document_kind, read_document
+
+        if kind := document_kind(_COMPRESSION.sub("", name), start):
+            return read_document(file.stream, name, kind, encoding)
+    is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
+    limited: Any = LineLimit(file.stream, name)
+    text = io.TextIOWrapper(limited, "utf-8-sig" if is_utf8 else encoding, newline="")
+    return _read_text(stack.enter_context(text), name)
 
 
-def _decode(stream: IO[bytes], encoding: str | None) -> IO[str]:
+def _check_encoding(encoding: str | None) -> None:
     try:
-        is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
-        return io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding, newline="")
+        b" ".decode(encoding or "utf-8", errors="ignore")
     except LookupError as error:
         raise FraudlangError(
             f"--encoding {encoding!r} is not known. Usual ones are utf-8, cp1252 and utf-16."

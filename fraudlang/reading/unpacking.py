@@ -71,8 +71,6 @@ def _open_seekable(source: str | Path, stack: ExitStack) -> IO[bytes]:
             raise FraudlangError("'-' means standard input, but nothing is piped in. Name a file.")
         return _spool(sys.stdin.buffer, stack)
     path = Path(source).expanduser()
-    if path.is_dir():
-        raise FraudlangError(f"{source} is a folder. Name a file in it.")
     if not path.exists():
         raise FraudlangError(f"There is no file {source}. Check the name and the folder.")
     stream = stack.enter_context(path.open("rb"))

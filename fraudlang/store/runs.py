@@ -35,7 +35,7 @@ def begin_run(store: Engine, command: str, file: str | Path, source: str | None)
     if source is not None and not (0 < len(source) <= _LONGEST_SOURCE and source.isprintable()):
         raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_SOURCE} characters.")
     path = Path(file).expanduser()
-    is_file = path.is_file() and not str(file).startswith(("/dev/std", "/dev/fd/"))
+    is_file = (path.is_file() or path.is_dir()) and not str(file).startswith(("/dev/std", "/dev/fd/"))
     with store.begin() as connection:
         if source is None and is_file:
             name = _name_after(connection, path)
@@ -74,7 +74,8 @@ def finish_run(store: Engine, run: Run, rows: int, parsed: int | None) -> None:
 
 def _name_after(connection: Connection, file: Path) -> str:
     """The file's name, with as many of its folders as tell it from other files of that name."""
-    path = Path(replace_surrogates(str(file.parent.resolve() / file.name)))
+    whole = file.resolve() if file.is_dir() else file.parent.resolve() / file.name
+    path = Path(replace_surrogates(str(whole)))
     for first in reversed(range(len(path.parts))):
         name = Path(*path.parts[first:]).as_posix()
         if _add_source(connection, name, str(path)) == str(path):

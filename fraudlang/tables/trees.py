@@ -13,11 +13,18 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from fraudlang.arrays import Floats, Integers
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.tables.hashing import hash_rows
 
 MOST_LEAVES = 16  # one bit each
 _ROWS_AT_ONCE = 1024  # so that the work stays in the processor's cache
+_FIXED = {
+    "objective": "binary",
+    "num_leaves": MOST_LEAVES,
+    "num_threads": 1,  # threads that wait for each other crawl on a busy machine
+    "force_col_wise": True,
+    "verbose": -1,
+}
 
 
 class Trees(NamedTuple):
@@ -26,29 +33,6 @@ class Trees(NamedTuple):
     reachable: Integers  # bins by trees: a bit for each leaf that the bin leaves possible
     credits: Floats  # trees by leaves by features
     bias: Floats  # one number: the mean log-odds over the rows that the trees were grown on
-
-    @classmethod
-    def grow(
-        cls,
-        values: Floats,
-        fraud: np.ndarray,
-        settings: Mapping[str, Any],
-        *,
-        category_counts: Sequence[int],
-        weights: Floats | None = None,
-        start: Floats | None = None,
-    ) -> Self:
-        """`category_counts` is 0 for a numeric feature. The trees correct the log-odds `start`."""
-        import lightgbm
-
-        categorical = np.flatnonzero(category_counts).tolist()
-        data = lightgbm.Dataset(
-            values, fraud, weight=weights, init_score=start, categorical_feature=categorical
-        )
-        # One thread, since threads that wait for each other crawl on a busy machine.
-        fixed = {"objective": "binary", "verbose": -1, "num_threads": 1, "force_col_wise": True}
-        booster = lightgbm.train({**fixed, "num_leaves": MOST_LEAVES, **settings}, data)
-        return cls.of(booster.dump_model(), category_counts)
 
     @classmethod
     def of(cls, dump: Mapping[str, Any], category_counts: Sequence[int]) -> Self:
@@ -107,6 +91,34 @@ class Trees(NamedTuple):
             )
             totals[first : first + len(found)] = picks @ credits.reshape(-1, width)
         return totals[copies]
+
+
+class Grower:
+    """Training rows, binned once for any number of forests."""
+
+    def __init__(
+        self,
+        values: Floats,
+        fraud: Booleans,
+        category_counts: Sequence[int],
+        settings: Mapping[str, Any],
+        weights: Floats | None = None,
+    ) -> None:
+        """`category_counts` is 0 for a numeric feature. `settings` are LightGBM's."""
+        import lightgbm
+
+        self._counts, self._settings = category_counts, {**_FIXED, **settings}
+        categorical = np.flatnonzero(category_counts).tolist()
+        self._data = lightgbm.Dataset(
+            values, fraud, weight=weights, categorical_feature=categorical, params=self._settings
+        ).construct()
+
+    def grow(self, start: Floats | None = None, **settings: Any) -> Trees:
+        """With `start`, trees that correct those log-odds."""
+        import lightgbm
+
+        booster = lightgbm.train(self._settings | settings, self._data.set_init_score(start))
+        return Trees.of(booster.dump_model(), self._counts)
 
 
 def _forks(node: dict[str, Any]) -> list[dict[str, Any]]:

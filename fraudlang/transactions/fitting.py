@@ -5,9 +5,11 @@ measurements. Held-out rows settle the blend for each table, and calibrate it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
@@ -19,7 +21,7 @@ from fraudlang.progress import advance
 from fraudlang.tables.curves import Curves, medians
 from fraudlang.tables.design import Feature
 from fraudlang.tables.scorer import Scorer, fill
-from fraudlang.tables.trees import Trees
+from fraudlang.tables.trees import Grower
 from fraudlang.transactions.labelled import Examples
 
 _BOTH = {
@@ -28,8 +30,8 @@ _BOTH = {
     "cat_smooth": 20,
     "min_data_per_group": 20,
 }
-_ALONE = {"learning_rate": 0.06, "max_depth": 5, "lambda_l2": 3}
-_CORRECTING = {
+_ALONE: dict[str, Any] = {"learning_rate": 0.06, "max_depth": 5, "lambda_l2": 3}
+_CORRECTING: dict[str, Any] = {
     "learning_rate": 0.05,
     "num_iterations": 150,
     "max_depth": 3,
@@ -58,14 +60,18 @@ def fit(examples: Examples, features: Sequence[Feature], seed: int) -> Fitted:
     counts = [len(feature.words) * (feature.op == "category") for feature in features]
 
     def work(split: Split) -> tuple[Scorer, Floats]:
-        scorer = _fit_members(examples, split.train, counts, seed)
+        # The folds share one budget of rows, and so together take as long as the model itself.
+        share = 1 / len(folds) if len(split.test) else 1
+        scorer = _fit_members(examples, split.train, share, counts, seed)
         return scorer, scorer.part_margins(examples.values[split.test]) @ _PARTS_OF_MEMBERS
 
     results = []
     everything = Split(np.arange(len(examples.fraud)), np.arange(0))
-    for result in on_all_cores(work, [everything, *folds]):
-        results.append(result)
-        advance("Training", len(results) / (len(folds) + 1))
+    import_module("lightgbm")  # with scikit-learn, so that the limit below reaches their threads
+    with threadpool_limits(1):
+        for result in on_all_cores(work, [everything, *folds]):
+            results.append(result)
+            advance("Training", len(results) / (len(folds) + 1))
     scorer, share = results[0][0], float(np.average(examples.fraud, weights=examples.weights))
     if not folds:
         return Fitted(scorer, Decision(None, share), method, everything.test, np.zeros(0))
@@ -148,9 +154,11 @@ def _best_blend(margins: Floats, fraud: Booleans, weights: Floats) -> Floats:
     return _BLENDS[np.argmax(found)]
 
 
-def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: int) -> Scorer:
+def _fit_members(
+    examples: Examples, rows: Integers, share: float, counts: list[int], seed: int
+) -> Scorer:
     frauds = int(examples.fraud[rows].sum())
-    legitimate = int(np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
+    legitimate = int(share * np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
     sample = thinned(examples, rows, legitimate, seed)
     fraud, weights = sample.fraud, weights_within_classes(sample.fraud, sample.weights)
     fills = np.where(np.isnan(sample.values).any(axis=0), np.nan, medians(sample.values))
@@ -161,27 +169,15 @@ def _fit_members(examples: Examples, rows: Integers, counts: list[int], seed: in
         "min_sum_hessian_in_leaf": min(1, frauds / 100),
     }
     # More frauds bear more detail. A narrow table needs all its columns in every tree.
-    sizes = {
+    sizes: dict[str, Any] = {
         "num_iterations": 200 + min(frauds // 20, 200),
         "feature_fraction": max(0.4, min(1, 12 / len(counts))),
         "feature_fraction_bynode": 0.75 if len(counts) < 20 else 1,
     }
-    alone = Trees.grow(
-        values,
-        fraud,
-        {**_ALONE, **shared, **sizes},
-        category_counts=counts,
-        weights=weights,
-    )
+    grower = Grower(values, fraud, counts, shared, weights)
+    alone = grower.grow(**_ALONE, **sizes)
     curves = Curves.fit(values, fraud, weights, counts)
-    correcting = Trees.grow(
-        values,
-        fraud,
-        {**_CORRECTING, **shared},
-        category_counts=counts,
-        weights=weights,
-        start=curves.margins(values),
-    )
+    correcting = grower.grow(curves.margins(values), **_CORRECTING)
     parts = (alone, curves, correcting)
     return Scorer(
         parts, _PARTS_OF_MEMBERS @ _BLENDS[0], _between_classes(fraud, sample.weights), fills

@@ -19,6 +19,7 @@ from fraudlang.transactions.history import history_features
 _ID_NAME = re.compile(r".*\b(id|uuid|guid)|index|row|row num(ber)?|unnamed 0|fold")
 _LEAST_ROWS = 5  # of one category
 _MOST_CATEGORIES = 250
+_ROWS_FOR_ORDER = 10_000
 _GIVES_AWAY = "gives the label away"
 
 
@@ -110,11 +111,13 @@ def _against_numbers(
     if not (may_count and known.all()):
         return None
     # Tomorrow's values of a counter or a clock lie beyond all that was learned.
-    in_time = numbers if times is None else numbers[np.lexsort((numbers, times))]
-    for steps in (np.diff(numbers), np.diff(in_time)):
+    some = slice(None, None, len(numbers) // _ROWS_FOR_ORDER + 1)
+    listed = numbers[some]
+    in_time = listed if times is None else listed[np.lexsort((listed, times[some]))]
+    for steps in (np.diff(listed), np.diff(in_time)):
         if np.count_nonzero(steps) >= 10 and (steps.min() >= 0 or steps.max() <= 0):
             return "follows the time or the row order"
-    whole_and_dense = (numbers % 1 == 0).all() and np.ptp(numbers) < 3 * len(numbers)
+    whole_and_dense = (np.rint(numbers) == numbers).all() and np.ptp(numbers) < 3 * len(numbers)
     if whole_and_dense and len(numbers) >= 50 and len(np.unique(numbers)) == len(numbers):
         return "an id"
     return None

@@ -93,7 +93,7 @@ def test_compare_covers_every_peer_and_describes_the_features(file):
     assert list(found["models"]) == ["default", "default_without_mail", *PEERS]
     assert {figures["rows"] for figures in found["models"].values()} == {27}
     assert "bonus" in list(found["select_k_best"])[:2]
-    assert sum(found["pca_variance"]) == pytest.approx(1) and len(found["feature_gains"]) == 4
+    assert sum(found["pca_variance"]) == pytest.approx(1) and len(found["feature_gains"]) == 3
 
 
 def test_shuffled_labels_give_chance(tmp_path):
