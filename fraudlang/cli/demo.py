@@ -43,8 +43,11 @@ Look further:
   fraudlang sql --demo review_queue
   fraudlang explain "Wire the fee today to hold your seat." --model {shlex.quote(str(folder))}
 
+Review them in a browser, with the evidence shaded:
+  fraudlang report --demo --model {shlex.quote(str(folder))} --output demo.html
+
 Then use your own events:
   fraudlang train past.csv --model models/mine
   fraudlang score new.csv --model models/mine --output scores.csv
-  fraudlang sql review_queue"""
+  fraudlang report --model models/mine --output report.html"""
     )

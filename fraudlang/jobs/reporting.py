@@ -1,0 +1,64 @@
+"""Write the HTML report of a model and its stored scores."""
+
+from pathlib import Path
+
+from fraudlang.errors import FraudlangError
+from fraudlang.jobs.models import load_model
+from fraudlang.progress import log
+from fraudlang.reports.comparison import read_comparison
+from fraudlang.reports.contents import contents
+from fraudlang.reports.page import render
+from fraudlang.store.connection import open_store
+from fraudlang.store.ranking import Ranking
+from fraudlang.tables.model import TableModel
+from fraudlang.text.model import TextModel
+from fraudlang.writing.atomic import explain_write_failures, is_stream, replace_when_done
+
+_MOST_SHOWN = 5000
+
+
+def report(
+    model: str | Path | TextModel | TableModel,
+    output: str | Path,
+    *,
+    source: str | None = None,
+    top: int = 500,
+    compare: str | Path | None = None,
+    demo: bool = False,
+) -> Path:
+    """Write one self-contained page to `output`, and return its path.
+
+    The arguments are the options of `fraudlang report`.
+    """
+    path = Path(output).expanduser()
+    # Which also keeps a slip from replacing the user's data with a page.
+    if path.suffix.lower() not in (".html", ".htm") and not is_stream(path):
+        raise FraudlangError(f"--output takes a name that ends in .html, not {str(output)!r}.")
+    if not 1 <= top <= _MOST_SHOWN:
+        raise FraudlangError(
+            f"--top takes 1 to {_MOST_SHOWN:,}, not {top}. For more, use `fraudlang sql`."
+        )
+    if isinstance(model, TextModel | TableModel):
+        loaded, folder = model, "DIR"
+    else:
+        loaded, folder = load_model(model), str(model)
+    comparison = None if compare is None else read_comparison(compare)
+    with replace_when_done(path) as draft:
+        with open_store(demo=demo) as store, store.connect() as connection:
+            # One snapshot, so that the figures agree while another command is scoring.
+            connection.execution_options(isolation_level="REPEATABLE READ")
+            ranking = Ranking(connection, loaded.version, isinstance(loaded, TextModel), source)
+            ranking.check_source()
+            shown = contents(loaded, folder, ranking, top, demo=demo)
+        with explain_write_failures(path):
+            page = render(shown | {"comparison": comparison})
+            draft.write_bytes(page.encode(errors="backslashreplace"))
+    for notice in shown["notices"]:
+        for line in (notice["text"], *(f"  {command}" for command in notice["commands"])):
+            log.warning("%s", line)
+    log.info(
+        "%s",
+        f"Wrote {output}, with {len(shown['items']):,} of {shown['counts']['scored']:,} scores. "
+        "It holds your data: share it as you would that.",
+    )
+    return path

@@ -1,0 +1,1 @@
+"""The HTML report: what goes into it, and the page that shows it."""

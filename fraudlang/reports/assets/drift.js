@@ -1,0 +1,94 @@
+// The last day of scoring, beside training.
+
+const DRIFT_VERDICTS = {
+  steady: ["legitimate", "✓ No clear drift"],
+  drifted: ["fraud", "▲ Drifted"],
+  "too few": ["", `Too few to tell: under ${report.least_for_drift}`],
+};
+const hasDrifted = [report.score_drift, report.word_drift].some((d) => d?.verdict === "drifted");
+
+function driftCard(title, drift, ...parts) {
+  const [classes, verdict] = DRIFT_VERDICTS[drift.verdict];
+  return card("", [title, html(`span.chip.${classes}`, verdict)], parts);
+}
+
+function pairedBars(name, before, now, most) {
+  const bar = (classes, share) =>
+    html(`div.level.${classes}`, html("i", { "--size": share / (most || 1) }), percent(share));
+  return [html("dt", name), html("dd", bar("before", before), bar("now", now))];
+}
+
+const barKey = () =>
+  html("p.key", html("span.level.before", html("i"), "training, held out"), html("span.level.now", html("i"), "latest"));
+
+function scoreDriftCard(drift) {
+  const [before, now] = drift.shares;
+  const edges = [0, ...drift.edges, 1];
+  const most = largest([...before, ...now]);
+  const ranges = now.map((share, place) =>
+    pairedBars(`${edges[place]} to ${edges[place + 1]}`, before[place], share, most),
+  );
+  return driftCard(
+    "Scores",
+    drift,
+    html(
+      "div.stats",
+      stat(percent(drift.flagged[1]), "flagged", `${percent(drift.flagged[0])} in training`),
+      stat(drift.index.toFixed(2), "stability index", "0 is no change"),
+      stat(whole(drift.events), NOUNS, "in the last day of scoring"),
+    ),
+    barKey(),
+    html("dl.levels", ranges),
+    note(
+      "Drift is an index above 0.25, or a share of flags that has doubled or halved, by more than ",
+      "chance would explain. More fraud moves these too, as does a rebalanced training file.",
+    ),
+  );
+}
+
+function wordDriftCard(drift) {
+  const [before, now] = drift.unfamiliar;
+  const words = drift.new_words.map(([word, count]) =>
+    html("li.chip", html("bdi", word), html("b", whole(count))),
+  );
+  return driftCard(
+    "Vocabulary",
+    drift,
+    html(
+      "div.stats",
+      stat(percent(now), "unfamiliar words", `${percent(before)} in training`),
+      stat(whole(drift.events), "texts", "sampled from the last day"),
+    ),
+    words.length > 0 && [
+      html("h3", "Rare or absent in training, with the number of texts that use them now"),
+      html("ul.words", words),
+    ],
+    note(
+      "The mean share of a text's distinct words that training had seldom or never. Each training ",
+      "text was measured against the others. Drift is a rise by a quarter, beyond chance.",
+    ),
+  );
+}
+
+function driftView() {
+  const { scored, scored_at } = report.counts;
+  const lacking = (title, why) => card("", title, note(scored ? why : "Nothing is scored yet."));
+  const noWords = report.has_vocabulary
+    ? "The latest events have no words to compare."
+    : "This model did not keep its vocabulary. Train it anew to compare.";
+  const advice = "Figures from training may no longer hold. Review a sample, and train anew.";
+  return html(
+    "div.board.two",
+    scored > 0 &&
+      html(
+        "p.lead",
+        `The 24 hours of scoring up to ${moment(scored_at)}, beside training. `,
+        hasDrifted && html("b", advice),
+      ),
+    report.score_drift
+      ? scoreDriftCard(report.score_drift)
+      : lacking("Scores", "There are no held-out scores, or no new ones, to compare."),
+    report.kind === "text" &&
+      (report.word_drift ? wordDriftCard(report.word_drift) : lacking("Vocabulary", noWords)),
+  );
+}

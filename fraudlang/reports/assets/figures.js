@@ -1,0 +1,46 @@
+// Numbers and names as they are shown.
+
+const NOUN = { text: "event", enron: "person", transactions: "transaction" }[report.kind];
+const NOUNS = NOUN === "person" ? "people" : `${NOUN}s`;
+
+const whole = (value) => Math.round(value).toLocaleString("en");
+const counted = (count, one = NOUN, many = one === NOUN ? NOUNS : `${one}s`) =>
+  `${whole(count)} ${count === 1 ? one : many}`;
+const fixed = (value) => (value === null ? "undefined" : value.toFixed(3));
+const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const side = (amount) => (amount > 0 ? "raises" : amount < 0 ? "lowers" : "neutral");
+const verdictName = (isFraud) => (isFraud ? "fraud" : "legitimate");
+
+function signed(value, digits = 2) {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) === 0 ? size : (value > 0 ? "+" : "−") + size;
+}
+
+function percent(share) {
+  if (share === null) return "undefined";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return `${share > 0 && share < 0.01 ? (100 * share).toPrecision(2) : (100 * share).toFixed(1)}%`;
+}
+
+// Rounding must not turn a probability into a certainty.
+function scoreText(score) {
+  if (report.is_vote) return score.toFixed(3);
+  return score > 0.999 ? ">0.999" : score < 0.001 ? "<0.001" : score.toFixed(3);
+}
+
+// With enough digits at either end for thresholds to be told apart.
+function thresholdText(value) {
+  if (value <= 0 || value >= 1) return String(value);
+  const digits = 2 - Math.floor(Math.log10(Math.min(value, 1 - value)));
+  return digits > 17 ? value.toExponential(2) : String(Number(value.toFixed(digits)));
+}
+
+const moment = (stamp) =>
+  new Date(stamp).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+// A bar from the middle: to the right for fraud, to the left against it.
+function leaning(amount, most) {
+  const size = { "--size": Math.abs(amount) / (most || 1), "aria-hidden": "true" };
+  return html(`span.leaning.${side(amount)}`, size);
+}

@@ -1,0 +1,43 @@
+// Linked events. Each kind of link is different evidence, so each has its own list.
+
+const LINK_KINDS = { wording: "Copied wording", contact: "Shared contact details", style: "Similar style" };
+const itemsByKey = new Map(report.items.map((item) => [item.key, item]));
+
+function linkLine(link) {
+  const other = itemsByKey.get(link.key);
+  const open = { type: "button", click: () => jumpTo(other) };
+  return html(
+    "li",
+    other ? html("button.plain", open, link.id) : html("b", link.id),
+    html("bdi.source", link.source),
+    link.label !== null && verdictChip(link.label, "confirmed"),
+    html("bdi", link.detail),
+    html("p.opening", { dir: "auto" }, link.opening),
+  );
+}
+
+function writerLine({ author, ratio }) {
+  const times = ratio >= 1e6 ? "over a million" : Number(ratio.toPrecision(2)).toLocaleString("en");
+  const odds = `: this style is ${times} times likelier from that writer than from another.`;
+  return html("p", "Writes like ", html("b", html("bdi", author)), odds);
+}
+
+function linksCard(item) {
+  const groups = Object.entries(LINK_KINDS).flatMap(([kind, title]) => {
+    const links = item.links.filter((link) => link.kind === kind);
+    const writers = kind === "style" ? item.writers : [];
+    if (!links.length && !writers.length) return [];
+    const more = links.length ? links[0].of_kind - links.length : 0;
+    return html(
+      `div.links.${kind}`,
+      html("h3", title),
+      writers.map(writerLine),
+      html("ul", links.map(linkLine)),
+      more > 0 && note(`And ${whole(more)} more, in the SQL view linked_events.`),
+    );
+  });
+  const caution = groups.length
+    ? "A link is a lead, and no proof that one person is behind both."
+    : ["None stored. ", html("code", "fraudlang link"), " looks for them."];
+  return card("", "Linked events", groups, note(caution));
+}

@@ -1,0 +1,137 @@
+"""One model's current scores, counted and ranked. Text events and table rows look alike here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, CursorResult, Row
+
+from fraudlang.arrays import Integers
+from fraudlang.errors import FraudlangError
+
+# As in the query review_queue, a verdict outlasts a change to the event's other columns.
+_EVENTS = """
+    select source, event_id as id, score, flagged, last_run, event_key::text as key,
+        event_key as shuffled,
+        coalesce(label, case
+            when lineage in (select lineage from event_versions where label is not null) then (
+                select label from event_versions e
+                where e.lineage = s.lineage and e.description = s.description and label is not null
+                order by last_run desc limit 1
+            )
+        end) as label
+    from event_scores s
+"""
+_ROWS = """
+    select source, row_id as id, score, flagged, last_run, label, has_own_id, bias, fields,
+        contributions, feature_values, content::text as key, content as shuffled
+    from row_scores
+    left join (
+        select source, event_id collate "C" as row_id, content, label from current_verdicts
+    ) verdict using (source, row_id, content)
+"""
+_SCORING_RUNS = "runs where command like '%%score' and (%(source)s is null or source = %(source)s)"
+_RECENT = f"""
+    last_run in (
+        select run_id from {_SCORING_RUNS} and model = %(model)s and started_at > (
+            select max(started_at) - interval '1 day' from {_SCORING_RUNS} and model = %(model)s
+                and row_count is distinct from 0
+        )
+    )
+"""
+
+
+class Counts(NamedTuple):
+    scored: int
+    flagged: int
+    waiting: int  # flagged, and with no verdict
+    unscored: int
+    scored_at: datetime | None  # when the latest run began
+
+
+class Stale(NamedTuple):
+    """A source that other models have scored, and this one has not."""
+
+    source: str
+    path: str | None
+    settings: dict[str, Any]  # of the model that scored it last
+
+
+@dataclass(frozen=True)
+class Ranking:
+    connection: Connection
+    model: str
+    is_text: bool
+    source: str | None
+
+    def check_source(self) -> None:
+        known = self.connection.exec_driver_sql("select source from sources order by 1").scalars()
+        if self.source is not None and self.source not in (names := list(known)):
+            choices = f"Give one of: {', '.join(map(repr, names[:30]))}."
+            raise FraudlangError(
+                f"There is no source {self.source!r}. {choices if names else 'Nothing is stored.'}"
+            )
+
+    def counts(self) -> Counts:
+        return Counts(
+            *self._query(
+                f"""
+                select count(score), count(*) filter (where flagged),
+                    count(*) filter (where flagged and label is null), count(*) - count(score),
+                    (select max(started_at) from {_SCORING_RUNS} and model = %(model)s)
+                from scored
+                """
+            ).one()
+        )
+
+    def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
+        return self._query(
+            "select * from scored where score is not null and (label is not null) = %(judged)s "
+            "order by score desc nulls last, source, id, shuffled limit %(count)s",
+            judged=judged,
+            count=count,
+        ).all()
+
+    def recent_sample(self, count: int) -> Sequence[Row]:
+        """From the last day of scoring. Keys are hashes, so their order is as good as random."""
+        return self._query(
+            f"select * from scored where score is not null and {_RECENT} "
+            "order by shuffled limit %(count)s",
+            count=count,
+        ).all()
+
+    def recent_histogram(self, edges: Sequence[float]) -> tuple[Integers, int]:
+        """The last day's scores counted between `edges`, and how many of them are flagged."""
+        counts, flagged = np.zeros(len(edges) + 1, int), 0
+        for place, count, flags in self._query(
+            "select width_bucket(score, %(edges)s::float8[]), count(*), "
+            f"count(*) filter (where flagged) from scored where score is not null and {_RECENT} "
+            "group by 1",
+            edges=list(edges),
+        ):
+            counts[place] = count
+            flagged += flags
+        return counts, flagged
+
+    def stale_sources(self) -> list[Stale]:
+        rows = self._query(
+            f"""
+            select source, path, settings from (
+                select distinct on (source) source, model from {_SCORING_RUNS}
+                    and finished_at is not null
+                    and source not in (select source from {_SCORING_RUNS} and model = %(model)s)
+                order by source, run_id desc
+            ) latest join sources using (source) join models using (model)
+            order by source
+            """
+        )
+        return [Stale(*row) for row in rows]
+
+    def _query(self, query: str, **values: object) -> CursorResult:
+        return self.connection.exec_driver_sql(
+            f"with scored as ({_EVENTS if self.is_text else _ROWS} where model = %(model)s "
+            f"and (%(source)s is null or source = %(source)s)) {query}",
+            {"model": self.model, "source": self.source, **values},
+        )
