@@ -35,7 +35,9 @@ def begin_run(store: Engine, command: str, file: str | Path, source: str | None)
     if source is not None and not (0 < len(source) <= _LONGEST_SOURCE and source.isprintable()):
         raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_SOURCE} characters.")
     path = Path(file).expanduser()
-    is_file = (path.is_file() or path.is_dir()) and not str(file).startswith(("/dev/std", "/dev/fd/"))
+    is_file = (path.is_file() or path.is_dir()) and not str(file).startswith(
+        ("/dev/std", "/dev/fd/")
+    )
     with store.begin() as connection:
         if source is None and is_file:
             name = _name_after(connection, path)
