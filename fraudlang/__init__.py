@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fraudlang.jobs.reporting import report as report
     from fraudlang.jobs.scoring import score as score
     from fraudlang.jobs.training import train as train
+    from fraudlang.store.backups import back_up as back_up
+    from fraudlang.store.backups import restore as restore
     from fraudlang.text.estimator import FraudClassifier as FraudClassifier
     from fraudlang.text.explanation import Explanation as Explanation
     from fraudlang.text.model import TextModel as TextModel
@@ -30,6 +32,7 @@ _HOMES = {
     "FraudClassifier": "text.estimator",
     "FraudlangError": "errors",
     "TextModel": "text.model",
+    "back_up": "store.backups",
     "evaluate": "jobs.evaluating",
     "explain_stored": "jobs.explaining",
     "export_sql": "jobs.querying",
@@ -39,6 +42,7 @@ _HOMES = {
     "load_model": "jobs.models",
     "parse": "jobs.parsing",
     "report": "jobs.reporting",
+    "restore": "store.backups",
     "score": "jobs.scoring",
     "set_threshold": "jobs.models",
     "sql": "jobs.querying",

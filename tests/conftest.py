@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -11,11 +13,11 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
-    """No test may reach the developer's own store."""
+    """No test may reach the developer's own store. Tests empty the one named for them."""
     folder = tmp_path_factory.mktemp("home") / "with a space"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FRAUDLANG_HOME", str(folder))
-        patch.delenv("FRAUDLANG_DATABASE_URL", raising=False)
+        patch.setenv("FRAUDLANG_DATABASE_URL", os.environ.get("FRAUDLANG_TEST_DATABASE_URL", ""))
         yield folder
 
 

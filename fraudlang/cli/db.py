@@ -75,6 +75,22 @@ def forget(name: str | None, source: str | None, id: str | None) -> None:
     log.info(f"Forgot {count:,} event{'s' * (count != 1)}. Models trained on them are unchanged.")
 
 
+@db.command()
+@click.argument("file")
+def backup(file: str) -> None:
+    """Copy the embedded database to a file."""
+    fraudlang.back_up(file)
+    log.info("Saved the database in %s. Copy your model folders too.", file)
+
+
+@db.command()
+@click.argument("file")
+def restore(file: str) -> None:
+    """Load a backup into an empty embedded database."""
+    fraudlang.restore(file)
+    _print_contents()
+
+
 def _own_url() -> str | None:
     from fraudlang.store.connection import own_server_url, shown_url
 

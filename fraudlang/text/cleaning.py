@@ -161,6 +161,8 @@ def _is_real(tag: re.Match[str], closed: set[str]) -> bool:
     known = name in _ELEMENTS or name in closed or name.startswith(("o:", "v:", "w:"))
     if _ASSIGNMENT.search(attributes):
         return known or '="' in attributes
+    if known and len(name) > 1 and ("=" in attributes or '"' in attributes):
+        return True  # <td nowrap height=20>
     return known and set(attributes.lower().split()) <= _VALUELESS_ATTRIBUTES
 
 

@@ -15,6 +15,7 @@ from fraudlang.text.pretrained.encoder import Encoder
 
 OK = "ok"
 LONGEST_TEXT = 2_000_000
+_LONGEST_MARKUP = 20_000_000
 
 
 class Prepared(NamedTuple):
@@ -23,6 +24,8 @@ class Prepared(NamedTuple):
 
 
 def prepare(description: str) -> Prepared:
+    if len(description) > _LONGEST_MARKUP:
+        return Prepared("", f"too long: over {_LONGEST_MARKUP:,} characters with its markup")
     text = unicodedata.normalize("NFC", clean(description))
     if len(text) > LONGEST_TEXT:
         return Prepared("", f"too long: over {LONGEST_TEXT:,} characters")

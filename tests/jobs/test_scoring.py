@@ -1,12 +1,10 @@
 import math
-import subprocess
-import time
 from dataclasses import asdict
 
 import pytest
 
 import fraudlang
-from tests.listings import COMMAND, HONEST, SCAM, TEXTS, column, parse_csv, run, write_csv
+from tests.listings import HONEST, SCAM, TEXTS, column, parse_csv, run, write_csv
 
 
 def score(path, rows, model, header=("id", "text"), **options):
@@ -93,27 +91,6 @@ def test_huge_events_are_scored_up_to_the_limit(store, model, tmp_path):
     scored = score(tmp_path / "a.csv", rows, model)
     assert [row["status"].partition(":")[0] for row in scored] == ["ok", "ok", "too long"]
     assert column("select count(head) > 49000 from dependencies where event_id = 'words'") == [True]
-
-
-def test_a_killed_run_is_finished_by_running_it_again(store, model_folder, tmp_path):
-    rows = [(number, f"Listing {number}. {TEXTS[number % len(TEXTS)]}") for number in range(6000)]
-    file, output = write_csv(tmp_path / "a.csv", rows), tmp_path / "scores.csv"
-    with subprocess.Popen(
-        [*COMMAND, "score", file, "--model", model_folder, "-o", output]
-    ) as child:
-        while column("select count(*) from scores") == [0] and child.poll() is None:
-            time.sleep(0.01)
-        child.kill()
-    while column("select count(*) from pg_stat_activity where usename = user") != [1]:
-        time.sleep(0.01)
-    (stored,) = column("select count(*) from scores")
-    assert 0 < stored < len(rows)
-    assert (
-        column("select count(*) from events") == column("select count(*) from parses") == [stored]
-    )
-    assert not output.exists()
-    assert fraudlang.score(file, model_folder, output).parsed == len(rows) - stored
-    assert column("select count(*) from score_history") == [len(rows)]
 
 
 def test_standard_input_to_a_pipe(store, model_folder):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 from pathlib import Path
 
@@ -76,7 +77,15 @@ def test_shipped_queries_run_in_psql_as_they_are(scored, store):
     for name in shipped_queries():
         options = ["-XAt", "-v", "ON_ERROR_STOP=1", "-R", "\x1e", "-c", "set search_path = public"]
         printed = subprocess.check_output(
-            [PSQL, store.url(), "-q", *options, "-f", ROOT / f"sql/{name}.sql"], text=True
+            [
+                PSQL,
+                os.environ["FRAUDLANG_DATABASE_URL"] or store.url(),
+                "-q",
+                *options,
+                "-f",
+                ROOT / f"sql/{name}.sql",
+            ],
+            text=True,
         )
         assert len(printed.split("\x1e") if printed else []) == len(sql(name))
 

@@ -68,3 +68,7 @@ def test_spacing_is_always_tidy(pieces):
     text = clean("".join(pieces))
     assert text == text.strip()
     assert not any(gap in text for gap in ("  ", " \n", "\n ", "\n\n\n", "\0", "\x01", "\r"))
+
+
+def test_sloppy_attributes_are_no_text():
+    assert clean('<table><tr><td nowrap height=20>One<td width"50%">two</table>') == "One two"

@@ -1,0 +1,58 @@
+"""Copy the embedded database to a file, and back, with Postgres's own programs."""
+
+import subprocess
+from pathlib import Path
+
+from fraudlang.errors import FraudlangError
+from fraudlang.store.connection import URL_VARIABLE, open_store, own_server_url
+from fraudlang.store.embedded import EmbeddedServer, binaries, default_home
+from fraudlang.store.schema import SCHEMA
+from fraudlang.writing.atomic import explain_write_failures, replace_when_done
+
+
+def back_up(file: str | Path) -> None:
+    """Write everything in the embedded database, as of one moment, to a private file."""
+    server = _server()
+    with open_store(), explain_write_failures(file), replace_when_done(file) as draft:
+        if draft.is_file():
+            draft.chmod(0o600)
+        _run("pg_dump", server, "--format=custom", f"--file={draft}")
+
+
+def restore(file: str | Path) -> None:
+    """Load a backup into an embedded database that holds nothing, and bring it up to date."""
+    server, path = _server(), Path(file).expanduser()
+    if not path.is_file():
+        raise FraudlangError(f"There is no file {file}. Check the name and the folder.")
+    with server.running():
+        with open_store() as store, store.begin() as connection:
+            if connection.exec_driver_sql("select 1 from sources limit 1").first():
+                raise FraudlangError(
+                    "The database already holds events, which a restore would destroy. "
+                    "Set FRAUDLANG_HOME to a new folder, and restore there."
+                )
+            connection.exec_driver_sql(f"drop schema {SCHEMA} cascade")
+        _run("pg_restore", server, "--single-transaction", "--no-owner", "--", str(path))
+        with open_store() as store, store.begin() as connection:
+            connection.exec_driver_sql("analyze")
+
+
+def _server() -> EmbeddedServer:
+    if own_server_url():
+        raise FraudlangError(
+            f"{URL_VARIABLE} selects your own server. Back it up with its own tools, as with "
+            f"pg_dump --schema {SCHEMA}."
+        )
+    return EmbeddedServer(default_home())
+
+
+def _run(name: str, server: EmbeddedServer, *options: str) -> None:
+    program = binaries.packaged_installation() / "bin" / name
+    done = subprocess.run(
+        [str(program), f"--dbname={server.url()}", *options],
+        env=binaries.environment(),
+        stderr=subprocess.PIPE,
+    )
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise FraudlangError(f"{cause or f'{name} was stopped'}. Nothing was changed.")
