@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -38,11 +39,16 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Gener
     Threads suffice, as the heavy steps release the interpreter's lock, and unlike processes they
     share one model, start at once and cannot outlive a killed run.
     """
+    waiting = iter(items)
+    first = list(islice(waiting, 2))
+    if len(first) < 2:  # starting a thread would take longer than scoring one event
+        yield from map(work, first)
+        return
     cores = core_count()
     pool = ThreadPoolExecutor(cores)
     running: deque[Future[Result]] = deque()
     try:
-        for item in items:
+        for item in chain(first, waiting):
             running.append(pool.submit(work, item))
             if len(running) > cores + 1:
                 yield running.popleft().result()

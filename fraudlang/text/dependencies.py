@@ -13,6 +13,8 @@ from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.scheme import TAGS
 from fraudlang.text.word_types import word_types
 
+_LONGEST_WORD = 60
+
 
 class Dependencies:
     """Parallel arrays with an entry per dependency. Every parse must hold at least one word."""
@@ -34,6 +36,13 @@ class Dependencies:
 
     def __len__(self) -> int:
         return len(self.events)
+
+    @cached_property
+    def forms(self) -> list[str]:
+        """The word types, with any that is no word, such as an inline image, cut short."""
+        if max(map(len, self.types)) <= _LONGEST_WORD:
+            return self.types
+        return [word[:_LONGEST_WORD] for word in self.types]
 
     @cached_property
     def sentence_lengths(self) -> Integers:

@@ -50,7 +50,7 @@ def published_weights(dependencies: Dependencies, vectors: WordVectors, weights:
 def lexical_rows(dependencies: Dependencies) -> tuple[Hashes, Rows]:
     """The batch's features in order, and how often each dependency has each."""
     context = context_features(dependencies)
-    runs, runs_per_type = character_features(dependencies.types)
+    runs, runs_per_type = character_features(dependencies.forms)
     features, columns = np.unique(np.append(context.T, runs), return_inverse=True)
     by_type = sparse.csr_array(
         (np.ones(len(runs), np.float32), columns[context.size :], np.cumsum([0, *runs_per_type])),
@@ -65,7 +65,7 @@ def lexical_rows(dependencies: Dependencies) -> tuple[Hashes, Rows]:
 def piece_rows(dependencies: Dependencies, pieces: WordPieces) -> Rows:
     """How often each dependent holds each word piece."""
     choices = _choosing(dependencies.word_types[:, None], len(dependencies.types))
-    return Rows(choices, pieces.counts(dependencies.types))
+    return Rows(choices, pieces.counts(dependencies.forms))
 
 
 def sentence_rows(dependencies: Dependencies) -> Rows:

@@ -16,7 +16,6 @@ from fraudlang.text.word_types import word_class, word_shape
 
 BLOCKS = ("words", "triples", "word_tags", "style", "characters")
 
-_LONGEST_WORD = 60
 _CHARACTER_RUNS = range(2, 6)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK_MASK = np.uint64(7)
@@ -27,7 +26,7 @@ _FUNCTION_TAGS = np.isin(
 
 def context_features(dependencies: Dependencies) -> Hashes:
     """A row for each template, with that feature of every dependency."""
-    spellings = b"".join(_word_hashes(word[:_LONGEST_WORD]) for word in dependencies.types)
+    spellings = b"".join(map(_word_hashes, dependencies.forms))
     by_type = np.frombuffer(spellings, "<u8").reshape(-1, 2).T
     word, shape = by_type.take(dependencies.word_types, axis=1)
     relation, tag, head_tag = dependencies.relations, dependencies.tags + 1, dependencies.head_tags
@@ -59,9 +58,9 @@ def context_features(dependencies: Dependencies) -> Hashes:
 
 def character_features(words: list[str]) -> tuple[Hashes, Integers]:
     """The runs of characters in each word, end to end, and how many each word has."""
-    padded = [f" {word[:_LONGEST_WORD].lower()} " for word in words]
-    lengths = np.fromiter(map(len, padded), np.int64, len(padded))
-    letters = code_points("".join(padded))
+    letters = code_points(" " + " \n ".join(words).lower() + " \n")
+    breaks = letters == ord("\n")
+    lengths, letters = np.diff(np.flatnonzero(breaks), prepend=-1) - 1, letters[~breaks]
     room = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(letters))
     runs = [mix(np.zeros(len(letters), np.uint64), letters)]
     for length in _CHARACTER_RUNS:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -35,8 +36,8 @@ class WordVectors:
         return {word: row for row, word in enumerate(self.words)}
 
     def lookup(self, words: Sequence[str]) -> Floats:
-        find = self._rows.get
-        rows = np.array([find(word.lower(), -1) for word in words])
+        found = map(self._rows.get, map(str.lower, words), repeat(-1))
+        rows = np.fromiter(found, np.int64, len(words))
         return self.matrix[rows] * (rows >= 0)[:, None]
 
     def arrays(self) -> dict[str, np.ndarray]:

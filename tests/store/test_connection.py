@@ -1,4 +1,3 @@
-import socket
 from urllib.parse import quote
 
 import pytest
@@ -6,12 +5,7 @@ import pytest
 import fraudlang
 from fraudlang.store.embedded import EmbeddedServer
 from tests.listings import NEW, NEW_FILE, column, run
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from tests.store.embedded.servers import free_port
 
 
 def test_the_users_own_server_with_a_password(model, tmp_path, monkeypatch):

@@ -86,7 +86,7 @@ class Lexical:
         return cls(features, (weights * factors / spread).astype(np.float32), bias)
 
     def weigh(self, dependencies: Dependencies) -> Floats:
-        runs, runs_per_type = character_features(dependencies.types)
+        runs, runs_per_type = character_features(dependencies.forms)
         by_type = np.add.reduceat(self._look_up(runs), np.cumsum(runs_per_type) - runs_per_type)
         weights = np.zeros((len(dependencies), 2))
         weights[:, 0] = sum(

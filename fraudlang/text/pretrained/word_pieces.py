@@ -26,7 +26,7 @@ class WordPieces:
 
     def counts(self, words: Sequence[str]) -> sparse.csr_array:
         """How often each word holds each piece. What no piece can spell counts for nothing."""
-        found = [self._split(word[:_LONGEST_WORD]) for word in words]
+        found = list(map(self._split, words))
         bounds = np.cumsum([0, *map(len, found)])
         numbers = np.fromiter(chain.from_iterable(found), np.int32, bounds[-1])
         shape = (len(words), len(self.pieces))
@@ -35,8 +35,8 @@ class WordPieces:
     def _split_anew(self, word: str) -> tuple[int, ...]:
         if (number := self._numbers.get(word.lower())) is not None:
             return (number,)
-        numbers = self._tokenizer.encode(split_run_together(word)).ids
-        return tuple(number for number in numbers if number < len(self.pieces))
+        numbers = self._tokenizer.encode(split_run_together(word[:_LONGEST_WORD])).ids
+        return tuple(filter(len(self.pieces).__gt__, numbers))
 
     @cached_property
     def _tokenizer(self) -> Any:
