@@ -18,13 +18,12 @@ from fraudlang.text.features import mix
 Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
 
 _BANDS, _BAND_WIDTH = 24, 3
-_LEAST_SHARED = 0.5
+SKETCH_LENGTH = _BANDS * _BAND_WIDTH
+LEAST_SHARED = 0.5
 _PASSAGE_LENGTHS = (10, 20, 40, 80)  # words
 _LARGEST_SHARE = 0.25
 _DIGITS = re.compile(r"\d+")
-_MULTIPLIERS = (
-    mix(np.ones(_BANDS * _BAND_WIDTH, np.uint64), np.arange(_BANDS * _BAND_WIDTH) + 2) | 1
-)
+_MULTIPLIERS = mix(np.ones(SKETCH_LENGTH, np.uint64), np.arange(SKETCH_LENGTH) + 2) | 1
 
 
 def sketch(batches: Iterable[Dependencies]) -> Sketches:
@@ -34,20 +33,22 @@ def sketch(batches: Iterable[Dependencies]) -> Sketches:
 
 def copy_groups(sketches: Sketches) -> Integers:
     """Number the groups in which each text shares about half its runs with some other."""
+    return linked_groups(len(sketches), *copy_pairs(sketches))
+
+
+def copy_pairs(sketches: Sketches) -> tuple[Integers, Integers]:
+    """Pairs of texts that share about half their runs: enough to hold each group together."""
     count = len(sketches)
-    ties = []
+    pairs = []
     for band in np.split(sketches, _BANDS, axis=1):
         keys = band.astype(np.int64) @ (1 << 16 * np.arange(_BAND_WIDTH))
         order = np.argsort(keys, kind="stable")
         shared = np.flatnonzero(keys[order][1:] == keys[order][:-1])
         # Only neighbours in a bucket are compared, so a large bucket costs no more than its size.
-        alike = np.zeros(count, bool)
-        agreement = (sketches[order[shared]] == sketches[order[shared + 1]]).mean(axis=1)
-        alike[shared + 1] = agreement >= _LEAST_SHARED
-        runs = np.empty(count, np.int32)
-        runs[order] = np.cumsum(~alike)
-        ties.append(runs)
-    return join_groups(*ties)
+        these, those = order[shared], order[shared + 1]
+        alike = (sketches[these] == sketches[those]).mean(axis=1) >= LEAST_SHARED
+        pairs.append(these[alike] * count + those[alike])
+    return np.divmod(np.unique(np.concatenate(pairs)), max(1, count))
 
 
 def copies_among(new: Sketches, known: Sketches) -> Booleans:

@@ -65,6 +65,8 @@ create table attribution_habits (
     kind text not null,
     habit text not null,
     weight double precision not null,
+    writer_share double precision not null,
+    others_share double precision not null,
     example text not null,
     known_key uuid not null references event_versions on delete cascade,
     known_example text not null,
@@ -82,7 +84,7 @@ left join event_versions nearest on nearest.event_key = a.known_key;
 
 create view author_habits as
 select e.source, e.event_id, h.event_key, a.author, h.rank, h.kind, h.habit, h.weight, h.example,
-    h.known_example, h.known_source, known.event_id as known_id
+    h.known_example, h.writer_share, h.others_share, h.known_source, known.event_id as known_id
 from attribution_habits h
 join attributions a using (event_key, known_source)
 join event_versions e using (event_key)

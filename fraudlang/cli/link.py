@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+import fraudlang
+from fraudlang.cli import options
+
+
+@click.command()
+@click.option("--known", metavar="FILE", help="Texts whose writers are known.")
+@click.option("--author", metavar="COL", help="Its column of writers. Default: author.")
+@click.option("--topic-masked", is_flag=True, help="Use grammar and punctuation alone.")
+@click.option(
+    "--false-links",
+    type=float,
+    metavar="S",
+    help="The share of strangers' texts that may be linked. Default: 0.05.",
+)
+@click.option("--known-source", metavar="NAME", help="The name to store the known texts under.")
+@click.option(
+    "--ignore", multiple=True, metavar="CONTACT", help="Never tie events by this. May be repeated."
+)
+@click.option(
+    "--keep", multiple=True, metavar="CONTACT", help="Tie by this however common. May be repeated."
+)
+@options.output
+@options.source
+@options.events
+@options.parser
+@options.seed
+@options.demo
+def link(**given: Any) -> None:
+    """Link events to known writers, or group them into campaigns.
+
+    With --known, names the likeliest writer of each row of FILE and says whether the evidence is
+    enough. Without, ties rows to each other and to stored events by copied wording, contact
+    details and links. A link is a lead, and no proof of identity.
+    """
+    fraudlang.link(**given)

@@ -1,0 +1,1 @@
+"""Tie events together: to known writers by style, and into campaigns by wording and contacts."""

@@ -1,0 +1,52 @@
+"""How much wording two texts share, apart from a footer that nearly everyone has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, copy_pairs
+from fraudlang.text.parsing.parse import Parse
+
+_FEWEST_WORDS = 6
+_FEWEST_LETTERS = 40  # for scripts without spaces
+_FEWEST_TEXTS = 20  # to tell a footer by
+_NEARLY_ALL = 0.8
+_SOME = 0.1
+_WHOLE_COPY = 0.9
+
+
+def has_wording(parses: Sequence[Parse]) -> Booleans:
+    """Strangers write "Is this still available?" without copying each other."""
+    return np.array(
+        [
+            len(parse.text) >= _FEWEST_LETTERS or len(parse.text.split()) >= _FEWEST_WORDS
+            for parse in parses
+        ],
+        bool,
+    )
+
+
+class Wording:
+    def __init__(self, sketches: Sketches) -> None:
+        self.sketches = sketches
+        tallies = [np.bincount(column, minlength=1) for column in sketches.T]
+        shares = np.array([tally.max() for tally in tallies]) / max(1, len(sketches))
+        self._has_footer = len(sketches) >= _FEWEST_TEXTS and shares.max() >= _NEARLY_ALL
+        self._footer = np.where(shares >= _SOME, [tally.argmax() for tally in tallies], -1)
+
+    def shared(self, these: Sketches, those: Sketches) -> Floats:
+        """The share of their runs of three words that each pair has in common."""
+        agree = these == those
+        whole = agree.mean(axis=-1)
+        if not self._has_footer:
+            return whole
+        own = ~(agree & (these == self._footer))
+        apart = (agree & own).sum(axis=-1) / np.maximum(1, own.sum(axis=-1))
+        return np.where(whole >= _WHOLE_COPY, whole, apart)
+
+    def copies(self) -> tuple[Integers, Integers]:
+        """Enough pairs of copies to hold each group together."""
+        these, those = copy_pairs(self.sketches)
+        alike = self.shared(self.sketches[these], self.sketches[those]) >= LEAST_SHARED
+        return these[alike], those[alike]

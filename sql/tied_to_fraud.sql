@@ -1,0 +1,37 @@
+-- Events with no verdict that are tied to confirmed fraud, direct ties first.
+-- Kinds: contact, wording, style (writes like a known writer who has a confirmed fraud) and
+-- campaign (tied only by way of other events). A tie is a lead, and no proof of identity.
+-- Settings: source (default: all), limit (default: 100).
+with fraud as (
+    select event_key, source, event_id from fraudlang.events where label
+), ties as (
+    select event_key, other_source, other_id, kind, detail
+    from fraudlang.linked_events where other_label and kind <> 'style'
+    union all
+    select a.event_key, writer.source, writer.event_id, 'style', 'writes like ' || a.author
+    from fraudlang.author_links a
+    join (
+        select source, author, min(event_id) as event_id
+        from fraud join fraudlang.known_texts using (event_key) group by 1, 2
+    ) writer on writer.source = a.known_source and writer.author = a.author
+    where a.verdict = 'linked'
+), indirect as (
+    select m.event_key, one.source, one.event_id, 'campaign', 'campaign ' || campaign
+    from fraudlang.campaign_members m
+    join (
+        select distinct on (campaign) campaign, source, event_id
+        from fraud join fraudlang.campaign_members using (event_key) order by 1, 2, 3
+    ) one using (campaign)
+    where not exists (select from ties t where t.event_key = m.event_key and t.kind <> 'style')
+)
+select e.source, e.event_id, t.kind, t.detail, t.other_source as fraud_source,
+    t.other_id as fraud_id
+from (
+    select distinct on (event_key, kind) * from (table ties union all table indirect) every
+    order by event_key, kind, other_source, other_id, detail
+) t
+join fraudlang.events e using (event_key)
+where e.label is null
+    and e.source = coalesce(nullif(current_setting('fraudlang.source', true), ''), e.source)
+order by array_position(array['contact', 'wording', 'style', 'campaign'], t.kind), 1, 2
+limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100);
