@@ -9,7 +9,7 @@ from fraudlang.reports.drift import EDGES, LEAST_EVENTS, score_drift, word_drift
 from fraudlang.reports.items import Json
 from fraudlang.reports.notices import notices
 from fraudlang.reports.patterns import Patterns
-from fraudlang.reports.performance import performance
+from fraudlang.reports.performance import no_longer_holds, performance
 from fraudlang.reports.row_items import row_item
 from fraudlang.reports.text_items import text_items
 from fraudlang.store.evidence import stored_evidence, training_parses
@@ -37,11 +37,11 @@ def contents(
         own = _of_text(model, ranking, rows, sample)
     else:
         own = _of_table(model, rows, sample)
-    histogram, flagged = ranking.recent_histogram(EDGES)
+    histogram = ranking.recent_histogram(EDGES)
     drift = None
-    if histogram.any() and model.decision.held_out is not None:
+    if histogram.counts.any() and model.decision.held_out is not None:
         tested = (model.validation or {}).get("rows", LEAST_EVENTS)
-        drift = score_drift(model.decision, tested, histogram, flagged)
+        drift = score_drift(model.decision, tested, histogram)
     is_vote = settings.get("method") == "vote"
     results = performance(model.decision, model.validation, calibrated=not is_vote)
     return {
@@ -57,7 +57,7 @@ def contents(
         "made_at": datetime.now(UTC).isoformat(),
         "counts": counts._asdict()
         | {"scored_at": counts.scored_at and counts.scored_at.isoformat()},
-        "notices": notices(settings, folder, counts, ranking.stale_sources()),
+        "notices": notices(settings, folder, counts, ranking.stale_sources(), demo=demo),
         # The demo's fictional listings say nothing of accuracy, so no figure of it is in the file.
         "performance": None if demo else results,
         "score_drift": drift,
@@ -93,6 +93,7 @@ def _of_text(
         "how_tested": how_tested(model.settings()).removesuffix(":").rstrip(".") + ".",
         "reads": [*model.columns.text, *model.columns.features],
         "problems": training["problems"],
+        "threshold_moved": training["decision"] != model.decision.describe(),
     }
 
 
@@ -105,6 +106,7 @@ def _of_table(model: TableModel, rows: Sequence[Row], sample: Sequence[Row]) -> 
         "patterns": patterns.strongest() | {"from_training": 0},
         "trained_on": [training["frauds"], training["rows"] - training["frauds"]],
         "how_tested": training["validation"],
+        "threshold_moved": model.validation and no_longer_holds(model.validation, model.decision),
         "reads": [feature.name for feature in features],
         "problems": [f"{name} was left out: {why}" for name, why in training["left_out"].items()],
     }

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtri
 
-from fraudlang.arrays import Integers
+from fraudlang.evaluation.calibration import log_odds
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.reports.items import Json
 from fraudlang.reports.performance import held_out_scores
+from fraudlang.store.ranking import Histogram
 from fraudlang.text.fitting import plain_words
 from fraudlang.text.parsing.parse import Parse
 
@@ -18,35 +18,38 @@ from fraudlang.text.parsing.parse import Parse
 EDGES = tuple(edge + 1e-9 for edge in (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9))
 LEAST_EVENTS = 50
 
-_LARGE_SHIFT = 0.25  # the customary limit of the population stability index
-_CHANCE, _ERRORS = 0.003, 3  # the same doubt, as a probability and in standard errors
-_FLAG_FACTOR, _WORD_FACTOR = 2, 1.25
+_ERRORS = 3  # standard errors, beyond which a change is not chance
+_ODDS_FACTOR, _WORD_FACTOR = 2, 1.25
 _NEW_WORDS = 20
 
 
-def score_drift(decision: Decision, tested: int, counts: Integers, flagged: int) -> Json:
-    """`counts` are the latest scores between `EDGES`, and `tested` the rows of the baseline."""
+def score_drift(decision: Decision, tested: int, latest: Histogram) -> Json:
+    """`latest` counts the scores between `EDGES`, and `tested` the rows of the baseline.
+
+    The shape decides nothing. Held-out scores come from models that learned from less, so they
+    are less sure, and a test of shape such as the stability index cries wolf on a steady stream.
+    """
     scores, frauds, others = held_out_scores(decision)
-    expected = np.bincount(np.searchsorted(EDGES, scores), frauds + others, len(counts))
-    expected /= expected.sum()
-    events = int(counts.sum())
-    noise = 1 / events + 1 / tested
-    # Both sides get the same small share, so that a range empty on one side is not infinitely odd.
-    before, now = expected + noise / 2, counts / events + noise / 2
-    index = float((now - before) @ np.log(now / before))
-    shifted = index > max(_LARGE_SHIFT, noise * chdtri(len(EDGES), _CHANCE))
-    # Where fraud is rare, flags can multiply while the bulk of the scores stays put.
-    rates = decision.expectation()["review_share"] or 0, flagged / events
-    pooled = np.average(rates, weights=[tested, events])
-    beyond_chance = abs(rates[1] - rates[0]) > _ERRORS * np.sqrt(pooled * (1 - pooled) * noise)
-    multiplied = beyond_chance and max(rates) > _FLAG_FACTOR * min(rates)
+    shares = (frauds + others) / (frauds + others).sum()
+    events = int(latest.counts.sum())
+    means = float(shares @ scores), latest.total / events
+    flagged = decision.expectation()["review_share"] or 0, latest.flagged / events
+
+    def moved(before: float, now: float) -> bool:
+        # No score between 0 and 1 varies more than a flag with the same mean does.
+        pooled = np.average([before, now], weights=[tested, events])
+        error = np.sqrt(pooled * (1 - pooled) * (1 / tested + 1 / events))
+        change = abs(log_odds(now) - log_odds(before))
+        return bool(abs(now - before) > _ERRORS * error and change > np.log(_ODDS_FACTOR))
+
+    expected = np.bincount(np.searchsorted(EDGES, scores), shares, len(EDGES) + 1)
     return {
-        "verdict": _verdict(events, shifted or multiplied),
+        "verdict": _verdict(events, moved(*means) or moved(*flagged)),
         "events": events,
-        "index": index,
+        "means": means,
+        "flagged": flagged,
         "edges": [round(edge, 6) for edge in EDGES],
-        "shares": [expected.tolist(), (counts / events).tolist()],
-        "flagged": rates,
+        "shares": [expected.tolist(), (latest.counts / events).tolist()],
     }
 
 

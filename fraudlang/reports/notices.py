@@ -11,12 +11,16 @@ _MOST_COMMANDS = 5
 
 
 def notices(
-    settings: Mapping[str, Any], folder: str, counts: Counts, stale: list[Stale]
+    settings: Mapping[str, Any], folder: str, counts: Counts, stale: list[Stale], *, demo: bool
 ) -> list[Json]:
     kind = settings["kind"]
     score = "fraudlang score" if kind == "text" else f"fraudlang {kind} score"
 
     def commands(sources: list[Stale]) -> list[str]:
+        if demo:  # no other command fills its database
+            return ["fraudlang demo"]
+        if not sources:
+            return [f"{score} FILE --model {shlex.quote(folder)}"]
         return [
             f"{score} {shlex.quote(own.path or 'FILE')} --model {shlex.quote(folder)}"
             + ("" if own.path else f" --source {shlex.quote(own.source)}")
@@ -38,10 +42,7 @@ def notices(
     text = "This model has scored nothing yet. "
     text += "What is stored was scored by other models. " * bool(others)
     return [
-        {
-            "text": f"{text}Score a file, then make the report anew:",
-            "commands": commands(others) or [f"{score} FILE --model {shlex.quote(folder)}"],
-        }
+        {"text": f"{text}Score a file, then make the report anew:", "commands": commands(others)}
     ]
 
 

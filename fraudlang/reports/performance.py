@@ -1,5 +1,7 @@
 """How the model did on held-out rows, from what it saved in training."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from fraudlang.arrays import Floats
@@ -10,6 +12,8 @@ from fraudlang.evaluation.thresholds import Decision
 from fraudlang.reports.items import Json
 
 _CALIBRATION_EDGES = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+_LEAST_IN_BIN = 10
+_BAND_ERROR = 0.01
 _RECALLS = (0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 
 
@@ -22,6 +26,15 @@ def performance(decision: Decision, figures: Figures | None, *, calibrated: bool
         found["curve"] = _curve(decision)
         found["calibration"] = _calibration(decision) if calibrated else None
     return found
+
+
+def no_longer_holds(figures: Figures, decision: Decision) -> bool:
+    """Whether figures that were measured on the decision's own rows are of another threshold."""
+    now = decision.expectation()
+    return any(
+        abs((figures[name] or 0) - (now.get(name) or 0)) > _BAND_ERROR
+        for name in ("precision", "recall")
+    )
 
 
 def held_out_scores(decision: Decision) -> tuple[Floats, Floats, Floats]:
@@ -42,15 +55,20 @@ def _curve(decision: Decision) -> Json:
         "points": points,
         "current": current,
         "choices": sorted([*choices, current], key=lambda point: point[3]),
-        "fraud_share": decision.base_rate or decision.fraud_share,
+        # Among the held-out rows, which may be later ones with another share than training's.
+        "fraud_share": float(curve.precision[-1]),
     }
 
 
 def _calibration(decision: Decision) -> list[Json]:
     scores, frauds, others = held_out_scores(decision)
-    bins, sizes = np.searchsorted(_CALIBRATION_EDGES, scores), frauds + others
     assert decision.held_out
+    bins, sizes = np.searchsorted(_CALIBRATION_EDGES, scores), frauds + others
     counted = decision.held_out.frauds + others
+    # A dot of two or three rows shows only luck, so it joins its lower neighbour.
+    for place, lower in pairwise(np.unique(bins)[::-1]):
+        if counted[bins == place].sum() < _LEAST_IN_BIN:
+            bins[bins == place] = lower
     return [
         {
             "score": float(np.average(scores[own], weights=sizes[own])),

@@ -51,6 +51,12 @@ class Counts(NamedTuple):
     scored_at: datetime | None  # when the latest run began
 
 
+class Histogram(NamedTuple):
+    counts: Integers
+    flagged: int
+    total: float  # of the scores
+
+
 class Stale(NamedTuple):
     """A source that other models have scored, and this one has not."""
 
@@ -102,18 +108,17 @@ class Ranking:
             count=count,
         ).all()
 
-    def recent_histogram(self, edges: Sequence[float]) -> tuple[Integers, int]:
-        """The last day's scores counted between `edges`, and how many of them are flagged."""
-        counts, flagged = np.zeros(len(edges) + 1, int), 0
-        for place, count, flags in self._query(
-            "select width_bucket(score, %(edges)s::float8[]), count(*), "
-            f"count(*) filter (where flagged) from scored where score is not null and {_RECENT} "
-            "group by 1",
+    def recent_histogram(self, edges: Sequence[float]) -> Histogram:
+        """Of the last day of scoring."""
+        rows = self._query(
+            "select width_bucket(score, %(edges)s::float8[]) as place, count(*) as size, "
+            "count(*) filter (where flagged) as flagged, sum(score) as total "
+            f"from scored where score is not null and {_RECENT} group by 1",
             edges=list(edges),
-        ):
-            counts[place] = count
-            flagged += flags
-        return counts, flagged
+        ).all()
+        counts = np.zeros(len(edges) + 1, int)
+        counts[[row.place for row in rows]] = [row.size for row in rows]
+        return Histogram(counts, sum(row.flagged for row in rows), sum(row.total for row in rows))
 
     def stale_sources(self) -> list[Stale]:
         rows = self._query(

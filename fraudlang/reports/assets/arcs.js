@@ -20,7 +20,7 @@ function arcLevels(words) {
 function arcDiagram(words) {
   const arcs = arcLevels(words);
   const most = largest(words.map((word) => word[4])) || 1;
-  const floor = 10 + ARC_STEP * largest(arcs.map((arc) => arc.level));
+  const floor = 16 + ARC_STEP * largest(arcs.map((arc) => arc.level));
   let width = 4;
   const centres = words.map(([word, tag, relation]) => {
     const label = relation === "punct" ? 0 : 6.2 * relation.length + 26;
@@ -51,7 +51,11 @@ function arcDiagram(words) {
   ]);
   const told = arcs.map((arc) => `${words[arc.word][0]}: ${arc.relation} of ${words[arc.head][0]}`);
   const size = { width: width + 4, height: floor + 58, role: "img", "aria-label": told.join("; ") };
-  const frame = html("div.scrolls", { tabindex: 0 }, svg("svg.arcs", size, lines, labels, captions));
+  const frame = html(
+    "div.scrolls",
+    { tabindex: 0 },
+    svg("svg.arcs", size, lines, labels, captions),
+  );
   const caption = note("An arrow runs from a word to one that depends on it.");
   // Once it has a width, show the stretch that weighs most.
   requestAnimationFrame(() => {

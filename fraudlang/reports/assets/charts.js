@@ -6,7 +6,17 @@ const plotPath = (points) => `M${points.map(([x, y]) => `${plotX(x)} ${plotY(y)}
 
 function chart(description, across, up, ...parts) {
   const grid = [0, 0.25, 0.5, 0.75, 1].map((tick) => [
-    svg("path.rule", { d: plotPath([[0, tick], [1, tick]]) + plotPath([[tick, 0], [tick, 1]]) }),
+    svg("path.rule", {
+      d:
+        plotPath([
+          [0, tick],
+          [1, tick],
+        ]) +
+        plotPath([
+          [tick, 0],
+          [tick, 1],
+        ]),
+    }),
     svg("text", { x: plotX(tick), y: plotY(0) + 17 }, `${100 * tick}%`),
     svg("text.end", { x: plotX(0) - 7, y: plotY(tick) + 4 }, `${100 * tick}%`),
   ]);
@@ -34,7 +44,12 @@ function precisionRecallChart({ points, current, fraud_share }, marker) {
     "Recall: the share of fraud that is flagged",
     "Precision: the share of flags that are fraud",
     svg("path.area", { d: `${plotPath([[0, 0], ...steps, [1, 0]])}z` }),
-    svg("path.guide", { d: plotPath([[0, fraud_share], [1, fraud_share]]) }),
+    svg("path.guide", {
+      d: plotPath([
+        [0, fraud_share],
+        [1, fraud_share],
+      ]),
+    }),
     svg("text.start", { x: plotX(0) + 6, y: plotY(fraud_share) - 5 }, "guessing"),
     svg("path.curve", { d: plotPath(steps) }),
     current[1] !== null && dot("current", current[2], current[1], 5),
@@ -46,20 +61,19 @@ function calibrationChart(bins) {
   const most = largest(bins.map((bin) => bin.rows));
   const told = (bin) =>
     `${counted(bin.rows)} scored about ${percent(bin.score)}, and ${percent(bin.fraud)} were fraud`;
-  const dots = bins.map((bin) => {
-    const [right, y] = [bin.score > 0.9, plotY(bin.fraud) + (bin.fraud > 0.9 ? 20 : -12)];
-    const place = { x: plotX(bin.score) + (right ? 6 : 0), y };
-    const radius = 3.5 + 5 * Math.sqrt(bin.rows / most);
-    return [
-      dot("bin", bin.score, bin.fraud, radius, svg("title", told(bin))),
-      svg(`text.count.${right ? "end" : bin.score < 0.05 ? "start" : ""}`, place, whole(bin.rows)),
-    ];
-  });
+  const dots = bins.map((bin) =>
+    dot("bin", bin.score, bin.fraud, 3.5 + 5 * Math.sqrt(bin.rows / most), svg("title", told(bin))),
+  );
   return chart(
     bins.map(told).join("; "),
     "Mean score",
     "The share that was fraud",
-    svg("path.guide", { d: plotPath([[0, 0], [1, 1]]) }),
+    svg("path.guide", {
+      d: plotPath([
+        [0, 0],
+        [1, 1],
+      ]),
+    }),
     svg("path.curve", { d: plotPath(bins.map((bin) => [bin.score, bin.fraud])) }),
     dots,
   );

@@ -19,7 +19,11 @@ function pairedBars(name, before, now, most) {
 }
 
 const barKey = () =>
-  html("p.key", html("span.level.before", html("i"), "training, held out"), html("span.level.now", html("i"), "latest"));
+  html(
+    "p.key",
+    html("span.level.before", html("i"), "training, held out"),
+    html("span.level.now", html("i"), "latest"),
+  );
 
 function scoreDriftCard(drift) {
   const [before, now] = drift.shares;
@@ -34,14 +38,19 @@ function scoreDriftCard(drift) {
     html(
       "div.stats",
       stat(percent(drift.flagged[1]), "flagged", `${percent(drift.flagged[0])} in training`),
-      stat(drift.index.toFixed(2), "stability index", "0 is no change"),
+      stat(
+        thresholdText(drift.means[1]),
+        "mean score",
+        `${thresholdText(drift.means[0])} in training`,
+      ),
       stat(whole(drift.events), NOUNS, "in the last day of scoring"),
     ),
     barKey(),
     html("dl.levels", ranges),
     note(
-      "Drift is an index above 0.25, or a share of flags that has doubled or halved, by more than ",
-      "chance would explain. More fraud moves these too, as does a rebalanced training file.",
+      "Drift is when the odds of a flag, or those of the mean score, have doubled or halved, beyond ",
+      "chance. More fraud does that too, as does a rebalanced training file. The bars need not ",
+      "match: held-out scores came from models that had learned less, and tend to be less sure.",
     ),
   );
 }

@@ -48,13 +48,20 @@ const command = (text) => html("code.command", text);
 const card = (name, title, ...parts) => html(`section.card.${name}`, html("h2", title), parts);
 
 function table(names, rows) {
-  const head = html("tr", names.map((name) => html("th", { scope: "col" }, name)));
+  const head = html(
+    "tr",
+    names.map((name) => html("th", { scope: "col" }, name)),
+  );
   return html("div.scrolls", html("table.grid", html("thead", head), html("tbody", rows)));
 }
 
 function tableRow(cells, classes = "") {
   const [name, ...rest] = cells;
-  return html(`tr.${classes}`, html("th", { scope: "row" }, name), rest.map((c) => html("td", c)));
+  return html(
+    `tr.${classes}`,
+    html("th", { scope: "row" }, name),
+    rest.map((c) => html("td", c)),
+  );
 }
 
 const stat = (value, name, extra) =>

@@ -1,6 +1,10 @@
 // Linked events. Each kind of link is different evidence, so each has its own list.
 
-const LINK_KINDS = { wording: "Copied wording", contact: "Shared contact details", style: "Similar style" };
+const LINK_KINDS = {
+  wording: "Copied wording",
+  contact: "Shared contact details",
+  style: "Similar style",
+};
 const itemsByKey = new Map(report.items.map((item) => [item.key, item]));
 
 function linkLine(link) {

@@ -62,7 +62,10 @@ function saveVerdicts() {
 function showMarkStatus() {
   const unsaved = unsavedCount();
   const fragile = marksAreKept ? "" : ", and this browser will not keep them";
-  const file = [...marks.values()].map((mark) => mark.saved).sort().at(-1);
+  const file = [...marks.values()]
+    .map((mark) => mark.saved)
+    .sort()
+    .at(-1);
   const saved = ["Saved. Now run ", html("code", labelCommand(file))];
   refill(byId("status"), unsaved ? `${whole(unsaved)} not saved${fragile}` : marks.size && saved);
   refill(byId("save"), marks.size ? `Save ${counted(marks.size, "verdict")}` : "Save verdicts");

@@ -10,23 +10,23 @@ function confusionCard(counts) {
     html(
       "table.confusion",
       html("tr", html("td"), head("col", "Flagged"), head("col", "Passed")),
-      html(
-        "tr",
-        head("row", "Fraud"),
-        [cell("true_positives", "caught", true), cell("false_negatives", "missed", false)],
-      ),
-      html(
-        "tr",
-        head("row", "Legitimate"),
-        [cell("false_positives", "false alarms", false), cell("true_negatives", "cleared", true)],
-      ),
+      html("tr", head("row", "Fraud"), [
+        cell("true_positives", "caught", true),
+        cell("false_negatives", "missed", false),
+      ]),
+      html("tr", head("row", "Legitimate"), [
+        cell("false_positives", "false alarms", false),
+        cell("true_negatives", "cleared", true),
+      ]),
     ),
-    note("From the test in training. A later threshold shows only in the table of costs."),
+    note("From the same test, at the threshold set in training."),
   );
 }
 
 function performanceCards({ figures, confusion, curve, calibration }) {
   const marker = svg("circle.tried", { r: 9 });
+  const moved =
+    "The threshold has changed since this test. For today's precision and recall, see the costs.";
   const stats = figures
     ?.filter(([name]) => calibration || name !== "calibration error")
     .map(([name, value, interval]) => stat(value, name, interval));
@@ -35,6 +35,7 @@ function performanceCards({ figures, confusion, curve, calibration }) {
       "wide",
       "How far to trust it",
       stats && html("div.stats", stats),
+      stats && report.threshold_moved && html("p", html("b", moved)),
       note(report.how_tested, stats && " At the threshold set in training, with 95% intervals."),
     ),
     curve &&
@@ -49,7 +50,10 @@ function performanceCards({ figures, confusion, curve, calibration }) {
         "",
         "Calibration",
         calibrationChart(calibration),
-        note(`On the dashed line, scores come true as often as they say. Figures count ${NOUNS}.`),
+        note(
+          "On the dashed line, scores come true as often as they say. From the left, the dots ",
+          `hold ${calibration.map((bin) => whole(bin.rows)).join("; ")} ${NOUNS}.`,
+        ),
       ),
     confusion && confusionCard(confusion),
     curve && thresholdCard(curve, marker),
@@ -114,7 +118,11 @@ function modelView() {
     card(
       "wide",
       "About this model",
-      html("dl.fields", lines, report.problems.map((p) => [html("dt", "Warning"), html("dd", p)])),
+      html(
+        "dl.fields",
+        lines,
+        report.problems.map((p) => [html("dt", "Warning"), html("dd", p)]),
+      ),
     ),
   );
 }

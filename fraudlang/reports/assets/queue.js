@@ -11,7 +11,11 @@ const FILTERS = {
 };
 const queue = { listed: [], chosen: null, entries: new Map(), words: new Map() };
 
-const searchable = (text) => text.normalize("NFKD").replace(/[\p{M}\p{Cf}]/gu, "").toLowerCase();
+const searchable = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\p{M}\p{Cf}]/gu, "")
+    .toLowerCase();
 
 function wordsOf(item) {
   if (!queue.words.has(item)) {
@@ -85,7 +89,11 @@ function choose(item) {
   }
   entry.setAttribute("aria-selected", "true");
   entry.scrollIntoView({ block: "nearest" });
-  refill(byId("detail"), html("div.verdict-bar", { id: "bar" }), html("div.cards", itemDetails(item)));
+  refill(
+    byId("detail"),
+    html("div.verdict-bar", { id: "bar" }),
+    html("div.cards", itemDetails(item)),
+  );
   byId("detail").scrollTop = 0;
   drawBar(item);
 }
@@ -108,9 +116,18 @@ function drawBar(item) {
     html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue"),
     html(
       "div.title",
-      html("div.names", html("h2", html("bdi", item.id)), html("bdi.source", item.source), chips(item)),
+      html(
+        "div.names",
+        html("h2", html("bdi", item.id)),
+        html("bdi.source", item.source),
+        chips(item),
+      ),
       note(
-        ["Score ", html("b", scoreText(item.score)), `, ${flag} ${thresholdText(report.threshold)}.`],
+        [
+          "Score ",
+          html("b", scoreText(item.score)),
+          `, ${flag} ${thresholdText(report.threshold)}.`,
+        ],
         item.numbered && " The id is a row number, which another file would reuse.",
       ),
     ),
@@ -169,7 +186,12 @@ function queueView() {
   }
   report.items.forEach((item, place) => {
     const click = () => (showDetail(true), choose(item));
-    const entry = html("li", { id: `entry-${place}`, role: "option", "aria-selected": false, click });
+    const entry = html("li", {
+      id: `entry-${place}`,
+      role: "option",
+      "aria-selected": false,
+      click,
+    });
     queue.entries.set(item, entry);
     drawEntry(item);
   });

@@ -62,10 +62,11 @@ for (const [name, [title, build]] of Object.entries(views)) {
   byId("tabs").append(html("a", { id: `tab-${name}`, href: `#${name}` }, title));
   byId("views").append(html("div.view", { id: `view-${name}` }, build()));
 }
-refill(
-  byId("notices"),
-  report.notices.map((own) => html("div.notice", own.text, own.commands.map(command))),
-);
+for (const { text, commands } of report.notices) {
+  const hide = html("button.plain", { type: "button", click: () => notice.remove() }, "Hide");
+  const notice = html("div.notice", hide, text, commands.map(command));
+  byId("notices").append(notice);
+}
 const scope = report.source === null ? "" : `, source ${report.source}`;
 const origin = report.demo ? "Fictional, model-written listings. " : "";
 refill(byId("label-command"), labelCommand("FILE"));

@@ -16,7 +16,10 @@ function thresholdCard(curve, marker) {
   const rows = choices.map((point) => {
     const now = point[3] === current[3];
     const name = [thresholdText(point[0]), now && html("span.chip", "in use")];
-    return tableRow([name, ...costs(point), percent(point[1]), percent(point[2])], now ? "now" : "");
+    return tableRow(
+      [name, ...costs(point), percent(point[1]), percent(point[2])],
+      now ? "now" : "",
+    );
   });
   const outcome = html("div.outcome");
   const tryOut = (point) => {
@@ -30,7 +33,11 @@ function thresholdCard(curve, marker) {
       html(
         "p",
         ["Above ", html("b", threshold), ": ", html("b", `${reviews} reviews`)],
-        [` find ${caught} frauds, with ${alarms} false alarms and `, html("b", `${missed} missed`), "."],
+        [
+          ` find ${caught} frauds, with ${alarms} false alarms and `,
+          html("b", `${missed} missed`),
+          ".",
+        ],
       ),
       command(`fraudlang threshold --model ${folder} --threshold ${point[0]}`),
     );
@@ -38,7 +45,10 @@ function thresholdCard(curve, marker) {
   const slider = html("input", {
     type: "range",
     max: points.length - 1,
-    value: Math.max(0, points.findIndex((point) => point[3] >= current[3])),
+    value: Math.max(
+      0,
+      points.findIndex((point) => point[3] >= current[3]),
+    ),
     "aria-label": "Try another threshold",
     input: () => tryOut(points[slider.value]),
   });
