@@ -8,7 +8,13 @@ from sqlalchemy import Connection, Row
 from fraudlang.arrays import Booleans
 from fraudlang.reports.items import Json, cut, queue_item, rounded_to_add_up
 from fraudlang.reports.patterns import Patterns
-from fraudlang.store.evidence import StoredEvidence, links_of, stored_evidence, writers_of
+from fraudlang.store.evidence import (
+    StoredEvidence,
+    campaigns_of,
+    links_of,
+    stored_evidence,
+    writers_of,
+)
 from fraudlang.text.model import TextModel
 from fraudlang.text.parsing.scheme import RELATIONS, TAGS
 
@@ -23,7 +29,7 @@ def text_items(
     by_key = {row.key: row for row in rows}
     keys = list(by_key)
     links, writers = links_of(connection, keys, _MOST_LINKS), writers_of(connection, keys)
-    items = {}
+    campaigns, items = campaigns_of(connection, keys), {}
     for found in stored_evidence(connection, model, keys):
         patterns.add_text(found.parse, found.contributions)
         items[found.key] = {
@@ -31,6 +37,7 @@ def text_items(
             **_evidence(found, model),
             "key": found.key,
             "links": links.get(found.key, []),
+            "campaigns": campaigns.get(found.key, []),
             "writers": writers.get(found.key, []),
         }
     return [items[key] for key in keys]

@@ -117,6 +117,21 @@ def writers_of(connection: Connection, keys: Sequence[str]) -> dict[str, list[An
     )
 
 
+def campaigns_of(connection: Connection, keys: Sequence[str]) -> dict[str, list[Any]]:
+    """An event is tied to only a few others of its campaign, so the whole is counted here."""
+    return _by_key(
+        connection,
+        """
+        with own as (select * from event_campaigns where event_key = any(%(keys)s::uuid[]))
+        select event_key::text as owner, campaign::text, events, frauds from own join (
+            select campaign, count(*) as events, count(*) filter (where label) as frauds
+            from event_campaigns where campaign in (select campaign from own) group by 1
+        ) whole using (campaign)
+        """,
+        keys=list(keys),
+    )
+
+
 def _by_key(connection: Connection, query: str, **values: object) -> dict[str, list[Any]]:
     found = defaultdict(list)
     for row in map(dict, connection.exec_driver_sql(query, values).mappings()):

@@ -125,7 +125,10 @@ def test_kinds_of_link_are_kept_apart(store, model, open_report, tmp_path):
     attribute("a", "d", "Robin", "linked")
     attribute("e", "d", "Innocent", "none of these")
     fraudlang.label(write_csv(tmp_path / "v.csv", [("c", "fraud")], ("id", "label")))
+    members = "select event_key, 7, 0 from events where event_id < 'd'"
+    fraudlang.sql(f"insert into campaign_members {members}", write=True)
     page = open_report(model)
+    assert "One of 3 in campaign 7, 1 of them confirmed" in page.inner_text(".campaign")
     for kind, other in (("wording", "b"), ("contact", "c"), ("style", "d")):
         assert texts(page, f".links.{kind} button") == [other]
     assert "confirmed fraud" in page.inner_text(".links.contact")

@@ -43,5 +43,11 @@ function linksCard(item) {
   const caution = groups.length
     ? "A link is a lead, and no proof that one person is behind both."
     : ["None stored. ", html("code", "fraudlang link"), " looks for them."];
-  return card("", "Linked events", groups, note(caution));
+  const campaigns = item.campaigns.map(({ campaign, events, frauds }) =>
+    html(
+      "p.campaign",
+      `One of ${whole(events)} in campaign ${campaign}, ${whole(frauds)} of them confirmed as fraud.`,
+    ),
+  );
+  return card("", "Linked events", campaigns, groups, note(caution));
 }

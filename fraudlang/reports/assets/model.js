@@ -36,6 +36,7 @@ function performanceCards({ figures, confusion, curve, calibration }) {
       "How far to trust it",
       stats && html("div.stats", stats),
       stats && report.threshold_moved && html("p", html("b", moved)),
+      report.problems.map((problem) => html("p", html("b", "Note: "), problem)),
       note(report.how_tested, stats && " At the threshold set in training, with 95% intervals."),
     ),
     curve &&
@@ -115,14 +116,6 @@ function modelView() {
       ? performanceCards(report.performance)
       : card("wide", "How far to trust it", fictional),
     patternsCard(report.patterns),
-    card(
-      "wide",
-      "About this model",
-      html(
-        "dl.fields",
-        lines,
-        report.problems.map((p) => [html("dt", "Warning"), html("dd", p)]),
-      ),
-    ),
+    card("wide", "About this model", html("dl.fields", lines)),
   );
 }
