@@ -45,6 +45,18 @@ def run(home: Path, *command: object) -> float:
     return seconds(lambda: finish(start(home, *command)))
 
 
+def seconds_and_megabytes(home: Path, *command: object) -> tuple[float, float]:
+    """The peak is the command's own, as Linux counts it, without the database server."""
+    os.sync()  # so that no step pays for the last one's writing
+    began = time.perf_counter()
+    process = start(home, *command)
+    messages = process.stderr.read() if process.stderr else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(messages.decode())
+    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+
+
 def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()

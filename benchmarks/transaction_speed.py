@@ -7,14 +7,12 @@ Make GENERATED.csv with benchmarks.paysim_rows.
 """
 
 import argparse
-import os
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import FRAUDLANG, print_table, run, start
+from benchmarks.measuring import FRAUDLANG, print_table, run, seconds_and_megabytes
 from fraudlang.reading.tables import open_table
 from fraudlang.writing.tables import open_output
 
@@ -23,15 +21,8 @@ Lines = Iterator[tuple[str, str, str]]
 
 
 def timed(name: str, home: Path, *command: object) -> tuple[str, str, str]:
-    """The peak is the command's own, as Linux counts it, without the database server."""
-    os.sync()  # so that no step pays for the last one's writing
-    began = time.perf_counter()
-    process = start(home, *command)
-    messages = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(messages.decode())
-    return name, f"{time.perf_counter() - began:.1f}", f"{usage.ru_maxrss * 1024 / 1e6:,.0f}"
+    taken, peak = seconds_and_megabytes(home, *command)
+    return name, f"{taken:.1f}", f"{peak:,.0f}"
 
 
 def card(file: Path, trees: int, folder: Path) -> Lines:

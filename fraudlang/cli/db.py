@@ -111,6 +111,7 @@ def _embedded_server() -> "EmbeddedServer":
 def _print_contents() -> None:
     (counts,) = fraudlang.sql(
         "select (select count(*) from sources) as sources, (select count(*) from events) as events,"
+        ' (select count(*) from scored_rows) as "table scores",'
         " (select count(*) from models) as models"
     )
     click.echo("Stored: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))

@@ -1,5 +1,6 @@
 """Store a file of verdicts."""
 
+import re
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,7 +42,9 @@ def label(
             rows.append(cells)
     meanings = read_labels([row[labels] for row in rows], as_names(fraud), column=labels)
     verdicts = [
-        Verdict(source or row.get(sources or "") or None, row[ids], _key(row.get(keys or "")), own)
+        Verdict(
+            source or row.get(sources or "") or None, row[ids], *_keys(row.get(keys or "", "")), own
+        )
         for row, own in zip(rows, meanings, strict=True)
         if own is not None
     ]
@@ -59,9 +62,11 @@ def label(
     return stored
 
 
-def _key(cell: str | None) -> str | None:
-    """A column of that name may be the user's own, and then means nothing here."""
+def _keys(cell: str) -> tuple[str | None, int | None]:
+    """Of a text event, or of a table row. A column of that name may also be the user's own."""
+    if (row := re.fullmatch(r"row:(-?\d{1,19})", cell)) and abs(int(row[1])) < 2**63:
+        return None, int(row[1])
     try:
-        return str(uuid.UUID(cell or ""))
+        return str(uuid.UUID(cell)), None
     except ValueError:
-        return None
+        return None, None

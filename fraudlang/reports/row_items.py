@@ -22,7 +22,7 @@ def row_item(row: Row, features: Sequence[Feature]) -> Json:
     reasons = [own for own in columns if own["amount"] > 0 or not row.flagged]
     return {
         **queue_item(row, row.fields),
-        "key": "",
+        "key": f"row:{row.key}",  # not a bare number, which a spreadsheet would round
         "numbered": not row.has_own_id,
         "headline": "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS]),
         "bias": bias,

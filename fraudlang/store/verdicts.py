@@ -15,6 +15,7 @@ class Verdict(NamedTuple):
     source: str | None
     id: str
     key: str | None  # names one version of a text event, whatever the rest says
+    content: int | None  # names one version of the table row with this id
     label: bool
 
 
@@ -31,8 +32,8 @@ _MATCH = """
     with given as (
         select *, array[id, regexp_replace(id, '^''(?=[-=+@])', '')] as ids,
             array[source, regexp_replace(source, '^''(?=[-=+@])', '')] as sources
-        from unnest(%s::text[], %s::text[], %s::uuid[], %s::boolean[])
-            with ordinality given (source, id, key, label, number)
+        from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::boolean[])
+            with ordinality given (source, id, key, content, label, number)
     ), named as (
         select g.number, g.label, e.event_key from given g
         join event_versions e on e.event_key = g.key
@@ -47,10 +48,13 @@ _MATCH = """
     union
     select g.number, g.label, r.source, r.row_id, null, r.content, v.label, null
     from given g, lateral (
-        select source, row_id, content from latest_row_scores
+        select source, row_id, content from row_score_history h
         where row_id = any(g.ids) and set_id in (
             select set_id from row_sets where g.source is null or source = any(g.sources)
-        )
+        ) and coalesce(content = g.content, exists (
+            select from latest_row_scores l
+            where (l.set_id, l.row_id, l.content) = (h.set_id, h.row_id, h.content)
+        ))
         offset 0
     ) r
     left join current_verdicts v
@@ -74,7 +78,7 @@ _RECORD = """
 
 def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> Stored:
     """All or none are stored, apart from those that name nothing."""
-    cells = [(v.source and storable(v.source), storable(v.id), v.key, v.label) for v in verdicts]
+    cells = [(v.source and storable(v.source), storable(v.id), *v[2:]) for v in verdicts]
     with store.begin() as connection:
         connection.exec_driver_sql("lock table verdicts in share row exclusive mode")
         connection.exec_driver_sql(_MATCH, tuple(map(list, zip(*cells, strict=True))))

@@ -1,5 +1,6 @@
 """The dependencies of many parses, end to end."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -13,7 +14,8 @@ from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.scheme import TAGS
 from fraudlang.text.word_types import word_types
 
-_LONGEST_WORD = 60
+_USUAL_WORD, _LONGEST_WORD = 20, 60
+_REPEATS = re.compile(r"([^\W\d_]{1,3}?)\1{5,}")
 
 
 class Dependencies:
@@ -39,10 +41,8 @@ class Dependencies:
 
     @cached_property
     def forms(self) -> list[str]:
-        """The word types, with any that is no word, such as an inline image, cut short."""
-        if max(map(len, self.types)) <= _LONGEST_WORD:
-            return self.types
-        return [word[:_LONGEST_WORD] for word in self.types]
+        """The word types, cut short where one long run of letters could outweigh a sentence."""
+        return [word if len(word) <= _USUAL_WORD else _shortened(word) for word in self.types]
 
     @cached_property
     def sentence_lengths(self) -> Integers:
@@ -83,3 +83,7 @@ class Dependencies:
 
 def dependency_batches(parses: Iterable[Parse]) -> Iterator[Dependencies]:
     return map(Dependencies, in_batches(parses, lambda parse: len(parse.text)))
+
+
+def _shortened(word: str) -> str:
+    return _REPEATS.sub(r"\1\1", word[:_LONGEST_WORD])

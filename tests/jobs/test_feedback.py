@@ -4,6 +4,7 @@ import fraudlang
 from fraudlang import FraudlangError
 from tests.corpora import labelled_file, messages
 from tests.listings import SCAM, column, parse_csv, run, write_csv
+from tests.payments import payments, saved
 
 
 def verdicts(tmp_path, *rows, header=("id", "label")):
@@ -92,3 +93,19 @@ def test_train_and_score_read_a_query(store, tmp_path):
         ("select 1 limit 0", "no rows"),
     ):
         assert message in run("score", "--query", refused, "--model", tmp_path, status=1).stderr
+
+
+def test_a_verdict_on_a_table_row_leaves_tomorrows_row_of_that_number_queued(store, tmp_path):
+    table = payments().drop(columns="id")
+    fraudlang.transactions.train(saved(table, tmp_path / "past.csv"), tmp_path / "m", threshold=0)
+    for day in (0, 1):
+        file = saved(table[day : day + 1], tmp_path / "today.csv")
+        fraudlang.transactions.score(file, tmp_path / "m")
+    with pytest.raises(FraudlangError, match="row number"):
+        fraudlang.label(verdicts(tmp_path, (1, "fine")))
+    first, _ = column("select content from row_scores order by last_run")
+    fraudlang.label(verdicts(tmp_path, (1, "fine", f"row:{first}"), header=("id", "label", "key")))
+    (queued,) = fraudlang.sql("row_queue")
+    assert float(queued["fields"]["amount"]) == table["amount"][1]
+    fraudlang.forget("today.csv", "1")
+    assert column("select count(*) from verdict_history") == [0]

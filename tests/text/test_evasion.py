@@ -56,3 +56,10 @@ def test_a_disguised_word_reads_the_same_and_counts_against_the_event(model, tex
     gains = {a.dependent: b.contribution - a.contribution for a, b in zip(*words, strict=True)}
     assert gains.pop("fee") == pytest.approx(np.log(4))
     assert list(gains.values()) == pytest.approx([0] * len(gains))
+
+
+@pytest.mark.parametrize("unit", ["x", "ha"])
+def test_a_long_run_of_one_letter_weighs_as_a_short_one(model, unit):
+    assert model.score([f"{HONEST} {unit * 60}"]) == pytest.approx(
+        model.score([f"{HONEST} {unit * 2}"]), abs=0.05
+    )
