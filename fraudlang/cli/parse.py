@@ -4,12 +4,18 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
+from fraudlang.cli.engine import engine
 
 
 @click.command()
-@click.option("--output", "-o", default="-", metavar="FILE", help="Default: standard output.")
+@click.option("--output", "-o", metavar="FILE", help="Default: standard output; on Spark, none.")
 @options.events
 @options.parser
+@engine
+@options.source
 def parse(**given: Any) -> None:
-    """Write the dependency parses of events as CoNLL-U."""
+    """Write the dependency parses of events as CoNLL-U.
+
+    On Spark they are stored, so that training and scoring find them.
+    """
     fraudlang.parse(**given)

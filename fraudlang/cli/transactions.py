@@ -4,6 +4,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options, table_commands
+from fraudlang.cli.engine import engine
 
 
 def _column(name: str, help: str, *, multiple: bool = False) -> options.Decorator:
@@ -42,6 +43,7 @@ _columns = options.together(
         "--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04 is unclear."
     ),
     options.seed,
+    engine,
 )
 
 
@@ -91,20 +93,35 @@ def transactions() -> None:
 @table_commands.comparing
 def compare(as_json: bool, **given: Any) -> None:
     """Test the default model and the usual learners on the latest rows."""
-    from fraudlang.tables.comparison import comparison_lines
+    from fraudlang.tables.comparison import comparison_lines, profile_lines
 
     found = fraudlang.transactions.compare(**given)
     if as_json:
         table_commands.print_json(found)
         return
     selected = ["", f"Selected: {', '.join(found['selected'])}."] if "selected" in found else []
-    table_commands.print_lines(comparison_lines(found, "average_precision") + selected)
+    for name, figures in found["models"].items():
+        if "+" in name and "selected" in figures:
+            selected.append(f"{name} selected: {', '.join(figures['selected'])}.")
+    profile = profile_lines(found["profile"]) if "profile" in found else []
+    table_commands.print_lines(profile + comparison_lines(found, "average_precision") + selected)
 
 
 @transactions.command()
 @options.model
 @_columns
 @options.goal
+@click.option(
+    "--pipeline",
+    type=click.Choice(["gbt", "gbt+gini", "gbt+permutation"]),
+    help="On Spark, train this Spark ML pipeline instead of the default model.",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(0),
+    metavar="N",
+    help="The most legitimate rows that a --pipeline learns from; 0 for all. Default: 200000.",
+)
 @options.as_json
 def train(as_json: bool, **given: Any) -> None:
     """Train a model on labelled transactions.
@@ -124,6 +141,7 @@ def train(as_json: bool, **given: Any) -> None:
     metavar="FILE",
     help="Earlier rows or their late verdicts, to remember but not score. May be repeated.",
 )
+@engine
 def score(**given: Any) -> None:
     """Score transactions, with reasons, and store them for SQL.
 

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import psycopg2
 import sqlalchemy
+from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL, Engine
 
 from fraudlang.errors import FraudlangError
@@ -49,10 +51,45 @@ def open_store(*, demo: bool = False) -> Iterator[Engine]:
     with ExitStack() as stack, _explained_failures(url):
         engine = _own_engine(url) if url else _embedded_engine(demo, stack)
         stack.callback(engine.dispose)
-        sqlalchemy.event.listen(engine, "connect", _configure)
         with engine.begin() as connection:
             ensure_current(connection)
         yield engine
+
+
+@dataclass(frozen=True)
+class StoreAddress:
+    """How another process reaches the store while this one holds it open."""
+
+    own: URL | None = field(repr=False)
+    embedded: str | None
+
+    @classmethod
+    def current(cls, *, demo: bool = False) -> Self:
+        if not demo and (url := own_server_url()):
+            return cls(url, None)
+        return cls(None, EmbeddedServer(default_home()).url(_database(demo)))
+
+    @contextmanager
+    def join(self) -> Iterator[Engine]:
+        """Starts no server and migrates nothing."""
+        with ExitStack() as stack, _explained_failures(self.own):
+            engine = _own_engine(self.own) if self.own else _socket_engine(self._reachable())
+            stack.callback(engine.dispose)
+            yield engine
+
+    def _reachable(self) -> str:
+        assert self.embedded
+        if not os.access(parse_dsn(self.embedded)["host"], os.X_OK):
+            raise FraudlangError(
+                "The embedded database is private to one user of one machine, and an executor "
+                f"cannot reach it. Set {URL_VARIABLE} to a server that they all can, or score "
+                "with --no-store."
+            )
+        return self.embedded
+
+
+def _database(demo: bool) -> str:
+    return "demo" if demo else "fraudlang"
 
 
 def _own_engine(url: URL) -> Engine:
@@ -63,12 +100,15 @@ def _own_engine(url: URL) -> Engine:
 def _embedded_engine(demo: bool, stack: ExitStack) -> Engine:
     server = EmbeddedServer(default_home())
     stack.enter_context(server.running())
-    address = server.url("demo" if demo else "fraudlang")
+    return _socket_engine(server.url(_database(demo)))
+
+
+def _socket_engine(address: str) -> Engine:
     return _engine("postgresql+psycopg2://", creator=lambda: psycopg2.connect(address))
 
 
 def _engine(url: URL | str, **options: Any) -> Engine:
-    return sqlalchemy.create_engine(
+    engine = sqlalchemy.create_engine(
         url,
         pool_size=_MOST_CONNECTIONS,
         max_overflow=0,
@@ -77,6 +117,8 @@ def _engine(url: URL | str, **options: Any) -> Engine:
         use_native_hstore=False,
         **options,
     )
+    sqlalchemy.event.listen(engine, "connect", _configure)
+    return engine
 
 
 def _configure(connection: Any, _record: object) -> None:

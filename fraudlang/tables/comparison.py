@@ -44,6 +44,19 @@ def comparison_lines(comparison: Comparison, interval_of: str) -> list[str]:
     return [comparison["protocol"], "", *lines]
 
 
+def profile_lines(profile: Mapping[str, Any]) -> list[str]:
+    columns = ", ".join(f"{name} ({kind})" for name, kind in profile["columns"].items())
+    lines = [f"{profile['rows']:,} rows of {columns}.", ""]
+    for column, counts in profile["training_fraud_by"].items():
+        width = max(map(len, [column, *counts]))
+        lines.append(f"{column:{width}}  training rows     frauds    share")
+        for name, own in counts.items():
+            rows, frauds = own["rows"], own["frauds"]
+            lines.append(f"{name:{width}}  {rows:13,}  {frauds:9,}  {frauds / rows:7.3%}")
+        lines.append("")
+    return lines
+
+
 def write_comparison(models: Mapping[str, Any], output: str | Path) -> None:
     keys = [key for key, value in models["default"].items() if not isinstance(value, dict | list)]
     with open_output(output, {"model": str} | dict.fromkeys(keys, float)) as written:

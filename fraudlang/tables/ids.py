@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Booleans
+from fraudlang.arrays import Booleans, Integers
 from fraudlang.reading.formats import texts_of
 from fraudlang.tables.values import Batch
 
@@ -14,6 +14,9 @@ from fraudlang.tables.values import Batch
 class Ids(NamedTuple):
     texts: pa.Array
     own: Booleans  # false where a row number stands in
+
+    def take(self, places: Integers) -> "Ids":
+        return Ids(self.texts.take(places), self.own[places])
 
 
 def row_ids(batch: Batch, column: str | None, rows_before: int = 0) -> Ids:

@@ -26,21 +26,29 @@ class Ledger(NamedTuple):
         amounts = rows.numbers.get(roles.amount or "", np.full(rows.count, np.nan))
         cells = (rows.categories[name] for name in roles.entities)
         entities = [hash_texts(each.dictionary)[each.indices.to_numpy()] for each in cells]
-        looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities], rows.count)
-        order = np.argsort(looks, kind="stable")
-        repeats = np.empty(rows.count, np.uint64)
-        repeats[order] = np.arange(rows.count) - np.searchsorted(looks[order], looks[order])
         labels = np.full(rows.count, -1, np.int8) if labels is None else labels
-        keys = hash_rows([looks, repeats], rows.count)
-        return cls(keys, times, amounts, labels, np.column_stack(entities))
+        return cls.keyed(times, amounts, labels, np.column_stack(entities))
+
+    @classmethod
+    def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> "Ledger":
+        """Of rows in their file's order, among them all that share a time with any."""
+        count = len(times)
+        looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], count)
+        order = np.argsort(looks, kind="stable")
+        repeats = np.empty(count, np.uint64)
+        repeats[order] = np.arange(count) - np.searchsorted(looks[order], looks[order])
+        return cls(hash_rows([looks, repeats], count), times, amounts, labels, entities)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Ledger"]) -> "Ledger":
+        return cls._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
 
     def take(self, places: Booleans | Integers) -> "Ledger":
         return Ledger._make(column[places] for column in self)
 
     def joined(self, *others: "Ledger") -> "Ledger":
         """These rows, then those of the others that are new. The first verdict given holds."""
-        parts: Sequence[Ledger] = (self, *others)
-        whole = Ledger._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
+        whole = Ledger.stacked([self, *others])
         _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
         labelled = np.flatnonzero(whole.labels >= 0)
         _, earliest = np.unique(copies[labelled], return_index=True)

@@ -132,8 +132,17 @@ def _evaluate(feature: Feature, rows: Rows) -> Floats | Integers:
     raise FraudlangError(f"The model has a feature of a newer kind, {feature.op!r}. Upgrade.")
 
 
+def class_counts(fraud: Booleans) -> tuple[int, int]:
+    """Of the legitimate rows, and of the frauds."""
+    return int(np.count_nonzero(~fraud)), int(np.count_nonzero(fraud))
+
+
 def require_both_classes(fraud: Booleans, subject: str, least: int = 5) -> None:
-    frauds, others = np.count_nonzero(fraud), np.count_nonzero(~fraud)
+    require_counts(class_counts(fraud), subject, least)
+
+
+def require_counts(counts: tuple[int, int], subject: str, least: int = 5) -> None:
+    others, frauds = counts
     if min(frauds, others) < least:
         raise FraudlangError(
             f"{subject} has {frauds:,} fraudulent and {others:,} legitimate rows, and at least "

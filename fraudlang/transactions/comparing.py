@@ -12,16 +12,16 @@ from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Floats
 from fraudlang.batches import on_all_cores
+from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, average_precision, measure, precision_at
-from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
+from fraudlang.evaluation.splits import Split, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.progress import advance
 from fraudlang.tables.comparison import Comparison, chosen, write_comparison
 from fraudlang.tables.design import Feature
-from fraudlang.tables.values import require_both_classes
-from fraudlang.tables.windows import DAY
+from fraudlang.tables.values import class_counts, require_both_classes
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.fitting import (
     calibrate,
@@ -30,6 +30,7 @@ from fraudlang.transactions.fitting import (
     validation_folds,
     weights_within_classes,
 )
+from fraudlang.transactions.holdout import STRATIFIED, Holdout, describe_split, untestable
 from fraudlang.transactions.labelled import Examples, Labelled
 from fraudlang.writing.atomic import refuse_overwriting
 
@@ -50,18 +51,58 @@ def compare(
     sample: int = 20_000,
     top: int = 100,
     seed: int = 0,
+    engine: str = "local",
+    master: str | None = None,
     **choices: Any,
 ) -> Comparison:
     """The arguments are the options of `fraudlang transactions compare`."""
+    refuse_overwriting(file, output)
+    holdout, reading = Holdout(test_share, test_from, gap), Choices(**choices)
+    sizes = {"select_count": select_count, "sample": sample, "top": top}
+    if not wants_spark(engine, master):
+        found = _compare_here(file, reading, holdout, seed, models, resampling, select, **sizes)
+    elif resampling or select:
+        raise FraudlangError(
+            "--resampling and --select are for the local engine. On Spark, choose a selection "
+            "with --models: gbt, gbt+pca, gbt+gini or gbt+permutation."
+        )
+    else:
+        from fraudlang.spark.comparing import compare as compare_on_spark
+
+        found = compare_on_spark(file, reading, holdout, seed, models, master, **sizes)
+    advance("")
+    if output:
+        write_comparison(found["models"], output)
+    return found
+
+
+def judge(test: Examples, scores: Floats, threshold: float, top: int, seed: int) -> Figures:
+    _, fraud, weights, _, groups = test
+    figures = measure(fraud, scores, scores > threshold, weights=weights, groups=groups, seed=seed)
+    return figures | {"precision_at_top": precision_at(top, fraud, scores, weights)}
+
+
+def _compare_here(
+    file: str | Path,
+    choices: Choices,
+    holdout: Holdout,
+    seed: int,
+    models: str | Sequence[str],
+    resampling: str | Sequence[str],
+    select: str | None,
+    *,
+    select_count: int,
+    sample: int,
+    top: int,
+) -> Comparison:
     from fraudlang.transactions.peers import GRIDS, RESAMPLINGS
     from fraudlang.transactions.selection import SELECTIONS
 
-    refuse_overwriting(file, output)
     learners = chosen("--models", models, ("default", *GRIDS))
     resamplings = chosen("--resampling", resampling, RESAMPLINGS)
     chosen("--select", select or (), SELECTIONS)
-    data = Labelled.read(file, Choices(**choices))
-    split, protocol = _split(data, test_share, test_from, gap, seed)
+    data = Labelled.read(file, choices)
+    split, protocol = _split(data, holdout, seed)
     design, left_out, values, _ = data.prepare(split.train)
     train, test = (data.examples(values, rows) for rows in split)
     trial = _Trial(design.features, train, test, top, seed)
@@ -78,52 +119,27 @@ def compare(
         comparison |= {"selected": stages[1].names} if select else {}
         if legitimate < np.count_nonzero(~train.fraud):
             protocol += f" The peers learned from the frauds and {legitimate:,} legitimate rows."
-    advance("")
-    if output:
-        write_comparison(results, output)
     return comparison | {"protocol": protocol}
 
 
-def _split(
-    data: Labelled, share: float, start: object, gap: float | None, seed: int
-) -> tuple[Split, str]:
-    if not 0 < share <= 0.5:
-        raise FraudlangError(f"--test-share takes a share above 0 and up to 0.5, not {share:g}.")
+def _split(data: Labelled, holdout: Holdout, seed: int) -> tuple[Split, str]:
     rows = data.usable()
-    fraud = data.verdicts[rows] == 1
-    first = None if start is None else data.moment(start, "--test-from")
-    if gap and not (gap > 0 and data.roles.seconds_per_unit):
-        raise FraudlangError("--gap takes days from 0 up, and needs a --time with a known unit.")
-    if data.times is None:
-        groups = None if data.groups is None else data.groups[rows]
-        splits = grouped_folds(fraud, groups, round(1 / share), seed)
-        how = "a stratified sample that keeps duplicates together"
+    holdout.check(data.marking)
+    verdicts, _, times, groups = data.marks
+    fraud = verdicts[rows] == 1
+    if times is None:
+        assert groups is not None
+        splits, how = grouped_folds(fraud, groups[rows], round(1 / holdout.share), seed), STRATIFIED
+        if not splits:
+            raise untestable(how)
+        train, test = splits[0]
     else:
-        times, how = data.times[rows], f"the latest by {data.roles.time!r}"
-        if first is None:
-            splits = forward_folds(fraud, times, None, 1, 1 - share)
-        else:
-            splits = [Split(np.flatnonzero(times < first), np.flatnonzero(times >= first))]
-        # Verdicts that are too recent for the history would be too recent to train on.
-        gap = data.roles.label_delay * bool(data.roles.entities) if gap is None else gap
-        if gap and splits and len(test := splits[0].test):
-            known = times < (times[test].min() if first is None else first) - gap * DAY
-            splits, how = (
-                [Split(np.flatnonzero(known), test)],
-                f"{how}, after a --gap of {gap:g} days",
-            )
-    if not splits:
-        raise FraudlangError(
-            f"Cannot test on {how}: that leaves one class to train on, or no row to test. "
-            "Give another --test-share or --test-from."
-        )
-    train, test = splits[0]
+        end, start, how = holdout.by_time(data.marking, times[rows])
+        train, test = np.flatnonzero(times[rows] < end), np.flatnonzero(times[rows] >= start)
     require_both_classes(fraud[train], f"With {how} for testing, the training part")
     require_both_classes(fraud[test], f"The test part, {how},", least=1)
-    return Split(rows[train], rows[test]), (
-        f"Trained on {len(train):,} rows with {fraud[train].sum():,} frauds. "
-        f"Tested on {len(test):,} with {fraud[test].sum():,}: {how}."
-    )
+    counts = class_counts(fraud[train]), class_counts(fraud[test])
+    return Split(rows[train], rows[test]), describe_split(*counts, how)
 
 
 class _Stage(NamedTuple):
@@ -203,9 +219,5 @@ class _Trial:
 
     def _figures(self, odds: Floats, decision: Decision, began: float) -> Figures:
         seconds = time.perf_counter() - began
-        _, fraud, weights, _, groups = self.test
-        scores = probability(odds)
-        flagged = scores > decision.threshold
-        figures = measure(fraud, scores, flagged, weights=weights, groups=groups, seed=self.seed)
-        at_top = precision_at(self.top, fraud, scores, weights)
-        return figures | {"precision_at_top": at_top, "seconds": seconds}
+        figures = judge(self.test, probability(odds), decision.threshold, self.top, self.seed)
+        return figures | {"seconds": seconds}

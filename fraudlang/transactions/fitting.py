@@ -43,8 +43,9 @@ _CORRECTING: dict[str, Any] = {
 _BLENDS = np.array([[0.5, 0.5], [0.75, 0.25], [0.25, 0.75], [1, 0], [0, 1]])
 _FIRMNESS = 5  # of the prior that the calibration's slope is 1
 _PARTS_OF_MEMBERS = np.array([[1, 0], [0, 1], [0, 1]])
-_LEGITIMATE_ROWS, _MOST_OF_A_CLASS = 50_000, 200_000
+_LEGITIMATE_ROWS, MOST_OF_A_CLASS = 50_000, 200_000
 _LEAST_HELD_OUT = 5
+BY_TIME = "Validated on the later rows, each period scored by a model of earlier ones."
 
 
 class Fitted(NamedTuple):
@@ -102,17 +103,18 @@ def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Sp
     fraud, times, groups = examples.fraud, examples.times, examples.groups
     if times is not None:
         if folds := usable(forward_folds(fraud, times, None, count)):
-            return (
-                folds,
-                "Validated on the later rows, each period scored by a model of earlier ones.",
-            )
+            return folds, BY_TIME
         groups = np.unique(examples.values.astype(float).sum(axis=1) + times, return_inverse=True)[
             1
         ]
     if folds := usable(grouped_folds(fraud, groups, count + 1, seed)):
-        caveat = " Too few frauds came both early and late to go by time." * (times is not None)
-        return folds, f"Validated on {len(folds)} folds that keep duplicates together.{caveat}"
+        return folds, by_groups(len(folds), timed=times is not None)
     return [], "There were too few rows to hold any out, so the scores are not calibrated."
+
+
+def by_groups(folds: int, *, timed: bool) -> str:
+    caveat = " Too few frauds came both early and late to go by time." * timed
+    return f"Validated on {folds} folds that keep duplicates together.{caveat}"
 
 
 def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> Examples:
@@ -121,7 +123,7 @@ def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> E
     sides = rows[~examples.fraud[rows]], rows[examples.fraud[rows]]
     drawn = [
         random.choice(side, min(most, len(side)), replace=False)
-        for side, most in zip(sides, (legitimate, _MOST_OF_A_CLASS), strict=True)
+        for side, most in zip(sides, (legitimate, MOST_OF_A_CLASS), strict=True)
     ]
     sample = examples.take(np.sort(np.concatenate(drawn)))
     shares = np.array(
@@ -158,7 +160,7 @@ def _fit_members(
     examples: Examples, rows: Integers, share: float, counts: list[int], seed: int
 ) -> Scorer:
     frauds = int(examples.fraud[rows].sum())
-    legitimate = int(share * np.clip(20 * frauds, _LEGITIMATE_ROWS, _MOST_OF_A_CLASS))
+    legitimate = int(share * np.clip(20 * frauds, _LEGITIMATE_ROWS, MOST_OF_A_CLASS))
     sample = thinned(examples, rows, legitimate, seed)
     fraud, weights = sample.fraud, weights_within_classes(sample.fraud, sample.weights)
     fills = np.where(np.isnan(sample.values).any(axis=0), np.nan, medians(sample.values))

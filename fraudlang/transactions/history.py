@@ -3,8 +3,10 @@
 import numpy as np
 
 from fraudlang.arrays import Floats
+from fraudlang.reading.columns import match_column
 from fraudlang.tables.design import Design, Feature, Roles
 from fraudlang.tables.ledger import Ledger
+from fraudlang.tables.values import Batch, Rows, read_verdicts
 from fraudlang.tables.windows import Windows
 
 # The op, its windows in days, whether it needs an amount, and its name.
@@ -36,6 +38,13 @@ def history_features(roles: Roles, *, has_amount: bool) -> list[Feature]:
         if has_amount or not needs_amount
         for days in windows
     ]
+
+
+def ledger_of(design: Design, batch: Batch, rows: Rows) -> Ledger:
+    """What later rows need to know of these, with their verdicts if the batch has them."""
+    label = match_column(batch.column_names, design.roles.label)
+    verdicts = read_verdicts(design.roles, batch[label], training=False) if label else None
+    return Ledger.of(design.roles, rows, verdicts)
 
 
 def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -> Floats:

@@ -9,12 +9,11 @@ import numpy as np
 
 from fraudlang.arrays import Floats
 from fraudlang.model_folder import fingerprint
-from fraudlang.reading.columns import match_column
 from fraudlang.tables.ledger import Ledger
 from fraudlang.tables.model import TableModel
 from fraudlang.tables.scores import Scores
-from fraudlang.tables.values import Batch, Rows, feature_values, read_rows, read_verdicts
-from fraudlang.transactions.history import history_values
+from fraudlang.tables.values import Batch, Rows, feature_values, read_rows
+from fraudlang.transactions.history import history_values, ledger_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +44,7 @@ class TransactionModel(TableModel):
         )
 
     def ledger(self, batch: Batch, rows: Rows | None = None) -> Ledger:
-        """What later rows need to know of these, with their verdicts if the batch has them."""
-        roles = self.design.roles
-        label = match_column(batch.column_names, roles.label)
-        verdicts = read_verdicts(roles, batch[label], training=False) if label else None
-        return Ledger.of(roles, rows or read_rows(self.design, batch), verdicts)
+        return ledger_of(self.design, batch, rows or read_rows(self.design, batch))
 
     def history(self, rows: Ledger, before: Ledger | None = None) -> Floats:
         earlier = [part for part in (before, self.past) if part is not None]

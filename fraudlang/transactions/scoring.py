@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ import pyarrow as pa
 
 from fraudlang.arrays import Floats
 from fraudlang.batches import on_all_cores
+from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import advance, log
 from fraudlang.reading.columns import find_column, match_column
 from fraudlang.reading.records import Marked
-from fraudlang.reading.tables import Table, open_table
+from fraudlang.reading.tables import open_table
 from fraudlang.store.delivery import Delivery, Summary, open_delivery
 from fraudlang.tables.ids import row_ids
 from fraudlang.tables.ledger import Ledger
@@ -26,7 +28,7 @@ from fraudlang.transactions.model import TransactionModel
 _QUIET_DAYS = 3  # a longer silence is more likely a missing file than a weekend
 
 
-class _Piece(NamedTuple):
+class Stretch(NamedTuple):
     marked: Marked
     rows_before: int
     history: Floats | None
@@ -44,6 +46,8 @@ def score(
     as_json: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
+    engine: str = "local",
+    master: str | None = None,
 ) -> Summary:
     """Score and store every row of `file`, and write the scores to `output` ("-" is stdout).
 
@@ -53,22 +57,24 @@ def score(
     earlier = list(map(str, [history] if isinstance(history, str | Path) else history))
     if earlier and not scorer.past:
         raise FraudlangError("--history is for a model that was trained with --entity.")
+    if wants_spark(engine, master):
+        from fraudlang.spark.row_scoring import score as score_on_spark
+
+        reading = {"source": source, "id": id, "encoding": encoding, "sheet": sheet}
+        return score_on_spark(
+            file, scorer, output, earlier, master=master, store=store, as_json=as_json, **reading
+        )
     with open_table(file, encoding=encoding, sheet=sheet) as table:
         find_columns(scorer.design, table.columns)
-        id_column = _id_column(scorer, table, id)
+        id_column = choose_id(scorer, table.columns, id)
         with open_delivery(file, scorer, output, source=source, store=store, as_json=as_json) as to:
-
-            def work(piece: _Piece) -> pa.RecordBatch:
-                batch, problems = piece.marked
-                scores = scorer.score_rows(read_rows(scorer.design, batch, problems), piece.history)
-                return to.keep(batch, row_ids(batch, id_column, piece.rows_before), scores)
-
+            work = partial(score_stretch, scorer, id_column, to)
             batches, values = table.marked_batches(), None
             if scorer.past:
                 given = [_read_history(name, scorer, to, encoding) for name in earlier]
                 held = list(batches)
                 batches, values = iter(held), _history(held, id_column, scorer, to, given)
-            with closing(on_all_cores(work, _pieces(batches, values))) as results:
+            with closing(on_all_cores(work, stretches(batches, values))) as results:
                 for rows in results:
                     to.write(rows)
                     share = (
@@ -78,21 +84,31 @@ def score(
     return to.summary
 
 
-def _id_column(model: TransactionModel, table: Table, asked: str | None) -> str | None:
+def score_stretch(
+    model: TransactionModel, id_column: str | None, to: Delivery, stretch: Stretch
+) -> pa.RecordBatch:
+    batch, problems = stretch.marked
+    scores = model.score_rows(read_rows(model.design, batch, problems), stretch.history)
+    return to.keep(batch, row_ids(batch, id_column, stretch.rows_before), scores)
+
+
+def choose_id(model: TransactionModel, columns: Sequence[str], asked: str | None) -> str | None:
     if asked:
-        return find_column(table.columns, "id", asked)
+        return find_column(columns, "id", asked)
     remembered = model.design.roles.id
-    return (remembered and match_column(table.columns, remembered)) or usual_id(table.columns)
+    return (remembered and match_column(columns, remembered)) or usual_id(columns)
 
 
-def _pieces(batches: Iterator[Marked], history: Floats | None) -> Iterator[_Piece]:
+def stretches(
+    batches: Iterator[Marked], history: Floats | None, rows_before: int = 0
+) -> Iterator[Stretch]:
     # Once a block this large has been freed, glibc keeps memory for the next batch, rather than
     # handing it back and faulting it in again, which took a quarter of the time.
     np.empty(30 * 2**20, np.uint8)
     done = 0
     for marked in batches:
         end = done + marked.batch.num_rows
-        yield _Piece(marked, done, None if history is None else history[done:end])
+        yield Stretch(marked, rows_before + done, None if history is None else history[done:end])
         done = end
 
 
@@ -106,9 +122,9 @@ def _remember(
     """A whole file's ledger, which is also stored: under the run's source, or that of `file`."""
     whole = pa.Table.from_batches([marked.batch for marked in held])
     problems = {
-        piece.rows_before + place: problem
-        for piece in _pieces(iter(held), None)
-        for place, problem in piece.marked.problems.items()
+        stretch.rows_before + place: problem
+        for stretch in stretches(iter(held), None)
+        for place, problem in stretch.marked.problems.items()
     }
     ledger = model.ledger(whole, read_rows(model.design, whole, problems))
     to.remember(model.fit_version, ledger, row_ids(whole, id_column), file)
@@ -120,7 +136,11 @@ def _read_history(
 ) -> Ledger | None:
     with open_table(file, encoding=encoding) as table:
         held = list(table.marked_batches())
-        return _remember(held, _id_column(model, table, None), model, to, file) if held else None
+        return (
+            _remember(held, choose_id(model, table.columns, None), model, to, file)
+            if held
+            else None
+        )
 
 
 def _history(
@@ -141,11 +161,18 @@ def _history(
     stored = to.recall(model.fit_version, ledger.entities.shape[1], start, last)
     earlier = [part for part in (*given[::-1], stored, model.past) if part is not None]
     before = earlier[0].joined(*earlier[1:])
-    _warn_of_gaps(ledger.joined(before), first, last, model.design.roles.label_delay)
+    warn_of_gaps(ledger.joined(before), first, last, model.design.roles.label_delay)
     return model.history(ledger, before)
 
 
-def _warn_of_gaps(known: Ledger, first: float, last: float, delay: float) -> None:
+def gap_witnesses(known: Ledger, first: float, last: float, delay: float) -> Ledger:
+    """The few rows that `warn_of_gaps` goes by: the latest of each kind that it tells apart."""
+    kinds = (known.times < first) + 2 * (known.times < last - delay * DAY) + 4 * (known.labels >= 0)
+    latest_first = np.argsort(-known.times)
+    return known.take(latest_first[np.unique(kinds[latest_first], return_index=True)[1]])
+
+
+def warn_of_gaps(known: Ledger, first: float, last: float, delay: float) -> None:
     if (before := known.times[known.times < first]).size == 0:
         log.warning("Nothing is known from before this file, so its first rows have no history.")
     elif (quiet := (first - before.max()) / DAY) > _QUIET_DAYS:

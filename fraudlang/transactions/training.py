@@ -1,25 +1,81 @@
 """Train a transaction model from a labelled file."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from fraudlang.engines import wants_spark
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
+from fraudlang.evaluation.metrics import Figures
+from fraudlang.evaluation.thresholds import Decision
 from fraudlang.model_folder import check_destination
 from fraudlang.progress import advance
 from fraudlang.tables.aiming import figures_at, take_goal
 from fraudlang.tables.card import announce
+from fraudlang.tables.design import Design
+from fraudlang.tables.ledger import Ledger
+from fraudlang.tables.scorer import Scorer
+from fraudlang.tables.values import class_counts
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import Choices
-from fraudlang.transactions.fitting import fit
-from fraudlang.transactions.labelled import Labelled
+from fraudlang.transactions.fitting import Fitted, fit
+from fraudlang.transactions.labelled import Examples, Labelled
 from fraudlang.transactions.model import TransactionModel
 
 _ALSO_TUNED = " The calibration and the threshold were set on the same rows."
 
 
+class Learned(NamedTuple):
+    scorer: Scorer
+    decision: Decision
+    validation: Figures | None
+    method: str  # of validation, in words
+
+    @classmethod
+    def of(
+        cls, fitted: Fitted, examples: Examples, goal: Goal, base_rate: float | None, seed: int
+    ) -> Self:
+        """With the threshold aimed, and the figures that it gives on the held-out examples."""
+        decision = fitted.decision.aimed(goal, base_rate)
+        if not len(fitted.tested):
+            return cls(fitted.scorer, decision, None, fitted.method)
+        _, fraud, weights, _, groups = examples.take(fitted.tested)
+        validation = figures_at(decision, fraud, fitted.scores, weights, groups, seed)
+        return cls(fitted.scorer, decision, validation, fitted.method + _ALSO_TUNED)
+
+    def model(
+        self,
+        design: Design,
+        left_out: dict[str, str],
+        counts: tuple[int, int],
+        seed: int,
+        past: Ledger | None,
+    ) -> TransactionModel:
+        """`counts` are of the legitimate rows and of the frauds."""
+        training = {
+            "rows": sum(counts),
+            "frauds": counts[1],
+            "seed": seed,
+            "validation": self.method,
+            "left_out": left_out,
+        }
+        return TransactionModel(design, self.scorer, self.decision, self.validation, training, past)
+
+
 def train(
-    file: str | Path, model: str | Path, *, seed: int = 0, **options: Any
+    file: str | Path,
+    model: str | Path,
+    *,
+    seed: int = 0,
+    engine: str = "local",
+    master: str | None = None,
+    pipeline: str | None = None,
+    sample: int | None = None,
+    **options: Any,
 ) -> TransactionModel:
     """Train on every labelled row, and save to the folder `model`.
 
@@ -28,28 +84,32 @@ def train(
     """
     goal, base_rate = take_goal(options)
     check_destination(Path(model).expanduser())
-    data = Labelled.read(file, Choices(**options))
-    rows = data.usable()
-    design, left_out, values, ledger = data.prepare(rows)
-    examples = data.examples(values, rows)
-    del data, values  # the cells are most of the memory
-    fitted = fit(examples, design.features, seed)
-    decision = fitted.decision.aimed(goal, base_rate)
-    validation = None
-    if len(fitted.tested):
-        _, fraud, weights, _, groups = examples.take(fitted.tested)
-        validation = figures_at(decision, fraud, fitted.scores, weights, groups, seed)
-    if ledger is not None:
-        ledger = ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)
-    training = {
-        "rows": len(rows),
-        "frauds": int(examples.fraud.sum()),
-        "seed": seed,
-        "validation": fitted.method + _ALSO_TUNED * bool(validation),
-        "left_out": left_out,
-    }
-    trained = TransactionModel(design, fitted.scorer, decision, validation, training, ledger)
+    conclude = partial(Learned.of, goal=goal, base_rate=base_rate, seed=seed)
+    if sample is not None and not pipeline:
+        raise FraudlangError("--sample is for training with --pipeline.")
+    if wants_spark(engine, master):
+        from fraudlang.spark.training import train as train_on_spark
+
+        trained = train_on_spark(file, Choices(**options), conclude, seed, master, pipeline, sample)
+    elif pipeline:
+        raise FraudlangError("--pipeline names a model of Spark ML. Add --engine spark.")
+    else:
+        trained = _train_here(file, Choices(**options), conclude, seed)
     trained.save(model)
     advance("")
     announce(trained)
     return trained
+
+
+def _train_here(
+    file: str | Path, choices: Choices, conclude: Callable[[Fitted, Examples], Learned], seed: int
+) -> TransactionModel:
+    data = Labelled.read(file, choices)
+    rows = data.usable()
+    design, left_out, values, ledger = data.prepare(rows)
+    examples = data.examples(values, rows)
+    del data, values  # the cells are most of the memory
+    learned = conclude(fit(examples, design.features, seed), examples)
+    if ledger is not None:
+        ledger = ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)
+    return learned.model(design, left_out, class_counts(examples.fraud), seed, ledger)

@@ -1,0 +1,18 @@
+"""The choice between this machine's cores and Spark, made without importing Spark."""
+
+from importlib.util import find_spec
+
+from fraudlang.errors import FraudlangError
+
+
+def wants_spark(engine: str, master: str | None) -> bool:
+    if engine not in ("local", "spark"):
+        raise FraudlangError(f"--engine takes local or spark, not {engine!r}.")
+    if engine == "local" and master is not None:
+        raise FraudlangError("--master names a Spark cluster. Add --engine spark.")
+    if engine == "spark" and not all(map(find_spec, ("pyspark", "pandas"))):
+        raise FraudlangError(
+            "--engine spark needs PySpark and pandas. In fraudlang's folder, run: "
+            "pip install '.[spark]'"
+        )
+    return engine == "spark"

@@ -1,0 +1,29 @@
+import os
+import shutil
+
+import pytest
+
+from fraudlang.spark.session import open_spark
+
+
+@pytest.fixture(scope="session")
+def java():
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("CI")):
+        pytest.skip("Spark needs Java")
+
+
+@pytest.fixture(scope="module")
+def spark(java):
+    """The module's commands join this Spark. A task that fails gets a second attempt."""
+    with open_spark("local[2,2]") as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """So that a test's few rows are cut into several."""
+    from fraudlang.spark import examples, row_scoring, text
+    from fraudlang.spark.pieces import Sizes
+
+    for module, name in ((text, "TEXTS"), (row_scoring, "ROWS"), (examples, "ROWS")):
+        monkeypatch.setattr(module, name, Sizes(1000, 2**20))
