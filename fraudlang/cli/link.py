@@ -14,7 +14,7 @@ from fraudlang.cli import options
     "--false-links",
     type=float,
     metavar="S",
-    help="The share of strangers' texts that may be linked. Default: 0.05.",
+    help="The share of strangers' texts that may be linked. Default: 0.02.",
 )
 @click.option("--known-source", metavar="NAME", help="The name to store the known texts under.")
 @click.option(

@@ -23,8 +23,8 @@ class Habit(NamedTuple):
     kind: str
     habit: str
     weight: float  # its part of the writer's score
-    writer_share: float  # of the writer's known texts that show it
-    others_share: float
+    writer_share: float | None  # of the writer's known texts that show it
+    others_share: float | None
     example: str
     known_row: int
     known_example: str
@@ -48,8 +48,8 @@ def describe(template: Template, trait: int, parse: Parse, place: int) -> str:
     return start + " ".join(words) + (" (in the opening)" if template.form == "opening" else "")
 
 
-def example(template: Template, parse: Parse, place: int) -> str:
-    places = _places(template, parse, place)
+def example(template: Template | None, parse: Parse, place: int) -> str:
+    places = _places(template, parse, place) if template else [place]
     words = range(max(0, min(places) - _CONTEXT), min(len(parse.words), max(places) + _CONTEXT + 1))
     start, end = parse.span(words)
     if end - start > _LONGEST_EXAMPLE:

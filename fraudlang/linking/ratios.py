@@ -20,16 +20,19 @@ _FEWEST_WORDS = 12  # counting punctuation
 _FEWEST_STRANGERS, _AMPLE_STRANGERS, _FEWEST_OWN = 10, 60, 5
 _USUAL_SLOPES = np.array([10.0, 10.0])
 _FIRMNESS = 0.01
-_HOPELESS = 0.1  # share of true links that survive
+_LEAST_SLOPE = 0.1
+_USUAL_BEND, _BEND_FIRMNESS = np.array([1.0, 0.3]), 3.0
+_HOPELESS = 0.03  # share of true links that survive
 
 
 class Band(NamedTuple):
     """What the trials showed for texts of about one length."""
 
     words: float
-    slopes: Floats
-    intercept: float
-    threshold: float  # of the log ratio
+    slopes: Floats  # that blend the clues into one strength
+    threshold: float  # of the strength
+    knee: float
+    bend: Floats  # the log ratio at the knee, and its slopes below and above
     accuracy: float  # the rest are NaN where no writer had a text to spare
     survival: float  # share of known writers' texts that were linked to the right one
 
@@ -58,21 +61,25 @@ class Scale:
         pairs = trials.stands_for[trials.by_stranger].sum()
         return cls(bands, float(pairs) if has_ratios else None, strangers)
 
-    def log_ratios(self, clues: Floats, lengths: Integers) -> Floats:
+    def strengths(self, clues: Floats, lengths: Integers) -> Floats:
         """Texts x writers."""
         slopes = [self._at(lengths, [band.slopes[k] for band in self.bands]) for k in (0, 1)]
-        intercepts = self._at(lengths, [band.intercept for band in self.bands])
-        return np.einsum("twk,kt->tw", clues, slopes) + intercepts[:, None]
+        return np.einsum("twk,kt->tw", clues, slopes)
 
-    def ratios(self, log_ratios: Floats) -> Floats:
+    def ratios(self, strengths: Floats, lengths: Integers) -> Floats:
         if self.largest_ratio is None:
-            return np.full(log_ratios.shape, np.nan)
+            return np.full(strengths.shape, np.nan)
+        past = strengths - self._at(lengths, [band.knee for band in self.bands])[:, None]
+        level, below, above = (
+            self._at(lengths, [band.bend[k] for band in self.bands])[:, None] for k in range(3)
+        )
         limit = np.log(self.largest_ratio)
-        return np.exp(np.clip(log_ratios, -limit, limit))
+        return np.exp(np.clip(level + past * np.where(past < 0, below, above), -limit, limit))
 
-    def verdicts(self, best: Floats, lengths: Integers) -> list[str]:
-        """From the log ratio of each text's likeliest writer."""
+    def verdicts(self, best: Floats, ratios: Floats, lengths: Integers) -> list[str]:
+        """From the strength and ratio of each text's likeliest writer."""
         passes = best > self._at(lengths, [band.threshold for band in self.bands])
+        passes &= ~(ratios <= 1)  # evidence that favours a stranger is never a link
         survivals = np.nan_to_num([band.survival for band in self.bands])
         hopeless = self._at(lengths, survivals) < min(_HOPELESS, survivals.max() / 2)
         short = hopeless | (lengths < _FEWEST_WORDS)
@@ -86,22 +93,27 @@ def _fit_band(
     trials: Trials, used: Booleans, cut: int, words: float, false_links: float, has_ratios: bool
 ) -> Band:
     strangers, own = used & trials.by_stranger, used & ~trials.by_stranger
-    slopes, intercept = _USUAL_SLOPES, 0.0
+    counts = trials.stands_for[strangers]
+    right = trials.true_clues[own, cut]
+    clues = np.vstack([right, trials.clues[strangers, cut][counts > 0]])
+    same = np.arange(len(clues)) < len(right)
+    weights = np.append(np.ones(len(right)), counts[counts > 0])
+    slopes = _USUAL_SLOPES
     if has_ratios:
-        counts = trials.stands_for[strangers]
-        wrong, right = trials.clues[strangers, cut][counts > 0], trials.true_clues[own, cut]
-        same = np.arange(len(right) + len(wrong)) < len(right)
-        weights = np.append(np.ones(len(right)), counts[counts > 0])
-        slopes, intercept = fit_calibration(
-            np.vstack([right, wrong]), same, weights, expected=_USUAL_SLOPES, firmness=_FIRMNESS
-        )
-        intercept -= np.log(len(right) / counts.sum())  # odds, less the trials' own, are a ratio
-    best = trials.clues[:, cut, 0] @ slopes + intercept
+        fitted = fit_calibration(clues, same, weights, expected=_USUAL_SLOPES, firmness=_FIRMNESS)
+        slopes = np.maximum(fitted.slopes, [_LEAST_SLOPE, 0])
+    best = trials.clues[:, cut, 0] @ slopes
     ordered = np.sort(best[strangers])
     threshold = ordered[min(len(ordered), int(np.ceil((len(ordered) + 1) * (1 - false_links)))) - 1]
     if not has_ratios:
-        return Band(words, slopes, intercept, threshold, np.nan, np.nan)
-    threshold = max(threshold, 0.0)  # evidence that favours a stranger is never a link
+        return Band(words, slopes, threshold, 0, np.zeros(3), np.nan, np.nan)
+    # Some strangers write much like a known writer, so a straight line overstates strong matches.
+    knee = float(np.median(ordered))
+    past = clues @ slopes - knee
+    sides = np.column_stack([np.minimum(past, 0), np.maximum(past, 0)])
+    bend = fit_calibration(sides, same, weights, expected=_USUAL_BEND, firmness=_BEND_FIRMNESS)
+    level = bend.intercept - np.log(len(right) / counts.sum())  # odds, less the trials' own
     right_first = trials.right[own, cut]
     survival = (right_first & (best[own] > threshold)).mean()
-    return Band(words, slopes, intercept, threshold, right_first.mean(), survival)
+    curve = np.append(level, bend.slopes)
+    return Band(words, slopes, threshold, knee, curve, right_first.mean(), survival)

@@ -31,7 +31,9 @@ def clues_of(scores: Floats) -> Floats:
     return np.stack([scores, scores - np.where(scores == best, second, best)], axis=-1)
 
 
-def run_trials(profiles: Profiles, ridge: Ridge, copies: Integers, seed: int) -> Trials | None:
+def run_trials(
+    profiles: Profiles, subjects: Floats, ridge: Ridge, copies: Integers, seed: int
+) -> Trials | None:
     """None where no writer can be spared, with two left to choose between."""
     writers = ridge.writers
     count = writers.max() + 1
@@ -50,9 +52,12 @@ def run_trials(profiles: Profiles, ridge: Ridge, copies: Integers, seed: int) ->
         rows = np.flatnonzero((away | held_out) & ~np.isin(copies, copies[learnt]))
         rows = rows[np.unique(copies[rows] * count + writers[rows], return_index=True)[1]]
         if len(rows):
-            scores = profiles.scores_by_cut(rows, ridge.weights(learnt))[..., present]
+            weights = ridge.weights(learnt)
+            scores = (
+                profiles.scores_by_cut(rows, weights.traits) + subjects[rows] @ weights.subjects
+            )
             truths = np.where(away[rows], -1, present.searchsorted(writers[rows]))
-            rounds.append(_summary(rows, scores, truths, random))
+            rounds.append(_summary(rows, scores[..., present], truths, random))
     return Trials(*map(np.concatenate, zip(*rounds, strict=True))) if rounds else None
 
 

@@ -10,11 +10,13 @@ from fraudlang.arrays import Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.splits import linked_groups
-from fraudlang.linking.habits import Habit, describe, example
-from fraudlang.linking.profiles import Profiles, choose_traits
+from fraudlang.linking.habits import Habit
+from fraudlang.linking.profiles import Profiles, Vocabulary
 from fraudlang.linking.ratios import COPIED, TOO_FEW, Scale
 from fraudlang.linking.ridge import Ridge
-from fraudlang.linking.traits import TEMPLATES, find_traits, templates_of
+from fraudlang.linking.shared_habits import HabitFinder
+from fraudlang.linking.subjects import Subjects, count_pieces
+from fraudlang.linking.traits import find_traits
 from fraudlang.linking.trials import clues_of, run_trials
 from fraudlang.linking.wording import Wording, has_wording
 from fraudlang.progress import log
@@ -22,16 +24,11 @@ from fraudlang.text.dependencies import Dependencies, dependency_batches
 from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, sketch
 from fraudlang.text.parsing.parse import Parse
 
-FALSE_LINKS = 0.05
+FALSE_LINKS = 0.02
 MOST_TEXTS = 6_000  # the work grows with the square of their number
 MOST_WRITERS = 3_000
-_MOST_TRAITS = 600_000
+_MOST_TRAITS = 1_500_000
 _MOST_WEIGHTS = 100_000_000
-_KIND_STARTS = [
-    number
-    for number, template in enumerate(TEMPLATES)
-    if not number or template.kind != TEMPLATES[number - 1].kind
-]
 
 
 class Candidate(NamedTuple):
@@ -49,7 +46,7 @@ class Attribution(NamedTuple):
 
 def check_settings(authors: Sequence[str], false_links: float) -> None:
     if not 0 < false_links < 1:
-        raise FraudlangError("--false-links takes a share between 0 and 1, such as 0.05.")
+        raise FraudlangError("--false-links takes a share between 0 and 1, such as 0.02.")
     if not authors:
         raise FraudlangError("No known row has both a text and an author. Check --author.")
     if (count := len(set(authors))) > MOST_WRITERS:
@@ -81,37 +78,48 @@ class KnownWriters:
         self._starts = writers.searchsorted(np.arange(len(self.authors) + 1))
 
         def read(batch: Dependencies) -> tuple:
-            return find_traits(batch, topic_masked), len(batch.parses), sketch([batch])
+            return find_traits(batch, topic_masked), count_pieces(batch), sketch([batch])
 
         batches = on_all_cores(read, dependency_batches(self._parses))
-        traits, sizes, sketches = zip(*batches, strict=True)
+        traits, pieces, sketches = zip(*batches, strict=True)
         most = min(_MOST_TRAITS, _MOST_WEIGHTS // len(self.authors))
-        self._known = Profiles.of(traits, sizes, choose_traits(traits, most))
+        vocabulary = Vocabulary.of(traits, len(writers), most)
+        sized = zip(traits, map(len, sketches), strict=True)
+        parts = on_all_cores(lambda batch: Profiles.of(*batch, vocabulary, new=False), sized)
+        self._known = Profiles.stacked(list(parts))
         del traits
+        lengths = np.array([len(parse.words) for parse in self._parses])
+        self._subjects = Subjects(pieces)
+        subjects = self._subject_vectors(sparse.vstack(pieces, format="csr"), lengths)
         self._wording = Wording(np.concatenate(sketches))
-        ridge = Ridge(self._known.values, writers)
+        ridge = Ridge(self._known.values(), subjects[:, -1], writers)
         copies = linked_groups(len(writers), *self._wording.copies())
-        trials = run_trials(self._known, ridge, copies.astype(np.int64), seed)
-        self.scale = Scale.fit(trials, np.array([len(p.words) for p in self._parses]), false_links)
+        trials = run_trials(self._known, subjects, ridge, copies.astype(np.int64), seed)
+        self.scale = Scale.fit(trials, lengths, false_links)
         self._weights = ridge.weights(np.arange(len(writers)))
-        self._shown_by = ridge.columns
-        self._is_habit = self._habits_by_writer()
+        self._finder = HabitFinder(
+            self._known, ridge, self._weights, self._subjects, self._parses, self._rows
+        )
 
     def attribute(self, parses: Sequence[Parse]) -> list[Attribution]:
         return [found for batch in dependency_batches(parses) for found in self._attribute(batch)]
 
     def _attribute(self, batch: Dependencies) -> list[Attribution]:
         traits = find_traits(batch, self.topic_masked)
-        profiles = Profiles.of([traits], [len(batch.parses)], self._known.vocabulary)
-        scores = profiles.values @ self._weights
+        profiles = Profiles.of(traits, len(batch.parses), self._known.vocabulary, new=True)
+        values, lengths = profiles.values(), batch.event_lengths
+        by_subject = (
+            self._subject_vectors(count_pieces(batch), lengths)[:, -1] @ self._weights.subjects
+        )
+        scores = values @ self._weights.traits + by_subject
         leaders = np.argsort(-scores, axis=1, kind="stable")[:, :2]
         ratios: Floats = np.full(leaders.shape, np.nan)
         verdicts = [TOO_FEW] * len(scores)
         if self.scale:
             clues = np.take_along_axis(clues_of(scores), leaders[..., None], axis=1)
-            log_ratios = self.scale.log_ratios(clues, batch.event_lengths)
-            ratios = self.scale.ratios(log_ratios)
-            verdicts = self.scale.verdicts(log_ratios[:, 0], batch.event_lengths)
+            strengths = self.scale.strengths(clues, lengths)
+            ratios = self.scale.ratios(strengths, lengths)
+            verdicts = self.scale.verdicts(strengths[:, 0], ratios[:, 0], lengths)
         sketches, may_copy = sketch([batch]), has_wording(batch.parses)
         attributions = []
         for row, parse in enumerate(batch.parses):
@@ -124,56 +132,21 @@ class KnownWriters:
                     leaders[row], ratios[row], nearest, strict=True
                 )
             )
-            habits = self._habits(profiles, row, parse, leaders[row, 0])
+            writer = leaders[row, 0]
+            habits = self._finder.shared(
+                profiles, values, row, parse, writer, by_subject[row, writer]
+            )
             verdict = COPIED if copied else verdicts[row]
             attributions.append(Attribution(verdict, best, others[0] if others else None, habits))
         return attributions
+
+    def _subject_vectors(self, pieces: sparse.csr_array, lengths: Integers) -> Floats:
+        return self._subjects.vectors(pieces, lengths) * (not self.topic_masked)
 
     def _nearest(self, new: Sketches, writer: int) -> tuple[int, float]:
         start, end = self._starts[writer : writer + 2]
         shared = self._wording.shared(new, self._wording.sketches[start:end])
         return self._rows[start + shared.argmax()], shared.max()
-
-    def _habits_by_writer(self) -> np.ndarray:
-        """Writers x traits: whether it is in two of the writer's texts, or in their only one."""
-        places = self._known.places
-        is_habit = np.empty((len(self.authors), places.shape[1]), bool)
-        for writer, (start, end) in enumerate(zip(self._starts, self._starts[1:], strict=False)):
-            shown = places.indices[places.indptr[start] : places.indptr[end]]
-            is_habit[writer] = np.bincount(shown, minlength=places.shape[1]) >= min(2, end - start)
-        return is_habit
-
-    def _habits(self, profiles: Profiles, row: int, parse: Parse, writer: int) -> list[Habit]:
-        """The weightiest shared habit of each kind, the weightiest first."""
-        columns, places = _entries(profiles.places, row)
-        weights = _entries(profiles.values, row)[1] * self._weights[columns, writer]
-        weights *= self._is_habit[writer, columns]
-        bounds = columns.searchsorted(self._known.template_starts[[*_KIND_STARTS, -1]]).tolist()
-        habits = []
-        for start, end in zip(bounds, bounds[1:], strict=False):
-            if start < end and weights[best := start + weights[start:end].argmax()] > 0:
-                found = (columns[best], float(weights[best]), parse, int(places[best]))
-                habits.append(self._habit(writer, *found))
-        return sorted(habits, key=lambda habit: -habit.weight)
-
-    def _habit(self, writer: int, column: int, weight: float, parse: Parse, place: int) -> Habit:
-        trait = self._known.vocabulary[column]
-        template = TEMPLATES[templates_of(trait)]
-        rows = _entries(self._shown_by, column)[0]
-        start, end = self._starts[writer : writer + 2].tolist()
-        first, last = rows.searchsorted([start, end]).tolist()
-        known_columns, known_places = _entries(self._known.places, rows[first])
-        known_place = int(known_places[known_columns.searchsorted(column)])
-        return Habit(
-            template.kind,
-            describe(template, int(trait), parse, place),
-            weight,
-            (last - first) / (end - start),
-            (len(rows) - last + first) / max(1, len(self._rows) - end + start),
-            example(template, parse, place),
-            self._rows[rows[first]],
-            example(template, self._parses[rows[first]], known_place),
-        )
 
 
 def _usable_rows(parses: Sequence[Parse], authors: Sequence[str]) -> list[int]:
@@ -191,11 +164,6 @@ def _usable_rows(parses: Sequence[Parse], authors: Sequence[str]) -> list[int]:
             f"up to the last {ages[rows[-1]]:,} of each writer."
         )
     return sorted(rows, key=lambda row: (authors[row], parses[row].text))
-
-
-def _entries(matrix: sparse.csr_array | sparse.csc_array, line: int) -> tuple[Integers, np.ndarray]:
-    own = slice(matrix.indptr[line], matrix.indptr[line + 1])
-    return matrix.indices[own], matrix.data[own]
 
 
 def _rounded(ratio: float) -> float | None:
