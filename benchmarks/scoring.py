@@ -40,7 +40,7 @@ def score_command(file: Path, model: Path) -> list[object]:
     return [FRAUDLANG, "score", file, "--model", model, "--output", model.parent / "scores.csv"]
 
 
-def speed(file: Path, scratch: Path, parser: Any, tfidf: Any) -> list[str]:
+def speed(file: Path, scratch: Path, parser: Any, tfidf: Any, rounds: int) -> list[str]:
     texts = [row["text"] for row in read_rows(file)]
 
     def parse_on_all_cores() -> None:
@@ -56,7 +56,7 @@ def speed(file: Path, scratch: Path, parser: Any, tfidf: Any) -> list[str]:
             seconds(lambda: tfidf.predict_proba(texts)),
         ]
 
-    unseen, bare_parsing, stored, ngrams = medians(3, one_round)
+    unseen, bare_parsing, stored, ngrams = medians(rounds, one_round)
     return [
         file.name,
         *(f"{unseen:.1f} s", f"{bare_parsing:.1f} s", f"{bare_parsing / unseen:.1f}x"),
@@ -74,7 +74,7 @@ def memory(file: Path, scratch: Path) -> Iterator[list[str]]:
         yield [f"{copies * len(texts):,}", f"{peak:,.0f} MB"]
 
 
-def main(data: Path, peer: str, scratch: Path) -> None:
+def main(data: Path, peer: str, rounds: int, scratch: Path) -> None:
     jobs = data / "text/jobs.csv"
     for seed, name in enumerate(("first", "second")):
         run(scratch / "home", FRAUDLANG, "train", jobs, "--model", scratch / name, "--seed", seed)
@@ -84,7 +84,7 @@ def main(data: Path, peer: str, scratch: Path) -> None:
     parser = load_peer(peer)
     print_table(
         ["file", "unseen text", "en_core_web_sm", "ratio", "stored parses", "TF-IDF", "ratio"],
-        (speed(data / "text" / name, scratch, parser, tfidf) for name in FILES),
+        (speed(data / "text" / name, scratch, parser, tfidf, rounds) for name in FILES),
     )
     print_table(
         ["letters", "peak memory with Postgres"], memory(data / "text/letters.csv", scratch)
@@ -97,6 +97,7 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("--peer", default="en_core_web_sm")
+    options.add_argument("--rounds", type=int, default=3)
     given = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(given.data, given.peer, Path(folder))
+        main(given.data, given.peer, given.rounds, Path(folder))

@@ -5,7 +5,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,12 +32,19 @@ def fingerprint(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     return digest.hexdigest()[:12]
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, kind: str) -> None:
     """Fail now, rather than after training, if a model cannot be saved here."""
     with explain_write_failures(folder):
         if (folder / _MANIFEST).exists() and _FORMAT_KEY.encode() not in _manifest_bytes(folder):
             raise FraudlangError(
                 f"{folder} holds a {_MANIFEST} that is not fraudlang's. Choose another --model."
+            )
+        held = kind
+        with suppress(ValueError):  # a damaged model may be replaced
+            held = load_settings(folder).get("kind", kind)
+        if held != kind:
+            raise FraudlangError(
+                f"{folder} holds a model of the kind {held!r}. Choose another --model."
             )
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         tempfile.TemporaryFile(dir=nearest).close()
@@ -45,7 +52,7 @@ def check_destination(folder: Path) -> None:
 
 def save_model(folder: Path, model: SavedModel, card: str) -> None:
     """The manifest goes last and names its arrays, so a killed save leaves the old model whole."""
-    check_destination(folder)
+    check_destination(folder, model.settings["kind"])
     arrays_file = f"arrays-{fingerprint({}, model.arrays)}.npz"
     manifest = {_FORMAT_KEY: FORMAT, "arrays": arrays_file, **model.settings}
     with explain_write_failures(folder):

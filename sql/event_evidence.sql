@@ -3,11 +3,15 @@
 with candidates as not materialized (
     select * from fraudlang.latest_scores
     where source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+        and score is not null
 ), chosen as (
     select event_key, model, score from candidates
-    where event_id = coalesce(
-        nullif(current_setting('fraudlang.event_id', true), ''),
-        (select event_id from candidates order by score desc nulls last limit 1)
+    where event_id = current_setting('fraudlang.event_id', true)
+    union all (
+        select event_key, model, score from candidates
+        where coalesce(current_setting('fraudlang.event_id', true), '') = ''
+        order by score desc nulls last
+        limit 1
     )
 )
 select s.source, s.event_id, chosen.score as event_score, s.sentence_number, s.contribution, s.sentence

@@ -32,7 +32,7 @@ def train(file: str | Path, model: str | Path, *, seed: int = 0, **options: Any)
     `base_rate`.
     """
     goal, base_rate = take_goal(options)
-    check_destination(Path(model).expanduser())
+    check_destination(Path(model).expanduser(), "enron")
     choices = Choices(**options)
     design, names, values, poi, notes = People.read(file, choices)
     values = values[:, list(map(is_in_default, design.features))]

@@ -54,7 +54,7 @@ def label(
         stored = save_verdicts(store, verdicts, replace_surrogates(table.name))
     if stored.unknown:
         shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
-        message = f"{len(stored.unknown):,} ids name nothing that is stored, such as {shown}."
+        message = f"Ids that name nothing stored: {len(stored.unknown):,}, such as {shown}."
         if len(stored.unknown) == len(verdicts):
             raise FraudlangError(f"{message} Score the events first, or check their source.")
         log.warning("Warning: %s", message)

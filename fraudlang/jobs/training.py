@@ -72,7 +72,7 @@ def train(
 
     The arguments are the options of `fraudlang train`.
     """
-    check_destination(Path(model).expanduser())
+    check_destination(Path(model).expanduser(), "text")
     recipe = Recipe(
         method,
         Parser(parser, language, stanza_models),
@@ -85,11 +85,11 @@ def train(
     )
     old = TextModel.load(against) if against else _replaced_model(model)
     asked = Columns(as_names(text), id, label, as_names(feature), group, time, as_names(fraud))
-    if from_store and (file or query or text or id or label or fraud):
+    if from_store and (file is not None or query or text or id or label or fraud):
         raise FraudlangError(
             "--from-store takes no FILE, --query, --text, --id, --label or --fraud."
         )
-    if not (from_store or file or query):
+    if not (from_store or file is not None or query):
         raise FraudlangError("Give a FILE of labelled events, --query SQL or --from-store.")
     with ExitStack() as stack:
         if from_store:

@@ -134,6 +134,8 @@ def required_column(table: Table, role: str, requested: str | None) -> str:
         raise FraudlangError(
             f"Cannot tell which column of {table.name} is the {role}. Name it with --{role}. "
             f"The columns are: {', '.join(repr(name[:60]) for name in table.columns[:60])}."
+            + " For a table with no text, use `fraudlang transactions`."
+            * (role == "text")
         )
     return found
 

@@ -122,7 +122,14 @@ class ColumnFormat:
             quick = self.decimal == "." and numbers.plain_numbers(cells[:200]) is not None
             if quick and (plain := numbers.plain_numbers(cells)) is not None:
                 return plain
-            return numbers.read_numbers(filled_texts(cells), self.decimal, self.currency)
+            texts = filled_texts(cells)
+            found = numbers.read_numbers(texts, self.decimal, self.currency)
+            if np.isnan(found).sum() > texts.null_count:
+                # A file that was saved in another locale shows it in cells such as 12,50.
+                mark = numbers.decimal_mark(texts.drop_null()) or self.decimal
+                if mark != self.decimal:
+                    return numbers.read_numbers(texts, mark, self.currency)
+            return found
         return numbers.read_numbers(cells, ".")
 
     def unreadable(self, values: Cells) -> Booleans:

@@ -6,6 +6,7 @@ import codecs
 import csv
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
@@ -46,6 +47,11 @@ def open_table(
     source: str | Path, *, encoding: str | None = None, sheet: str | None = None
 ) -> Table:
     """Open a file, a folder of documents, or standard input for "-", as a context manager."""
+    if not isinstance(source, str | os.PathLike):
+        raise FraudlangError(
+            f"Give the name of a file, not a {type(source).__name__}. Save a DataFrame first, as "
+            'with df.to_parquet("rows.parquet").'
+        )
     name = "stdin" if str(source) in ("-", "/dev/stdin") else Path(source).name
     with ExitStack() as stack, _explained_failures(name, encoding):
         _check_encoding(encoding)

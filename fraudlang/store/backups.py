@@ -9,10 +9,16 @@ from fraudlang.store.embedded import EmbeddedServer, binaries, default_home
 from fraudlang.store.schema import SCHEMA
 from fraudlang.writing.atomic import explain_write_failures, replace_when_done
 
+_DUMP_START = b"PGDMP"
+
 
 def back_up(file: str | Path) -> None:
     """Write everything in the embedded database, as of one moment, to a private file."""
-    server = _server()
+    server, path = _server(), Path(file).expanduser()
+    if path.is_file():
+        with explain_write_failures(file), path.open("rb") as existing:
+            if existing.read(len(_DUMP_START)) not in (b"", _DUMP_START):
+                raise FraudlangError(f"{file} exists, and is no backup. Choose another name.")
     with open_store(), explain_write_failures(file), replace_when_done(file) as draft:
         if draft.is_file():
             draft.chmod(0o600)

@@ -10,7 +10,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.reading.events import Event
 from fraudlang.store.copying import storable, upsert
 from fraudlang.store.parses import text_hash
-from fraudlang.store.runs import Run
+from fraudlang.store.runs import Run, check_source
 
 _JSONB_VERSION = b"\1"
 _LONGEST_ID = 500  # an index entry holds about 2,700 bytes
@@ -100,9 +100,7 @@ def forget_events(store: Engine, source: str | None, event_id: str | None) -> in
         if event_id is not None:
             source = _source_of(connection, event_id, source, _EVENTS_OR_ROWS)
         else:
-            sources = connection.exec_driver_sql("select source from sources order by 1").scalars()
-            if source not in (known := list(sources)):
-                raise FraudlangError(f"There is no source {source!r}. {_listed(known)}")
+            check_source(connection, source or "")
         # A load that is under way could otherwise rely on a parse that is about to go.
         connection.exec_driver_sql("lock table parses, event_versions in share row exclusive mode")
         count = connection.exec_driver_sql(
@@ -151,6 +149,4 @@ def _source_of(
 
 
 def _listed(sources: list[str]) -> str:
-    if not sources:
-        return "Nothing is stored."
     return f"Give --source with one of: {', '.join(map(repr, sources[:30]))}."

@@ -12,6 +12,7 @@ from sqlalchemy import Engine
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.header import distinct_names
+from fraudlang.store.runs import check_source
 
 # The wheel carries the checkout's top-level folder beside this file.
 _PACKAGED = Path(__file__).with_name("sql")
@@ -58,6 +59,8 @@ def run_query(
 ) -> Iterator[Result]:
     """Rows stream from the server where the statement allows it."""
     with store.begin() as connection:
+        if source := settings.get("source"):  # or a typing error would pass for an empty queue
+            check_source(connection, str(source))
         driver: Any = connection.connection
         with driver.cursor() as cursor:
             if not write:

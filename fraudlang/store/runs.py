@@ -50,6 +50,13 @@ def begin_run(store: Engine, command: str, file: str | Path, source: str | None)
     return Run(run_id, name, is_file or source is not None)
 
 
+def check_source(connection: Connection, source: str) -> None:
+    sources = connection.exec_driver_sql("select source from sources order by 1").scalars()
+    if source not in (known := list(sources)):
+        listed = f"The sources are: {', '.join(map(repr, known[:30]))}." if known else ""
+        raise FraudlangError(f"There is no source {source!r}. {listed or 'Nothing is stored.'}")
+
+
 def record_model(store: Engine, run: Run, version: str, settings: dict[str, Any]) -> None:
     with store.begin() as connection:
         connection.exec_driver_sql(

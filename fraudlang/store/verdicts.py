@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
+from fraudlang.progress import log
 from fraudlang.reading.events import Event
 from fraudlang.store.copying import storable
 
@@ -117,11 +118,14 @@ def _refuse_doubt(connection: Connection) -> None:
 def labelled_events(store: Engine, source: str | None) -> tuple[list[Event], list[bool | None]]:
     with store.connect() as connection:
         rows = connection.exec_driver_sql(
-            "select event_id, description, fields, label from labelled_events "
+            "select event_id, description, fields, label, source from labelled_events "
             "where source = coalesce(%s, source) order by event_key",
             (source,),
         ).all()
-    events = [Event(id, True, description, fields, None) for id, description, fields, _ in rows]
+    events = [Event(id, True, description, fields, None) for id, description, fields, *_ in rows]
+    if counts := Counter(row.source for row in rows).most_common():
+        listed = ", ".join(f"{name!r} ({count:,})" for name, count in counts[:10])
+        log.info("Labelled events from: %s.", listed + ", and more" * (len(counts) > 10))
     return events, [row.label for row in rows]
 
 

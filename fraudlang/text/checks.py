@@ -64,7 +64,7 @@ def _leaks(corpus: Corpus) -> Iterator[str]:
         yield "The length of a text gives its label away. Do the classes come from one source?"
     used = {form.name for form in corpus.formats}
     for name in corpus.fields[0]:
-        if _gives_away(name, [fields.get(name, "") for fields in corpus.fields], corpus.fraud):
+        if _gives_away(name, [fields.get(name, "") for fields in corpus.fields], corpus):
             yield f"Column {name!r} gives the label away. " + (
                 "Unless new events have it before their verdict, drop that --feature: the "
                 "figures will not hold."
@@ -73,8 +73,13 @@ def _leaks(corpus: Corpus) -> Iterator[str]:
             )
 
 
-def _gives_away(name: str, cells: Sequence[str], fraud: Booleans) -> bool:
-    if category_gives_away(word_types(cells)[1], fraud):
+def _gives_away(name: str, cells: Sequence[str], corpus: Corpus) -> bool:
+    fraud, codes = corpus.fraud, word_types(cells)[1]
+    # A value that only the copies of one text share tells no more than a unique one does.
+    texts_with = np.bincount(np.unique([codes, corpus.copies], axis=1)[0])
+    if category_gives_away(
+        np.where(texts_with[codes] > 1, codes, -1 - np.arange(len(codes))), fraud
+    ):
         return True
     try:
         form = ColumnFormat.infer(name, cells, decimal=".", day_first=False)

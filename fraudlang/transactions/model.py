@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fraudlang.arrays import Floats
 from fraudlang.model_folder import fingerprint
@@ -23,11 +24,12 @@ class TransactionModel(TableModel):
     past: Ledger | None  # the last training rows, which are the history of the first scored ones
 
     def score(self, batch: Batch, before: Ledger | None = None) -> Scores:
-        """Score an Arrow batch or table.
+        """Score an Arrow batch or table, or a DataFrame.
 
         With entities, a row's history is the model's last training rows, the rows in `before`,
         and the earlier rows of `batch`.
         """
+        batch = batch if isinstance(batch, pa.RecordBatch) else pa.table(batch)
         rows = read_rows(self.design, batch)
         history = self.history(self.ledger(batch, rows), before) if self.past else None
         return self.score_rows(rows, history)

@@ -83,7 +83,7 @@ def train(
     and `base_rate`.
     """
     goal, base_rate = take_goal(options)
-    check_destination(Path(model).expanduser())
+    check_destination(Path(model).expanduser(), "transactions")
     conclude = partial(Learned.of, goal=goal, base_rate=base_rate, seed=seed)
     if sample is not None and not pipeline:
         raise FraudlangError("--sample is for training with --pipeline.")

@@ -143,6 +143,7 @@ def test_a_backup_comes_back_whole(store, model, tmp_path, monkeypatch):
     queue, backup = fraudlang.sql("review_queue"), tmp_path / "a.dump"
     run("db", "backup", backup)
     assert backup.stat().st_mode & 0o077 == 0
+    assert "is no backup" in run("db", "backup", write_csv(tmp_path / "a.csv", []), status=1).stderr
     assert "already holds" in run("db", "restore", backup, status=1).stderr
     monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path / "home"))
     (tmp_path / "cut.dump").write_bytes(backup.read_bytes()[:-2000])

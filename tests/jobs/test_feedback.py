@@ -109,3 +109,10 @@ def test_a_verdict_on_a_table_row_leaves_tomorrows_row_of_that_number_queued(sto
     assert float(queued["fields"]["amount"]) == table["amount"][1]
     fraudlang.forget("today.csv", "1")
     assert column("select count(*) from verdict_history") == [0]
+
+
+def test_a_file_read_with_other_text_columns_is_still_one_set_of_events(store, tmp_path):
+    file = labelled_file(tmp_path / "a.csv", *messages(20), id=range(20), title=["Sale"] * 20)
+    for text in (["text"], ["title", "text"]):
+        fraudlang.train(file, tmp_path / "m", text=text)
+    assert column("select left(description, 4) from labelled_events") == ["Sale"] * 20

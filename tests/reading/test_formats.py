@@ -91,3 +91,9 @@ def test_another_format_is_unreadable_rather_than_wrong(trained_on, cells):
     for cell in cells:
         assert np.isnan(remembered.numbers([cell, ""])).all(), cell
         assert remembered.unreadable([cell, ""]).tolist() == [True, False], cell
+
+
+def test_a_later_file_in_another_locale_reads_the_same():
+    amounts = ColumnFormat.infer("x", ["1.5", "2.25"])
+    assert amounts.numbers(["1.234,50", "12,5", "2.000"]).tolist() == [1234.5, 12.5, 2000]
+    assert amounts.unreadable(["1.5"] * 30 + ["12,5"]).tolist() == [False] * 30 + [True]

@@ -126,6 +126,12 @@ def test_another_programs_folder_is_not_overwritten(model, tmp_path):
         model.save(tmp_path)
 
 
+def test_a_model_of_another_kind_is_not_overwritten(model, tmp_path):
+    (tmp_path / "model.json").write_text('{"fraudlang_format": 1, "kind": "enron"}')
+    with pytest.raises(FraudlangError, match="kind 'enron'"):
+        model.save(tmp_path)
+
+
 @pytest.mark.parametrize("pattern", ["model.json", "*.npz"])
 def test_a_truncated_model_is_named(model_folder, tmp_path, pattern):
     (file,) = shutil.copytree(model_folder, tmp_path / "m").glob(pattern)

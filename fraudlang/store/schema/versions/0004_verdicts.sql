@@ -25,9 +25,15 @@ where not exists (
         and (later.event_key = v.event_key or later.content = v.content)
 );
 
--- A verdict on a text still holds after the event is edited, so old versions count too.
+-- The latest labelled version of each event, and any earlier text that an analyst judged.
 create view labelled_events as
 select distinct on (lineage, text_hash) source, event_id, label, description, fields, event_key
-from event_versions
-where label is not null and text_hash is not null
+from event_versions e
+where label is not null and text_hash is not null and (
+    exists (select from verdicts v where v.event_key = e.event_key)
+    or not exists (
+        select from event_versions later
+        where later.lineage = e.lineage and later.last_run > e.last_run and later.label is not null
+    )
+)
 order by lineage, text_hash, last_run desc, event_key;
