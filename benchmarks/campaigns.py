@@ -85,7 +85,8 @@ if __name__ == "__main__":
         with open_output(file, {"id": int, "text": str}) as written:
             written.write(enumerate(text for text, _, _ in adverts))
         command = (FRAUDLANG, "link", file, "--output", output)
-        peaks, theirs = [], []
+        peaks: list[float] = []
+        theirs: list[int] = []
         cold = seconds(lambda: peaks.append(peak_megabytes(home, *command)))
         ours = [row["campaign"] or -int(row["id"]) for row in read_rows(output)]
         forget = "truncate event_marks, campaign_members, campaign_ties"

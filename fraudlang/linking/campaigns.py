@@ -68,8 +68,8 @@ def find_campaigns(
     ties = list(_wording_ties(marks, fraud))
     wordings = _groups(len(marks), ties)
     holders = defaultdict(list)
-    for row, own in enumerate(marks):
-        for contact in own.contacts:
+    for row, (_, contacts) in enumerate(marks):
+        for contact in contacts:
             holders[contact].append(row)
     shared, common = defaultdict(list), {}
     total, paired = int(wordings.max(initial=-1)) + 1, set()
