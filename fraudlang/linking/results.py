@@ -78,8 +78,8 @@ def trial_notes(writers: KnownWriters, false_links: float) -> Iterator[str]:
         return
     rate = max(false_links, 1 / (scale.strangers + 1))
     yield (
-        f"{len(writers.authors):,} known writers. The bar is set so that at most about {rate:.1%} "
-        f"of strangers' texts are linked, by {scale.strangers:,} trials on the known texts."
+        f"{len(writers.authors):,} known writers. In {scale.strangers:,} trials on their texts, "
+        f"the bar let through up to {rate:.1%} of strangers' texts. On new texts, expect more."
     )
     if scale.largest_ratio is None:
         yield "Warning: there are no likelihood ratios, as too few writers have several texts."
