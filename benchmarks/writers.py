@@ -24,7 +24,7 @@ from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.parsing.parser import Parser
 
 FILES = ("authors-known.csv", "authors-questioned.csv")
-RATIO_BINS = (3, 10, 30, 100, 300, 1000, np.inf)
+RATIO_BINS = (3, 10, 30, 99.99, np.inf)  # the last holds the cap
 
 
 class Case(NamedTuple):

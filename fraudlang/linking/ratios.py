@@ -22,6 +22,8 @@ _USUAL_SLOPES = np.array([10.0, 10.0])
 _FIRMNESS = 0.01
 _LEAST_SLOPE = 0.1
 _USUAL_BEND, _BEND_FIRMNESS = np.array([1.0, 0.3]), 3.0
+# Higher ratios did not hold up: some stranger nearly always shares a writer's subject.
+_LARGEST_RATIO = 100.0
 _HOPELESS = 0.03  # share of true links that survive
 
 
@@ -59,7 +61,7 @@ class Scale:
                 typical = float(np.minimum(lengths[used], words).mean())
                 bands.append(_fit_band(trials, used, cut, typical, false_links, has_ratios))
         pairs = trials.stands_for[trials.by_stranger].sum()
-        return cls(bands, float(pairs) if has_ratios else None, strangers)
+        return cls(bands, min(float(pairs), _LARGEST_RATIO) if has_ratios else None, strangers)
 
     def strengths(self, clues: Floats, lengths: Integers) -> Floats:
         """Texts x writers."""

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from fraudlang.linking.ratios import COPIED
 from fraudlang.linking.writers import Attribution
-from fraudlang.store.copying import _encode, copy_into, upsert
+from fraudlang.store.copying import copy_into, encode_rows, upsert
 from fraudlang.store.parses import hash_list
 
 _ATTRIBUTIONS = (
@@ -53,5 +53,5 @@ def save_attributions(
     )
     cursor: Any = connection.connection.cursor()
     with cursor:
-        copy_into(cursor, "attributions", _ATTRIBUTIONS, _encode(links))
-        copy_into(cursor, "attribution_habits", _HABITS, _encode(habits))
+        copy_into(cursor, "attributions", _ATTRIBUTIONS, encode_rows(links))
+        copy_into(cursor, "attribution_habits", _HABITS, encode_rows(habits))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine
 
 from fraudlang.arrays import Booleans, Integers
 from fraudlang.linking.campaigns import Campaigns, Marks
-from fraudlang.store.copying import _encode, copy_into, upsert
+from fraudlang.store.copying import copy_into, encode_rows, upsert
 from fraudlang.store.parses import find_parses, hash_list
 from fraudlang.text.parsing.parse import Parse
 
@@ -55,13 +55,14 @@ def unmarked_events(store: Engine) -> Iterator[dict[bytes, Parse]]:
 
 def load_marks(connection: Connection) -> Marked:
     """Other runs wait until this transaction ends, so that they build on its campaigns."""
-    connection.exec_driver_sql(
-        "lock table event_versions in row exclusive mode"
-    )  # as `forget` waits
+    connection.exec_driver_sql("lock table event_versions in row exclusive mode")  # for `forget`
     connection.exec_driver_sql("lock table campaign_members in share row exclusive mode")
+    # One id with one text in two overlapping exports is one event, and no campaign.
     rows = connection.exec_driver_sql(
-        "select uuid_send(event_key), sketch, contacts, label is true "
-        "from event_marks join events using (event_key) order by event_key"
+        "select uuid_send(event_key), sketch, contacts, label is true from ("
+        "select event_key, e.label, rank() over (partition by e.event_id, e.text_hash "
+        "order by v.last_run desc) as age from events e join event_versions v using (event_key)"
+        ") e join event_marks using (event_key) where age = 1 or label order by event_key"
     ).all()
     return Marked(
         [bytes(row[0]) for row in rows],
@@ -102,8 +103,8 @@ def save_campaigns(
     )
     cursor: Any = connection.connection.cursor()
     with cursor:
-        copy_into(cursor, "campaign_members", "event_key, campaign, digest", _encode(fresh))
-        rows = _encode(tie for number in changed for tie in ties[number])
+        copy_into(cursor, "campaign_members", "event_key, campaign, digest", encode_rows(fresh))
+        rows = encode_rows(tie for number in changed for tie in ties[number])
         copy_into(cursor, "campaign_ties", "event_key, other_key, kind, detail", rows)
     if len(fresh) >= _ANALYSE_FROM:
         connection.exec_driver_sql("analyze (skip_locked) campaign_members, campaign_ties")

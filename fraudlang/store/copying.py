@@ -51,7 +51,7 @@ def upsert(
     distinct = {row[0]: row for row in rows}.values()
     cursor: Any = connection.connection.cursor()
     with cursor:
-        merge(cursor, table, columns, _encode(distinct), columns.partition(",")[0], on_conflict)
+        merge(cursor, table, columns, encode_rows(distinct), columns.partition(",")[0], on_conflict)
 
 
 def merge(cursor: Any, table: str, columns: str, data: bytes, key: str, on_conflict: str) -> None:
@@ -74,7 +74,7 @@ def copy_into(cursor: Any, table: str, columns: str, data: bytes) -> None:
     cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
 
 
-def _encode(rows: Iterable[Sequence[object]]) -> bytes:
+def encode_rows(rows: Iterable[Sequence[object]]) -> bytes:
     parts = [HEADER]
     for row in rows:
         parts.append(len(row).to_bytes(2))

@@ -155,3 +155,9 @@ def test_mistakes_are_named_before_anything_is_stored(link, known, options, mess
 def test_the_known_file_is_never_overwritten(known, tmp_path):
     with pytest.raises(fraudlang.FraudlangError, match="overwrite"):
         fraudlang.link(write_csv(tmp_path / "new.csv", [(1, "Hi")]), known, known=known)
+
+
+def test_an_event_in_two_overlapping_exports_is_no_campaign(link):
+    link([("1", words(0)), ("2", words(1))], "monday.csv")
+    rows = link([("1", words(0)), ("3", words(1))], "tuesday.csv")
+    assert [row["verdict"] for row in rows] == ["alone", "in a campaign"]
