@@ -38,7 +38,7 @@ class Cluster:
 
     def once_per_worker(self, work: Callable[..., Result]) -> Callable[..., Result]:
         """`work` with all that it holds, such as a model, is sent and loaded only once."""
-        shared = self.context.broadcast(Rebuilt(cloudpickle.loads, cloudpickle.dumps(work)))
+        shared: Any = self.context.broadcast(Rebuilt(cloudpickle.loads, cloudpickle.dumps(work)))
         self.cleanup.callback(shared.destroy)
         return lambda *arguments: shared.value(*arguments)
 

@@ -48,7 +48,7 @@ def compare(
     names = [
         name for name in chosen("--models", models, ("default", *PIPELINES)) if name != "default"
     ]
-    with open_dataset(file, choices, holdout, seed, master) as data:
+    with open_dataset(file, choices, holdout, seed, master, spark_ml=bool(names)) as data:
         how = data.plan.sides.how
         require_counts(data.counts(TEST), f"The test part, {how},", least=1)
         described = profile(data)

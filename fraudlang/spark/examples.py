@@ -82,11 +82,17 @@ def stacked(parts: Sequence[Examples]) -> Examples:
 
 @contextmanager
 def open_dataset(
-    file: str | Path, choices: Choices, holdout: Holdout | None, seed: int, master: str | None
+    file: str | Path,
+    choices: Choices,
+    holdout: Holdout | None,
+    seed: int,
+    master: str | None,
+    *,
+    spark_ml: bool = False,
 ) -> Iterator[Dataset]:
     with ExitStack() as stack:
         files = list_files(file, stack)
-        cluster = stack.enter_context(open_spark(master))
+        cluster = stack.enter_context(open_spark(master, spark_ml=spark_ml))
         pieces = survey(cluster, files, ROWS, choices.encoding, choices.sheet)
         plan = make_plan(cluster, pieces, choices, holdout, seed)
         tasks, ledgers = without_history(cluster, pieces), None

@@ -28,7 +28,7 @@ from fraudlang.transactions.labelled import Examples
 
 PIPELINES = ("gbt", "gbt+pca", "gbt+gini", "gbt+permutation")
 # Depth 4 gives the 16 leaves that `Trees` holds. At even odds, 0.5 is Newton's step.
-BOOSTING: dict[str, Any] = {"maxIter": 25, "maxDepth": 4, "stepSize": 0.5, "maxBins": 64}
+BOOSTING: dict[str, Any] = {"maxIter": 15, "maxDepth": 4, "stepSize": 0.5, "maxBins": 64}
 _SCHEMA = "values array<double>, label double, weight double, balance double, time double"
 _ROWS_PER_TASK = 50_000
 _SUMMARY_ROWS = 100_000  # of a class, for medians and for calibration
@@ -169,7 +169,8 @@ def _folds(frame: DataFrame, timed: bool, seed: int) -> tuple[list[Fold], str]:
     third = sql.pmod(sql.xxhash64("values", "time", sql.lit(seed)), sql.lit(3))
     if not enough(third):
         raise FraudlangError(
-            "Too few frauds to tune a Spark ML pipeline on. Use the default model, or more rows."
+            "Too few frauds to tune a Spark ML pipeline on. Give more rows, or else leave out "
+            "--pipeline to train, and give --models default to compare."
         )
     folds = [(frame.where(third != k), frame.where(third == k)) for k in range(3)]
     return folds, by_groups(len(folds), timed=timed)

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import signal
 import sys
 import tempfile
 import warnings
@@ -10,13 +11,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyspark
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
+from pyspark.logger import PySparkLogger
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import advance
@@ -34,40 +36,40 @@ _ON_THIS_MACHINE = {
     "spark.driver.host": _LOOPBACK,
     "spark.driver.bindAddress": _LOOPBACK,
     "spark.ui.enabled": "false",
-    # Python does the heavy work, and Java's optimising compiler would take a core from it.
-    "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.sql.shuffle.partitions": "8",
     # Or a stray numpy.py in the user's folder would be imported.
     "spark.executorEnv.PYTHONSAFEPATH": "1",
 }
+# Where Python does the heavy work, Java's optimising compiler would only take a core from it.
+_LIGHT_JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @contextmanager
-def open_spark(master: str | None = None) -> Iterator[Cluster]:
+def open_spark(master: str | None = None, *, spark_ml: bool = False) -> Iterator[Cluster]:
     """A Spark that the caller started is used as it is, and left running."""
     if master is not None and not _MASTERS.fullmatch(master):
         raise FraudlangError(
             "--master takes local[N], spark://HOST:PORT, yarn or k8s://URL, with no password."
         )
-    with ExitStack() as stack, _explained_failures():
-        stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
-            logger = logging.getLogger(name)
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL + 1)
+    with _quietly(), _explained_failures(), ExitStack() as stack:
         context = SparkContext._active_spark_context
         if context is None:
             advance("Starting Spark")
-            context = _start(master)
+            handler = signal.getsignal(signal.SIGINT)
+            context = _start(master, spark_ml)
+            # Spark's own handler talks to Java in the middle of the call that it interrupts.
+            if handler and signal.getsignal(signal.SIGINT) is not handler:
+                signal.signal(signal.SIGINT, handler)
             stack.callback(context.stop)
+            server: Any = context._accumulatorServer
+            server.handle_error = lambda *_: None  # it would print a stack trace if Java died
         elif master not in (None, context.master):
             raise FraudlangError(f"Spark is running on {context.master}. Leave out --master.")
         ship_package(context)
         yield Cluster(context, stack)
 
 
-def _start(master: str | None) -> SparkContext:
+def _start(master: str | None, spark_ml: bool) -> SparkContext:
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if submitted:
         SparkContext._ensure_initialized()
@@ -80,6 +82,9 @@ def _start(master: str | None) -> SparkContext:
     conf.setIfMissing("spark.app.name", "fraudlang")
     for key, value in _ON_THIS_MACHINE.items() if is_here else ():
         conf.setIfMissing(key, value)
+    if is_here:
+        options = "-XX:+UseParallelGC" if spark_ml else _LIGHT_JAVA
+        conf.setIfMissing("spark.driver.defaultJavaOptions", options)
     variables = {"PYSPARK_PYTHON": os.environ.get("PYSPARK_PYTHON", sys.executable)}
     if is_here:
         variables = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": _LOOPBACK}
@@ -105,6 +110,25 @@ def _java_log() -> IO[bytes]:
 
 
 @contextmanager
+def _quietly() -> Iterator[None]:
+    """PySpark and Py4J log a stack trace of what is reported here in one line."""
+
+    def is_not_sparks(record: logging.LogRecord) -> bool:
+        return not {"py4j", "pyspark"} & set(Path(record.pathname).parts)
+
+    loggers = [logging.getLogger(), logging.getLogger("py4j.clientserver")]
+    loggers += map(
+        PySparkLogger.getLogger, ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
+    )
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.filterwarnings("ignore", module="pyspark")
+        for logger in loggers:
+            logger.addFilter(is_not_sparks)
+            stack.callback(logger.removeFilter, is_not_sparks)
+        yield
+
+
+@contextmanager
 def _environment(variables: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
@@ -120,7 +144,18 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
 def _explained_failures() -> Iterator[None]:
     try:
         yield
-    except (Py4JError, PySparkException, ConnectionRefusedError, EOFError) as error:
+    except (
+        Py4JError,
+        PySparkException,
+        ConnectionRefusedError,
+        ConnectionResetError,
+        EOFError,
+    ) as error:
+        earlier: BaseException | None = error
+        while earlier:
+            if isinstance(earlier, KeyboardInterrupt | SystemExit):
+                raise earlier from None  # which cut the line to Java, and so caused this one
+            earlier = earlier.__context__
         said = str(error)
         if own := re.findall(r"fraudlang\.errors\.FraudlangError: (.+)", said):
             raise FraudlangError(own[-1]) from None

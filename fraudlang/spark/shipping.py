@@ -29,7 +29,7 @@ def ship_package(context: SparkContext) -> None:
     # The public `addPyFile` takes only a zip, inside which the parser could not open its weights.
     includes = context._python_includes
     assert includes is not None
-    in_one_process = re.fullmatch(r"local(\[.*\])?", context.master)
+    in_one_process = re.fullmatch(r"local(\[.*\])?", context.master or "")
     place = str(_PACKAGE.parent) if in_one_process else _SHIPPED
     if place in includes:
         return

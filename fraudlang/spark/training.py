@@ -41,7 +41,7 @@ def train(
             f"--pipeline takes one of {', '.join(EXPLAINABLE)}, not {pipeline!r}. "
             "After PCA, no column could be named as a score's reason."
         )
-    with open_dataset(file, choices, None, seed, master) as data:
+    with open_dataset(file, choices, None, seed, master, spark_ml=bool(pipeline)) as data:
         if pipeline:
             learned, note = _fit_pipeline(data, pipeline, sample, conclude)
         else:

@@ -26,7 +26,7 @@ ON_A_CLUSTER = """
 import json, sys, fraudlang
 from fraudlang.spark.session import open_spark
 
-with open_spark("local-cluster[2,1,512]") as cluster:
+with open_spark("local-cluster[2,1,1024]") as cluster:
     fraudlang.score(*sys.argv[1:], engine="spark")
     print(json.dumps(cluster.spread([0, 1]).map(lambda _: fraudlang.__file__).collect()))
 """
@@ -43,7 +43,7 @@ def test_the_package_and_the_model_reach_separate_executors(store, model_folder,
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and not done.stderr, done.stderr
     assert [Path(file).is_relative_to(home) for file in json.loads(done.stdout)] == [True, True]
     assert stored_count("event_scores") == len(listings.NEW)
     fraudlang.score(listings.NEW_FILE, model_folder, tmp_path / "local.parquet", store=False)
