@@ -1,0 +1,33 @@
+"""Models and databases from each earlier format open whole, with the same scores."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import fraudlang
+from fraudlang.store.embedded import EmbeddedServer
+from tests.formats.keep import scores_now, stored_now
+
+KEPT = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
+each_format = pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
+
+
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text())
+
+
+@each_format
+def test_kept_models_give_the_same_scores(store, folder, tmp_path):
+    for name, scores in scores_now(folder, tmp_path).items():
+        assert scores == pytest.approx(expected(folder)["scores"][name], abs=1e-5), name
+
+
+@each_format
+def test_a_kept_database_is_restored_and_migrated_whole(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path))
+    with EmbeddedServer(tmp_path).running():
+        fraudlang.restore(folder / "database.dump")
+        found = stored_now()
+    assert found == expected(folder)["stored"]
+    assert all(found["counts"].values())
