@@ -111,7 +111,7 @@ def open_dataset(
 
 def _derive(plan: Plan, task: WithHistory) -> tuple[Counter[Any], list[Block]]:
     (piece, history), design = task, plan.design
-    tally: Counter[Any] = Counter()
+    tally: Any = Counter()  # with sums of weights, which are no whole numbers
     blocks = []
     for before, batch in sound_batches(piece):
         numbers = before + np.arange(len(batch))

@@ -120,7 +120,7 @@ def survey(
     # A multiple of the cores, so that none of them idles through a last round.
     tasks = cores * max(2, -(-total // (sizes.most * cores)))
     size = max(sizes.least, -(-total // tasks))
-    spans: dict[str, list[Span]] = {}
+    spans: dict[str, Sequence[Span | None]] = {}
     if (large := [file for file in files if file.size > size]) and sheet is None:
         cuts = cluster.spread(large).map(partial(cut, size=size, encoding=encoding))
         found = cluster.collect("Cutting", cuts)

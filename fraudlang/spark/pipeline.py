@@ -89,7 +89,8 @@ class Learner:
         width, seed = len(self.encoding.columns), self.data.seed
         selection = name.partition("+")[2]
         stages: list[Any] = []
-        widths, grid = [width], [{}]
+        widths = [width]
+        grid: list[dict[Any, int]] = [{}]
         if selection:
             widest = min(most, -(-2 * width // 3))
             widths = sorted({-(-widest // 2), widest})

@@ -20,7 +20,8 @@ def profile(data: Dataset) -> dict[str, Any]:
     design, left_out = data.plan.design, data.plan.left_out
     roles = design.roles
     named = {roles.weight: "weight", roles.id: "id", roles.time: "time", roles.label: "label"}
-    kinds = {column.name: column.kind for column in design.formats} | named
+    kinds: dict[Any, str] = {column.name: column.kind for column in design.formats}
+    kinds |= named
     kinds |= dict.fromkeys(roles.entities, "entity") | dict.fromkeys(left_out, "left out")
     narrow = {
         place: feature

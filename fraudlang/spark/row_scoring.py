@@ -113,7 +113,7 @@ class _Memory:
 
     def of_earlier(self, file: str, pieces: Sequence[Piece]) -> RDD[Ledger]:
         store = self.to.stored[0] if self.to.stored else None
-        run = store and begin_run(store, "history", file, source_name(file, None))
+        run = begin_run(store, "history", file, source_name(file, None)) if store else None
         ledgers = self._remembered(pieces, choose_id(self.model, pieces[0].columns, None), run)
         time_span(self.cluster, ledgers)  # so that they are stored by now
         if store and run:

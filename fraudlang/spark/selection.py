@@ -21,7 +21,7 @@ class ImportanceSelector(Estimator[VectorSlicer]):
     is added, on rows that the forest did not see, when a column's values are shuffled among them.
     """
 
-    count = Param(Params._dummy(), "count", "how many columns to keep")
+    count: Param[int] = Param(Params._dummy(), "count", "how many columns to keep")
 
     def __init__(self, method: str, seed: int) -> None:
         super().__init__()
@@ -53,7 +53,8 @@ class ImportanceSelector(Estimator[VectorSlicer]):
         perturbed = sql.expr("transform(values, (own, i) -> if(i = column, donor[i], own))")
         scored = forest.transform(rows.withColumn("encoded", array_to_vector(perturbed)))
         miss = vector_to_array(sql.col("probability"))[1] - sql.col("label")
-        errors = dict(scored.groupBy("column").agg(sql.sum(miss**2 * sql.col("balance"))).collect())
+        sums = scored.groupBy("column").agg(sql.sum(miss**2 * sql.col("balance")))
+        errors = {row[0]: row[1] for row in sums.collect()}
         return np.array([errors.get(column, 0) for column in range(width)])
 
     def _forest(self, dataset: DataFrame) -> RandomForestClassificationModel:
