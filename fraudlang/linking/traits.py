@@ -80,7 +80,9 @@ def find_traits(dependencies: Dependencies, topic_masked: bool) -> Traits:
     keys = np.concatenate(found)
     texts = (keys >> _PLACE_BITS).astype(np.int32) & (1 << _TEXT_BITS) - 1
     traits = keys >> np.uint64(_TEXT_BITS + _PLACE_BITS)
-    return Traits(traits, texts, keys.astype(np.int16) & MOST_WORDS - 1)
+    return Traits(
+        traits.astype(np.uint64, copy=False), texts, keys.astype(np.int16) & MOST_WORDS - 1
+    )
 
 
 def templates_of(traits: Hashes) -> Integers:

@@ -34,11 +34,11 @@ def read_delimited(text: IO[str], name: str) -> Contents:
         raise FraudlangError(
             f"Cannot read {name}: a quote in the header line runs on into the rows. Close it."
         )
-    body = _Body(text, sample[layout.lines_before_data :], layout, name)
+    body = Body(text, sample[layout.lines_before_data :], layout, name)
     return Contents(layout.header, body.records(), body.batches())
 
 
-class _Body:
+class Body:
     """The lines below the header."""
 
     def __init__(self, text: IO[str], read_ahead: list[str], layout: Layout, name: str) -> None:

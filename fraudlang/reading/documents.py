@@ -47,7 +47,7 @@ def read_folder(folder: Path, encoding: str | None) -> Contents:
     if not documents:
         raise FraudlangError(
             f"{folder} is a folder with no .txt, .html, .eml, mbox or Maildir files. "
-            "If it holds a table, name that file."
+            "If it holds a table, name that file; for a table in partitions, add --engine spark."
         )
     if others:
         log.info(f"Passed over {len(others):,} files of other kinds, such as %r.", others[0])

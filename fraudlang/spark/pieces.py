@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.delimited import _Body
+from fraudlang.reading.delimited import Body
 from fraudlang.reading.records import Contents, Marked, Record
 from fraudlang.reading.tables import Table, open_table
 from fraudlang.spark.cluster import Cluster
@@ -84,7 +84,7 @@ class Piece:
         with self.file.open() as stream:
             part = stream.get_stream(start, end - start)
             text = io.TextIOWrapper(io.BufferedReader(part), self.encoding or "utf-8", newline="")
-            body = _Body(text, [], layout, self.file.name)
+            body = Body(text, [], layout, self.file.name)
             yield self._table(Contents(layout.header, body.records(), body.batches()))
 
     def _table(self, contents: Contents) -> Table:
