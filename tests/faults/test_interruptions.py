@@ -13,7 +13,7 @@ from fraudlang.store.embedded import EmbeddedServer
 from tests.corpora import labelled_file, messages
 from tests.listings import COMMAND, NEW_FILE, TEXTS, column, parse_csv, run, write_csv
 
-ROWS = [(number, f"Listing {number}. {TEXTS[number % len(TEXTS)]}") for number in range(2500)]
+ROWS = [(number, f"Listing {number}. {TEXTS[number % len(TEXTS)]}") for number in range(6000)]
 # Runs a command that kills itself as it is about to make a call.
 DYING = """
 import os, sys
@@ -24,9 +24,17 @@ with patch(sys.argv.pop(1), lambda *_, **__: os.kill(os.getpid(), 9)):
 """
 
 
+def as_from_a_terminal():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it ignored
+    # With many cores, every batch would be under way before the first was stored.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+
+
 def start(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **pipes)
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], text=True, preexec_fn=as_from_a_terminal, **pipes
+    )
 
 
 def die_at(call, *arguments):

@@ -154,7 +154,7 @@ def test_transactions_and_the_cost_of_thresholds(store, payment_folder, open_rep
     assert_adds_up(page)
     first = listed(page)[0]
     press(page, "l")
-    assert save(page, tmp_path / "v.csv").read_text().endswith(f"new.csv,{first},legitimate,\n")
+    assert f"new.csv,{first},legitimate,row:" in save(page, tmp_path / "v.csv").read_text()
     fraudlang.label(tmp_path / "v.csv")
     page = open_report(payment_folder)
     assert first not in listed(page)

@@ -29,7 +29,9 @@ def test_review_queue(scored):
     best = max(flagged[queue[0]["event_id"]].sentences, key=lambda s: s.contribution)
     assert queue[0]["top_sentence"] == best.text
     assert len(sql("review-queue", {"limit": 2})) == 2
-    assert sql("review_queue", {"source": "' or true --"}) == []
+    assert sql("event_evidence", {"event_id": "' or true --"}) == []
+    with pytest.raises(fraudlang.FraudlangError, match="no source"):
+        sql("review_queue", {"source": "' or true --"})
 
 
 def test_events_with_a_verdict_leave_the_queue(store, model, tmp_path):

@@ -16,18 +16,18 @@ from tests.store.embedded.servers import PRELUDE, processes
 
 @pytest.fixture(scope="session")
 def fresh_cluster(tmp_path_factory):
-    home = tmp_path_factory.mktemp("fresh")
-    with EmbeddedServer(home).running():
+    copied_home = tmp_path_factory.mktemp("fresh")
+    with EmbeddedServer(copied_home).running():
         pass
-    yield home
-    shutil.rmtree(home)
+    yield copied_home
+    shutil.rmtree(copied_home)
 
 
 @pytest.fixture
 def empty_home(tmp_path):
-    home = tmp_path / "home"
-    yield home
-    strays = processes(home)
+    copied_home = tmp_path / "home"
+    yield copied_home
+    strays = processes(copied_home)
     for process in strays:
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -36,15 +36,15 @@ def empty_home(tmp_path):
 
 
 @pytest.fixture
-def home(empty_home, fresh_cluster):
+def copied_home(empty_home, fresh_cluster):
     # Quicker than initdb, and it shows that a copied home works.
     shutil.copytree(fresh_cluster, empty_home)
     return empty_home
 
 
 @pytest.fixture
-def server(home):
-    server = EmbeddedServer(home)
+def server(copied_home):
+    server = EmbeddedServer(copied_home)
     yield server
     server.stop()
 

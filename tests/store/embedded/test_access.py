@@ -22,17 +22,17 @@ from tests.store.embedded.servers import (
 )
 
 
-def test_a_server_folder_that_others_can_enter_is_refused(home):
-    (home / "postgres").chmod(0o755)
+def test_a_server_folder_that_others_can_enter_is_refused(copied_home):
+    (copied_home / "postgres").chmod(0o755)
     with pytest.raises(FraudlangError, match="chmod 700"):
-        EmbeddedServer(home).start()
+        EmbeddedServer(copied_home).start()
 
 
 def test_a_home_that_is_a_file(empty_home):
     empty_home.touch()
-    for home in [empty_home, empty_home / "below"]:
+    for copied_home in [empty_home, empty_home / "below"]:
         with pytest.raises(FraudlangError, match="FRAUDLANG_HOME"):
-            EmbeddedServer(home).start()
+            EmbeddedServer(copied_home).start()
 
 
 @pytest.mark.skipif(IS_ROOT, reason="root can write anywhere")
@@ -96,10 +96,10 @@ def test_root_with_programs_in_a_private_folder(empty_home, public_folder, monke
 
 @only_as_root
 def test_as_an_ordinary_user(public_folder):
-    def run(code, home, uid=ORDINARY_UID):
+    def run(code, copied_home, uid=ORDINARY_UID):
         search_path = [str(Path(fraudlang.__file__).parents[1]), *site.getsitepackages()]
         return subprocess.run(
-            ["/usr/bin/python3", "-B", "-c", PRELUDE + code, home],
+            ["/usr/bin/python3", "-B", "-c", PRELUDE + code, copied_home],
             env={"PYTHONPATH": os.pathsep.join(search_path)},
             user=uid,
             group=uid,
@@ -117,13 +117,13 @@ def test_as_an_ordinary_user(public_folder):
     assert "has no account" in run("server.start()", public_folder / "new", nameless).stderr
 
     os.chown(public_folder, ORDINARY_UID, ORDINARY_UID)
-    home = public_folder / "my data"
-    assert run("server.start()", home).stderr == ""
+    copied_home = public_folder / "my data"
+    assert run("server.start()", copied_home).stderr == ""
     try:
-        assert main_process(home).uids().real == ORDINARY_UID
-        assert query(EmbeddedServer(home).url(), "select 1") == [(1,)]
+        assert main_process(copied_home).uids().real == ORDINARY_UID
+        assert query(EmbeddedServer(copied_home).url(), "select 1") == [(1,)]
         with pytest.raises(FraudlangError, match="belongs to another user"):
-            EmbeddedServer(home).start()
+            EmbeddedServer(copied_home).start()
     finally:
-        assert run("server.stop()", home).stderr == ""
-    assert not processes(home)
+        assert run("server.stop()", copied_home).stderr == ""
+    assert not processes(copied_home)

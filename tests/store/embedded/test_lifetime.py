@@ -48,12 +48,12 @@ def test_databases_are_unicode_durable_and_owned_by_an_ordinary_role(server, dat
             query(url, "select 1", user="postgres")
 
 
-def test_the_last_user_stops_the_server(server, home):
+def test_the_last_user_stops_the_server(server, copied_home):
     with pytest.raises(KeyError), server.running():
         with server.running():
             query(server.url(), "create table kept as select 7")
         assert server.status().running
-        started = processes(home)
+        started = processes(copied_home)
         raise KeyError
     assert started
     assert not any(process.is_running() for process in started)
@@ -61,7 +61,7 @@ def test_the_last_user_stops_the_server(server, home):
         assert query(server.url(), "table kept") == [(7,)]
 
 
-def test_threads_come_and_go(server, home):
+def test_threads_come_and_go(server, copied_home):
     def visit(number):
         time.sleep(number % 4 * 0.02)
         with server.running():
@@ -69,7 +69,7 @@ def test_threads_come_and_go(server, home):
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(visit, range(24))) == list(range(24))
-    assert not processes(home)
+    assert not processes(copied_home)
 
 
 def test_four_processes_share_the_first_start(empty_home, client):
@@ -86,7 +86,9 @@ with server.running(), psycopg2.connect(server.url()) as connection:
         assert query(server.url(), "select count(*) from pg_stat_user_tables") == [(4,)]
 
 
-def test_a_pinned_server_outlives_its_starter_without_holding_its_pipes(server, home, client):
+def test_a_pinned_server_outlives_its_starter_without_holding_its_pipes(
+    server, copied_home, client
+):
     assert client("server.start()").communicate(timeout=20) == ("", "")
     with server.running():
         with pytest.raises(FraudlangError, match="commands are using it"):
@@ -98,10 +100,10 @@ def test_a_pinned_server_outlives_its_starter_without_holding_its_pipes(server, 
     assert (status.running, status.pinned, status.port) == (True, True, None)
     assert psql(server.url(), "select 1") == "1"
     server.stop()
-    assert not processes(home)
+    assert not processes(copied_home)
 
 
-def test_tcp_needs_the_password_from_the_private_file(server, home):
+def test_tcp_needs_the_password_from_the_private_file(server, copied_home):
     port, url = free_port(), server.url()
     server.start()
     server.start(port)
@@ -117,7 +119,7 @@ def test_tcp_needs_the_password_from_the_private_file(server, home):
     assert query(url, "show listen_addresses") == [("127.0.0.1",)]
 
     password = status.password_file.read_text().split()[0].split(":")[-1]
-    assert password not in f"{url} {status} {(home / 'postgres/server.log').read_text()}"
+    assert password not in f"{url} {status} {(copied_home / 'postgres/server.log').read_text()}"
     server.stop()
     server.start(port)
     assert password in status.password_file.read_text()
@@ -135,8 +137,8 @@ def test_an_unusable_port_leaves_the_server_as_it_was(server):
     assert server.status().pinned
 
 
-def test_the_log_holds_no_text_and_stays_small(server, home):
-    log = home / "postgres/server.log"
+def test_the_log_holds_no_text_and_stays_small(server, copied_home):
+    log = copied_home / "postgres/server.log"
     with server.running(), closing(psycopg2.connect(server.url())) as connection:
         cursor = connection.cursor()
         cursor.execute("create table t (x int)")
@@ -184,9 +186,9 @@ def test_pg_variables_are_ignored(empty_home, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", [0o700, 0o755])
-def test_existing_folders_keep_their_permissions(server, home, mode):
-    home.chmod(mode)
-    folders = [home, *home.parents]
+def test_existing_folders_keep_their_permissions(server, copied_home, mode):
+    copied_home.chmod(mode)
+    folders = [copied_home, *copied_home.parents]
     before = [folder.stat().st_mode for folder in folders]
     with server.running():
         assert [folder.stat().st_mode for folder in folders] == before
