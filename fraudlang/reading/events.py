@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
-from fraudlang.reading.columns import find_column, match_column
+from fraudlang.reading.columns import find_column, match_column, usual_roles
 from fraudlang.reading.labels import read_labels
 from fraudlang.reading.tables import Table
 
@@ -81,7 +81,7 @@ def choose_columns(
                 f"{table.name} lacks columns that the model was trained with: "
                 f"{', '.join(map(repr, absent))}. Add them, blank where a value is missing."
             )
-    if not text and len(table.columns) == 1:
+    if not text and len(table.columns) == 1 and not usual_roles(table.columns) - {"text"}:
         text = (table.columns[0],)
     columns = Columns(
         tuple(dict.fromkeys(required_column(table, "text", name) for name in text or (None,))),
