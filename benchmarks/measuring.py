@@ -46,7 +46,7 @@ def run(home: Path, *command: object) -> float:
 
 
 def seconds_and_megabytes(home: Path, *command: object) -> tuple[float, float]:
-    """The peak is the command's own, as Linux counts it, without the database server."""
+    """The peak leaves out the database server. Linux never reports less than the caller held."""
     os.sync()  # so that no step pays for the last one's writing
     began = time.perf_counter()
     process = start(home, *command)
