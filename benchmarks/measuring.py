@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +15,15 @@ import psutil
 from fraudlang.reading.tables import open_table
 
 FRAUDLANG = str(Path(sys.executable).with_name("fraudlang"))
+# A small process starts the command, since Linux counts the parent's memory in a child's peak.
+_METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[2:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+open(sys.argv[1], "w").write(f"{time.perf_counter() - began} {peak}")
+sys.exit(status)
+"""
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -27,8 +37,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
-def start(home: Path, *command: object) -> subprocess.Popen[bytes]:
-    environment = os.environ | {"FRAUDLANG_HOME": str(home), "FRAUDLANG_DATABASE_URL": ""}
+def start(home: Path | None, *command: object) -> subprocess.Popen[bytes]:
+    """With no `home`, on this process's own store."""
+    store = {"FRAUDLANG_HOME": str(home), "FRAUDLANG_DATABASE_URL": ""} if home else {}
+    environment = os.environ | store
     return subprocess.Popen(
         list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
@@ -45,16 +57,13 @@ def run(home: Path, *command: object) -> float:
     return seconds(lambda: finish(start(home, *command)))
 
 
-def seconds_and_megabytes(home: Path, *command: object) -> tuple[float, float]:
-    """The peak leaves out the database server. Linux never reports less than the caller held."""
+def seconds_and_megabytes(home: Path | None, *command: object) -> tuple[float, float]:
+    """The peak is that of the largest process that the command waits for, so not the database's."""
     os.sync()  # so that no step pays for the last one's writing
-    began = time.perf_counter()
-    process = start(home, *command)
-    messages = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(messages.decode())
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+    with tempfile.NamedTemporaryFile("r") as report:
+        finish(start(home, sys.executable, "-S", "-c", _METER, report.name, *command))
+        taken, kibibytes = map(float, report.read().split())
+    return taken, kibibytes * 1024 / 1e6
 
 
 def seconds(work: Callable[[], object]) -> float:

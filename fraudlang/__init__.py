@@ -1,7 +1,8 @@
 """Find fraud by the way it is written, with the evidence for every score."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from fraudlang.exports import on_first_use
 
 if TYPE_CHECKING:
     from fraudlang import enron as enron
@@ -9,13 +10,13 @@ if TYPE_CHECKING:
     from fraudlang.errors import FraudlangError as FraudlangError
     from fraudlang.jobs.evaluating import evaluate as evaluate
     from fraudlang.jobs.explaining import explain_stored as explain_stored
+    from fraudlang.jobs.forgetting import forget as forget
     from fraudlang.jobs.labelling import label as label
-    from fraudlang.jobs.linking import link as link
+    from fraudlang.jobs.linking.link import link as link
     from fraudlang.jobs.models import load_model as load_model
     from fraudlang.jobs.models import set_threshold as set_threshold
     from fraudlang.jobs.parsing import parse as parse
     from fraudlang.jobs.querying import export_sql as export_sql
-    from fraudlang.jobs.querying import forget as forget
     from fraudlang.jobs.querying import sql as sql
     from fraudlang.jobs.reporting import report as report
     from fraudlang.jobs.scoring import score as score
@@ -26,19 +27,19 @@ if TYPE_CHECKING:
     from fraudlang.text.explanation import Explanation as Explanation
     from fraudlang.text.model import TextModel as TextModel
 
-# Imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "Explanation": "text.explanation",
     "FraudClassifier": "text.estimator",
     "FraudlangError": "errors",
     "TextModel": "text.model",
     "back_up": "store.backups",
+    "enron": "enron",
     "evaluate": "jobs.evaluating",
     "explain_stored": "jobs.explaining",
     "export_sql": "jobs.querying",
-    "forget": "jobs.querying",
+    "forget": "jobs.forgetting",
     "label": "jobs.labelling",
-    "link": "jobs.linking",
+    "link": "jobs.linking.link",
     "load_model": "jobs.models",
     "parse": "jobs.parsing",
     "report": "jobs.reporting",
@@ -47,17 +48,9 @@ _HOMES = {
     "set_threshold": "jobs.models",
     "sql": "jobs.querying",
     "train": "jobs.training",
+    "transactions": "transactions",
 }
 __all__ = list(_HOMES)
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in ("enron", "transactions"):
-            return import_module(f"fraudlang.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'fraudlang' has no attribute {name!r}")
-        return getattr(import_module(f"fraudlang.{_HOMES[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__
+    __getattr__, __dir__ = on_first_use(__name__, _HOMES), __all__.copy

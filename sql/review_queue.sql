@@ -1,19 +1,28 @@
 -- Flagged events that have no verdict yet, the highest score first.
 -- Settings: source (default: all), limit (default: 100).
+with waiting as not materialized (
+    select s.source, event_id, indexed.score, model, event_key
+    from fraudlang.latest_scores s join fraudlang.scores indexed using (event_key, model)
+    where may_be_queued and not exists (
+        select from fraudlang.event_versions e
+        where e.lineage = s.lineage and e.label is not null and e.description = s.description
+    )
+), queue as (
+    -- Only one side runs. Apart, each can use the index that suits it.
+    (
+        select * from waiting where coalesce(current_setting('fraudlang.source', true), '') = ''
+        order by score desc nulls last
+        limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
+    ) union all (
+        select * from waiting
+        where source = current_setting('fraudlang.source', true)
+            and current_setting('fraudlang.source', true) <> ''
+        order by score desc nulls last
+        limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
+    )
+)
 select queue.source, queue.event_id, queue.score, top.sentence as top_sentence, queue.model
-from (
-    select source, event_id, score, model, event_key
-    from fraudlang.latest_scores s
-    where flagged
-        and not exists (
-            select from fraudlang.event_versions e
-            where e.lineage = s.lineage and e.label is not null
-                and e.description = s.description
-        )
-        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
-    order by score desc nulls last
-    limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
-) queue
+from queue
 left join lateral (
     select sentence from fraudlang.sentence_scores s
     where s.event_key = queue.event_key and s.model = queue.model

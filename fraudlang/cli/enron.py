@@ -42,7 +42,7 @@ def enron() -> None:
 @table_commands.comparing
 def compare(as_json: bool, **given: Any) -> None:
     """Test the default model, the published pipelines and the usual learners."""
-    from fraudlang.tables.comparison import comparison_lines
+    from fraudlang.cli.comparison import comparison_lines
 
     found = fraudlang.enron.compare(**given)
     if as_json:

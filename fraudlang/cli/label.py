@@ -9,7 +9,7 @@ from fraudlang.cli import options
 @click.command()
 @click.argument("file")
 @click.option("--source", metavar="NAME", help="The source of the ids, if FILE does not say.")
-@click.option("--id", metavar="COL", help="The id column.")
+@options.id
 @options.labels
 @options.file_format
 @options.demo

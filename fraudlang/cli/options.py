@@ -40,9 +40,10 @@ file_format = together(
     click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
     click.option("--sheet", metavar="NAME", help="Of a workbook."),
 )
+id = click.option("--id", metavar="COL", help="The id column.")
 _event_columns = together(
     click.option("--text", multiple=True, metavar="COL", help="A text column. May be repeated."),
-    click.option("--id", metavar="COL", help="The id column."),
+    id,
     file_format,
 )
 events = together(click.argument("file"), _event_columns)
@@ -81,6 +82,18 @@ group = click.option(
 )
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."
+)
+engine = together(
+    click.option(
+        "--engine",
+        type=click.Choice(["local", "spark"]),
+        default="local",
+        help="On spark, FILE may be a folder of partitions. Default: local.",
+    ),
+    click.option("--master", metavar="URL", help="Spark's master. Default: local[*]."),
+)
+no_store = click.option(
+    "--no-store", "store", flag_value=False, default=True, help="Use no database."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 parser = together(

@@ -4,14 +4,13 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
-from fraudlang.cli.engine import engine
 
 
 @click.command()
 @click.option("--output", "-o", metavar="FILE", help="Default: standard output; on Spark, none.")
 @options.events
 @options.parser
-@engine
+@options.engine
 @options.source
 def parse(**given: Any) -> None:
     """Write the dependency parses of events as CoNLL-U.

@@ -4,16 +4,15 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
-from fraudlang.cli.engine import engine
 
 
 @click.command()
 @options.model
 @options.output
 @options.source
-@click.option("--no-store", "store", flag_value=False, default=True, help="Use no database.")
+@options.no_store
 @options.events_or_query
-@engine
+@options.engine
 def score(**given: Any) -> None:
     """Score new events, and store them for SQL.
 

@@ -10,12 +10,7 @@ import click
 from fraudlang.cli import options
 from fraudlang.writing.terminal import printable
 
-table = options.together(
-    click.argument("file"),
-    click.option("--id", metavar="COL", help="The id column."),
-    click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
-    click.option("--sheet", metavar="NAME", help="Of a workbook."),
-)
+table = options.together(click.argument("file"), options.id, options.file_format)
 comparing = options.together(
     click.option(
         "--models", multiple=True, metavar="NAME", help="Only this peer. May be repeated."
@@ -27,7 +22,7 @@ scoring = options.together(
     options.model,
     options.output,
     options.source,
-    click.option("--no-store", "store", flag_value=False, default=True, help="Use no database."),
+    options.no_store,
     click.option(
         "--json",
         "as_json",
@@ -55,4 +50,4 @@ def run_training(train: Callable[..., Any], as_json: bool, given: dict[str, Any]
 def run_scoring(score: Callable[..., Any], given: dict[str, Any]) -> None:
     summary = score(**given)
     if given["as_json"] and given["output"] not in ("-", "/dev/stdout"):
-        print_json(asdict(summary))
+        print_json({name: value for name, value in asdict(summary).items() if name != "parsed"})

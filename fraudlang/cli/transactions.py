@@ -4,7 +4,6 @@ import click
 
 import fraudlang
 from fraudlang.cli import options, table_commands
-from fraudlang.cli.engine import engine
 
 
 def _column(name: str, help: str, *, multiple: bool = False) -> options.Decorator:
@@ -43,7 +42,7 @@ _columns = options.together(
         "--dates", type=click.Choice(["day-first", "month-first"]), help="Where 03/04 is unclear."
     ),
     options.seed,
-    engine,
+    options.engine,
 )
 
 
@@ -93,7 +92,7 @@ def transactions() -> None:
 @table_commands.comparing
 def compare(as_json: bool, **given: Any) -> None:
     """Test the default model and the usual learners on the latest rows."""
-    from fraudlang.tables.comparison import comparison_lines, profile_lines
+    from fraudlang.cli.comparison import comparison_lines, profile_lines
 
     found = fraudlang.transactions.compare(**given)
     if as_json:
@@ -141,7 +140,7 @@ def train(as_json: bool, **given: Any) -> None:
     metavar="FILE",
     help="Earlier rows or their late verdicts, to remember but not score. May be repeated.",
 )
-@engine
+@options.engine
 def score(**given: Any) -> None:
     """Score transactions, with reasons, and store them for SQL.
 

@@ -1,8 +1,22 @@
 """Persons of interest in the Enron table of pay and mail, or in another of the same columns."""
 
-from fraudlang.enron.comparing import compare
-from fraudlang.enron.model import EnronModel
-from fraudlang.enron.scoring import score
-from fraudlang.enron.training import train
+from typing import TYPE_CHECKING
 
-__all__ = ["EnronModel", "compare", "score", "train"]
+from fraudlang.exports import on_first_use
+
+if TYPE_CHECKING:
+    from fraudlang.enron.comparing import compare as compare
+    from fraudlang.enron.model import EnronModel as EnronModel
+    from fraudlang.enron.training import train as train
+    from fraudlang.jobs.people_scoring import score as score
+
+_HOMES = {
+    "EnronModel": "enron.model",
+    "compare": "enron.comparing",
+    "score": "jobs.people_scoring",
+    "train": "enron.training",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = on_first_use(__name__, _HOMES), __all__.copy

@@ -17,8 +17,7 @@ from fraudlang.enron.people import Choices, People
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.evaluation.shuffles import shuffle_splits
-from fraudlang.evaluation.splits import Split
+from fraudlang.evaluation.splits import Split, shuffle_splits
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.progress import advance
 from fraudlang.tables.comparison import Comparison, chosen, write_comparison

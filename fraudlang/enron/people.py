@@ -17,13 +17,8 @@ from fraudlang.reading.events import as_names
 from fraudlang.reading.formats import ColumnFormat, texts_of
 from fraudlang.reading.tables import open_table
 from fraudlang.tables.design import Design, Roles
-from fraudlang.tables.values import (
-    Rows,
-    feature_values,
-    read_rows,
-    read_verdicts,
-    require_both_classes,
-)
+from fraudlang.tables.values import Rows, feature_values, read_rows
+from fraudlang.tables.verdicts import read_verdicts, require_both_classes
 
 _NOT_PEOPLE = ("TOTAL", "THE TRAVEL AGENCY IN THE PARK")
 # From the FindLaw table. The course's copy has these two rows shifted by a column.

@@ -11,12 +11,11 @@ from fraudlang.enron.fitting import DEFAULT_GOAL, fit
 from fraudlang.enron.model import EnronModel, name_keys
 from fraudlang.enron.people import Choices, People
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.aiming import figures_at, take_goal
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.splits import grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.model_folder import check_destination
-from fraudlang.tables.aiming import figures_at, take_goal
-from fraudlang.tables.card import announce
 
 _FOLDS, _REPEATS = 10, 3
 _METHOD = (
@@ -65,5 +64,5 @@ def train(file: str | Path, model: str | Path, *, seed: int = 0, **options: Any)
     trained = EnronModel(
         design, final, decision, validation, training, keys, tuple(fold_scorers), unseen
     )
-    announce(trained.save(model))
+    trained.save(model).announce()
     return trained

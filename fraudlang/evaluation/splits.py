@@ -76,5 +76,21 @@ def forward_folds(
     return [split for split in splits if _usable(split, fraud)]
 
 
+def shuffle_splits(
+    fraud: Booleans, groups: Integers, count: int, test_share: float, seed: int
+) -> list[Split]:
+    """scikit-learn's stratified ones, so that a published seed gives the published splits.
+
+    A row whose group is being tested is not trained on.
+    """
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    splitter = StratifiedShuffleSplit(count, test_size=test_share, random_state=seed)
+    return [
+        Split(train[~np.isin(groups[train], groups[test])], test)
+        for train, test in splitter.split(fraud, fraud)
+    ]
+
+
 def _usable(split: Split, fraud: Booleans) -> bool:
     return len(split.test) > 0 and 0 < fraud[split.train].sum() < len(split.train)

@@ -77,6 +77,10 @@ class Decision:
     def shift(self) -> float:
         return float(log_odds(self.base_rate or self.fraud_share) - log_odds(self.fraud_share))
 
+    def shifted(self, scores: Floats) -> Floats:
+        """Scores that were calibrated at the training share of fraud, at the base rate."""
+        return probability(log_odds(scores) + self.shift) if self.shift else scores
+
     @cached_property
     def curve(self) -> Curve:
         if self.held_out is None:

@@ -1,10 +1,9 @@
-"""Ask the store, and take things out of it."""
+"""Ask the store."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fraudlang.errors import FraudlangError
 from fraudlang.store.connection import open_store
 from fraudlang.store.queries import query_text, run_query
 from fraudlang.writing.tables import open_output
@@ -37,13 +36,3 @@ def export_sql(
         if got.columns:
             with open_output(output, got.columns) as written:
                 written.write(got.rows)
-
-
-def forget(source: str | None = None, id: str | None = None) -> int:
-    """Delete a source, or one event, with its parses and scores. Returns how many events went."""
-    from fraudlang.store.events import forget_events
-
-    if source is None and id is None:
-        raise FraudlangError("Say what to forget: --source NAME, --id ID, or both.")
-    with open_store() as store:
-        return forget_events(store, source, id)

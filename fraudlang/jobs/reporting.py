@@ -10,6 +10,7 @@ from fraudlang.reports.contents import contents
 from fraudlang.reports.page import render
 from fraudlang.store.connection import open_store
 from fraudlang.store.ranking import Ranking
+from fraudlang.store.runs import check_source
 from fraudlang.tables.model import TableModel
 from fraudlang.text.model import TextModel
 from fraudlang.writing.atomic import explain_write_failures, is_stream, replace_when_done
@@ -48,7 +49,8 @@ def report(
             # One snapshot, so that the figures agree while another command is scoring.
             connection.execution_options(isolation_level="REPEATABLE READ")
             ranking = Ranking(connection, loaded.version, isinstance(loaded, TextModel), source)
-            ranking.check_source()
+            if source is not None:
+                check_source(connection, source)
             shown = contents(loaded, folder, ranking, top, demo=demo)
         with explain_write_failures(path):
             page = render(shown | {"comparison": comparison})

@@ -11,7 +11,6 @@ from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.summary import figure_lines, side_by_side_lines
-from fraudlang.jobs.parsed_batch import ParsedBatch
 from fraudlang.jobs.query_input import file_or_query
 from fraudlang.model_folder import check_destination
 from fraudlang.progress import advance, log
@@ -24,6 +23,7 @@ from fraudlang.reading.events import (
     read_verdicts,
 )
 from fraudlang.reading.tables import Table, open_table
+from fraudlang.steps.parsed_batch import ParsedBatch
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import Run, begin_run, finish_run, record_model
 from fraudlang.store.verdicts import labelled_events, latest_columns

@@ -83,12 +83,10 @@ def _of_text(
         for parse, evidence in zip(past, model.weigh(past, [{}] * len(past)), strict=True):
             if evidence:
                 patterns.add_text(parse, evidence.contributions)
-    vocabulary = training.get("vocabulary")
     return {
         "items": items,
         "patterns": patterns.strongest() | {"from_training": patterns.events - scored},
-        "word_drift": vocabulary and word_drift(vocabulary, parses),
-        "has_vocabulary": bool(vocabulary),
+        "word_drift": word_drift(training["vocabulary"], parses),
         "trained_on": [training["fraudulent"], training["legitimate"]],
         "how_tested": how_tested(model.settings()).removesuffix(":").rstrip(".") + ".",
         "reads": [*model.columns.text, *model.columns.features],

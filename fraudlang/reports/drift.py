@@ -11,8 +11,8 @@ from fraudlang.evaluation.thresholds import Decision
 from fraudlang.reports.items import Json
 from fraudlang.reports.performance import held_out_scores
 from fraudlang.store.ranking import Histogram
-from fraudlang.text.fitting import plain_words
 from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.vocabulary import plain_words
 
 # A hair above, since votes fall on these very numbers, and rounding must not pick their side.
 EDGES = tuple(edge + 1e-9 for edge in (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9))

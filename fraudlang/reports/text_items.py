@@ -8,13 +8,8 @@ from sqlalchemy import Connection, Row
 from fraudlang.arrays import Booleans
 from fraudlang.reports.items import Json, cut, queue_item, rounded_to_add_up
 from fraudlang.reports.patterns import Patterns
-from fraudlang.store.evidence import (
-    StoredEvidence,
-    campaigns_of,
-    links_of,
-    stored_evidence,
-    writers_of,
-)
+from fraudlang.store.evidence import StoredEvidence, stored_evidence
+from fraudlang.store.links import campaigns_of, links_of, writers_of
 from fraudlang.text.model import TextModel
 from fraudlang.text.parsing.scheme import RELATIONS, TAGS
 

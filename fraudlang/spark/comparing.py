@@ -18,7 +18,7 @@ from fraudlang.spark.pipeline import PIPELINES, Learner
 from fraudlang.spark.profile import RULE, business_rule, profile
 from fraudlang.spark.training import describe_sample, fit_default
 from fraudlang.tables.comparison import Comparison, chosen
-from fraudlang.tables.values import require_counts
+from fraudlang.tables.verdicts import require_counts
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.comparing import judge
 from fraudlang.transactions.holdout import Holdout, describe_split

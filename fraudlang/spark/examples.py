@@ -28,7 +28,8 @@ from fraudlang.spark.history import (
 from fraudlang.spark.pieces import ROWS, row_count, survey
 from fraudlang.spark.planning import Plan, chances, make_plan, sound_batches
 from fraudlang.spark.session import open_spark
-from fraudlang.tables.values import feature_values, read_rows, require_counts
+from fraudlang.tables.values import feature_values, read_rows
+from fraudlang.tables.verdicts import require_counts
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.holdout import Holdout
 from fraudlang.transactions.labelled import Examples, describe_missing

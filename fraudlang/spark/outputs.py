@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow import fs
@@ -16,17 +15,10 @@ from fraudlang.errors import FraudlangError
 from fraudlang.progress import advance
 from fraudlang.spark.cluster import Cluster
 from fraudlang.spark.files import is_url, locate
+from fraudlang.steps.summary import Tally
 from fraudlang.writing.atomic import explain_write_failures
 from fraudlang.writing.parquet import parquet_rows
 from fraudlang.writing.tables import Output, open_output
-
-
-class Counts(NamedTuple):
-    rows: int = 0
-    flagged: int = 0
-    unscored: int = 0
-    parsed: int = 0
-
 
 # A piece's number, and its batches of output, each with how many texts were parsed for it.
 Scored = tuple[int, Iterable[tuple[pa.RecordBatch, int]]]
@@ -61,18 +53,18 @@ class Destination:
     folder: _Folder | None = None
     file: Output | None = None
 
-    def deliver(self, cluster: Cluster, scored: RDD[Scored]) -> Counts:
+    def deliver(self, cluster: Cluster, scored: RDD[Scored]) -> Tally:
         results = scored.map(partial(_finish, folder=self.folder, packed=bool(self.file)))
         if self.file:
             # Or the driver, which takes one piece at a time, would keep one executor busy.
             cluster.keep(results)
-        counts = cluster.collect("Scoring", results.keys())
+        tallies = cluster.collect("Scoring", results.keys())
         if self.file:
             for done, (_, packed) in enumerate(results.toLocalIterator(prefetchPartitions=True)):
-                advance("Writing", done / len(counts))
+                advance("Writing", done / len(tallies))
                 for batch in pa.ipc.open_stream(packed) if packed else ():
                     self.file.write_batch(batch)
-        return _total(counts)
+        return Tally().add(*tallies)
 
 
 @contextmanager
@@ -113,22 +105,17 @@ def refuse_inside(file: str | Path, output: str | Path | None) -> None:
         raise FraudlangError(f"--output {output} would be in or over the input. Choose another.")
 
 
-def _finish(scored: Scored, folder: _Folder | None, packed: bool) -> tuple[Counts, bytes]:
+def _finish(scored: Scored, folder: _Folder | None, packed: bool) -> tuple[Tally, bytes]:
     number, batches = scored
-    counts, sink = [], pa.BufferOutputStream()
+    tally, sink = Tally(), pa.BufferOutputStream()
     with ExitStack() as stack:
         write = stack.enter_context(folder.part(number)) if folder else None
         for batch, parsed in batches:
-            flags = batch["flagged"]
-            counts.append(Counts(len(batch), flags.true_count, flags.null_count, parsed))
+            tally.add(Tally.of(batch, parsed))
             if packed and not write:
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 stream = pa.ipc.new_stream(sink, batch.schema, options=options)
                 write = stack.enter_context(stream).write_batch
             if write:
                 write(batch)
-    return _total(counts), sink.getvalue().to_pybytes()
-
-
-def _total(counts: Iterable[Counts]) -> Counts:
-    return Counts(*map(sum, zip(*counts, strict=True)))
+    return tally, sink.getvalue().to_pybytes()

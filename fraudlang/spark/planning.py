@@ -14,7 +14,7 @@ from fraudlang.spark.cluster import Cluster
 from fraudlang.spark.pieces import Piece, row_count
 from fraudlang.tables.design import Design
 from fraudlang.tables.hashing import hash_rows
-from fraudlang.tables.values import require_both_classes
+from fraudlang.tables.verdicts import require_both_classes
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.holdout import STRATIFIED, Holdout
 from fraudlang.transactions.labelled import Labelled

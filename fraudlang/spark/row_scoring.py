@@ -23,8 +23,11 @@ from fraudlang.spark.history import (
 from fraudlang.spark.outputs import Scored, open_destination
 from fraudlang.spark.pieces import ROWS, Piece, row_count, survey
 from fraudlang.spark.session import open_spark
+from fraudlang.steps.delivery import Delivery, open_delivery
+from fraudlang.steps.requests import Input, Storing
+from fraudlang.steps.row_scoring import choose_id, score_stretch, stretches
+from fraudlang.steps.summary import Summary
 from fraudlang.store.connection import StoreAddress
-from fraudlang.store.delivery import Delivery, Summary, open_delivery
 from fraudlang.store.row_history import load_history, save_history
 from fraudlang.store.row_scores import RowSet
 from fraudlang.store.runs import Run, begin_run, finish_run
@@ -33,54 +36,41 @@ from fraudlang.tables.ledger import Ledger
 from fraudlang.tables.scores import COLUMNS
 from fraudlang.tables.values import find_columns
 from fraudlang.tables.windows import DAY
+from fraudlang.transactions.gaps import gap_witnesses, warn_of_gaps
 from fraudlang.transactions.model import TransactionModel
-from fraudlang.transactions.scoring import (
-    choose_id,
-    gap_witnesses,
-    score_stretch,
-    stretches,
-    warn_of_gaps,
-)
 
 
 def score(
-    file: str | Path,
+    given: Input,
     model: TransactionModel,
     output: str | Path | None,
     history: Sequence[str],
-    *,
-    master: str | None,
-    source: str | None,
-    id: str | None,
-    store: bool,
+    storing: Storing | None,
     as_json: bool,
-    encoding: str | None,
-    sheet: str | None,
+    master: str | None,
 ) -> Summary:
+    file, id, encoding, sheet, _ = given
     with ExitStack() as stack:
         files = list_files(file, stack)
         earlier = {name: list_files(name, stack) for name in history}
-        source = source_name(file, source)
-        to = stack.enter_context(
-            open_delivery(file, model, None, source=source, store=store, as_json=False)
-        )
+        storing = storing and Storing(source_name(file, storing.source))
+        to = stack.enter_context(open_delivery(file, model, None, storing))
         destination = stack.enter_context(open_destination(file, output, COLUMNS, as_json))
         cluster = stack.enter_context(open_spark(master))
         pieces = survey(cluster, files, ROWS, encoding, sheet)
         find_columns(model.design, pieces[0].columns)
         id_column = choose_id(model, pieces[0].columns, id)
-        address = StoreAddress.current() if store else None
+        address = StoreAddress.current() if storing else None
         tasks = without_history(cluster, pieces)
         if model.past:
             memory = _Memory(cluster, model, to, address)
-            given = [
+            ledgers = [
                 memory.of_earlier(name, survey(cluster, own, ROWS, encoding, None))
                 for name, own in earlier.items()
             ]
-            tasks = memory.history(pieces, id_column, given)
+            tasks = memory.history(pieces, id_column, ledgers)
         work = _Scoring(model, id_column, address, to.stored[1] if to.stored else None)
-        counts = destination.deliver(cluster, tasks.map(cluster.once_per_worker(work)))
-        to.summary.rows, to.summary.flagged, to.summary.unscored, _ = counts
+        to.summary.add(destination.deliver(cluster, tasks.map(cluster.once_per_worker(work))))
     return to.summary
 
 

@@ -1,6 +1,8 @@
 """Load rows with binary COPY, in which no text needs escaping and no number needs printing."""
 
 import io
+import json
+import re
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,6 +13,9 @@ from sqlalchemy import Connection
 HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 TRAILER = b"\xff\xff"
 NULL = b"\xff\xff\xff\xff"
+JSONB_VERSION = b"\1"
+LONGEST_ID = 500  # an index entry holds about 2,700 bytes
+_ESCAPE = re.compile(r"(\\\\)|\\u0000")
 _ARRAY_HEADER = struct.Struct("!iiiii")
 _ELEMENT_TYPES = {"i2": 21, "i4": 23, "f4": 700, "f8": 701}
 _ELEMENTS = {kind: np.dtype([("size", ">i4"), ("value", f">{kind}")]) for kind in _ELEMENT_TYPES}
@@ -36,6 +41,11 @@ def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
 def storable(text: str) -> str:
     """Postgres text cannot hold NUL, so its visible symbol stands in."""
     return text.replace("\0", "␀")
+
+
+def storable_json(value: object) -> str:
+    # Escaped backslashes are matched too, so that a typed \u0000 is not taken for a NUL.
+    return _ESCAPE.sub(lambda found: found[1] or storable("\0"), json.dumps(value))
 
 
 def upsert(

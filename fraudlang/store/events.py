@@ -8,31 +8,12 @@ from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.events import Event
-from fraudlang.store.copying import storable, upsert
+from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable, upsert
 from fraudlang.store.parses import text_hash
-from fraudlang.store.runs import Run, check_source
+from fraudlang.store.queue import trim_queue
+from fraudlang.store.runs import Run
 
-_JSONB_VERSION = b"\1"
-_LONGEST_ID = 500  # an index entry holds about 2,700 bytes
-_EVENTS = "select distinct source from event_versions where event_id = %(id)s"
-_EVENTS_OR_ROWS = (
-    f"{_EVENTS} union select source from row_score_history where row_id = %(id)s "
-    "union select source from row_history where row_id = %(id)s"
-)
-_FORGET_ROWS = """
-    with scored as (
-        delete from scored_rows
-        where set_id in (select set_id from row_sets where source = %(source)s)
-            and (%(id)s is null or row_id = %(id)s)
-        returning row_id
-    ), remembered as (
-        delete from row_history where source = %(source)s and (%(id)s is null or row_id = %(id)s)
-        returning row_id collate "C"
-    ), judged as (
-        delete from verdicts where source = %(source)s and (%(id)s is null or event_id = %(id)s)
-    )
-    select count(*) from (table scored union table remembered) gone
-"""
+EVENT_SOURCES = "select distinct source from event_versions where event_id = %(id)s"
 
 
 class EventKeys(NamedTuple):
@@ -60,8 +41,8 @@ def save_events(
         keys.append(EventKeys(version, lineage))
         rows.append(
             (
-                *(version, lineage, run.source, event.id[:_LONGEST_ID], event.description),
-                *(_JSONB_VERSION + fields.encode(), label),
+                *(version, lineage, run.source, event.id[:LONGEST_ID], event.description),
+                *(JSONB_VERSION + fields.encode(), label),
                 *(text_hash(text) if text else None, parser, run.id),
             )
         )
@@ -77,6 +58,9 @@ def save_events(
         "then stored.label else excluded.label end, "
         "parser = excluded.parser, last_run = greatest(stored.last_run, excluded.last_run)",
     )
+    trim_queue(
+        connection, (k.lineage for k, own in zip(keys, labels, strict=True) if own is not None)
+    )
     return keys
 
 
@@ -86,56 +70,13 @@ def find_events(store: Engine, event_id: str, source: str | None) -> list[Event]
         rows = connection.exec_driver_sql(
             "select description, fields from events where event_id = %s and source = %s "
             "order by stored_at, description",
-            (event_id, _source_of(connection, event_id, source)),
+            (event_id, source_of(connection, event_id, source)),
         )
         return [Event(event_id, True, description, fields, None) for description, fields in rows]
 
 
-def forget_events(store: Engine, source: str | None, event_id: str | None) -> int:
-    """Delete every version, its scores, and the parses that no other event shares.
-
-    Table rows count as events, and their history goes with them.
-    """
-    with store.begin() as connection:
-        if event_id is not None:
-            source = _source_of(connection, event_id, source, _EVENTS_OR_ROWS)
-        else:
-            check_source(connection, source or "")
-        # A load that is under way could otherwise rely on a parse that is about to go.
-        connection.exec_driver_sql("lock table parses, event_versions in share row exclusive mode")
-        count = connection.exec_driver_sql(
-            """
-            with gone as (
-                delete from event_versions
-                where source = %(source)s and (%(id)s is null or event_id = %(id)s)
-                returning event_key, lineage, text_hash
-            ), unshared as (
-                delete from parses where text_hash in (
-                    select text_hash from gone
-                    except
-                    select e.text_hash from event_versions e
-                    where e.text_hash in (select text_hash from gone)
-                    and not exists (select from gone where gone.event_key = e.event_key)
-                )
-            )
-            select count(distinct lineage) from gone
-            """,
-            {"source": source, "id": event_id},
-        ).scalar_one()
-        count += connection.exec_driver_sql(
-            _FORGET_ROWS, {"source": source, "id": event_id}
-        ).scalar_one()
-        if event_id is None:
-            connection.exec_driver_sql("delete from sources where source = %s", (source,))
-    with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.exec_driver_sql(
-            "vacuum (skip_locked) parses, event_versions, scores, scored_rows, row_history"
-        )
-    return count
-
-
-def _source_of(
-    connection: Connection, event_id: str, source: str | None, holders: str = _EVENTS
+def source_of(
+    connection: Connection, event_id: str, source: str | None, holders: str = EVENT_SOURCES
 ) -> str:
     sources = sorted(connection.exec_driver_sql(holders, {"id": event_id}).scalars())
     if source is not None and source in sources:

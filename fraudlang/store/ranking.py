@@ -9,7 +9,6 @@ import numpy as np
 from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.arrays import Integers
-from fraudlang.errors import FraudlangError
 
 # As in the query review_queue, a verdict outlasts a change to the event's other columns.
 _EVENTS = """
@@ -71,14 +70,6 @@ class Ranking:
     model: str
     is_text: bool
     source: str | None
-
-    def check_source(self) -> None:
-        known = self.connection.exec_driver_sql("select source from sources order by 1").scalars()
-        if self.source is not None and self.source not in (names := list(known)):
-            choices = f"Give one of: {', '.join(map(repr, names[:30]))}."
-            raise FraudlangError(
-                f"There is no source {self.source!r}. {choices if names else 'Nothing is stored.'}"
-            )
 
     def counts(self) -> Counts:
         return Counts(

@@ -37,7 +37,7 @@ def save_history(store: Engine, run: Run, fit: str, ledger: Ledger, ids: Ids) ->
                 "moment": number_fields(part.times, "f8"),
                 "row_key": number_fields(part.keys, "u8"),
                 "source": text_fields(pa.array([run.source]))[0].as_py(),
-                **id_fields(Ids(ids.texts.take(places), ids.own[places]), run),
+                **id_fields(ids.take(places), run),
                 "amount": number_fields(part.amounts, "f8"),
                 "label": number_fields(part.labels, "i2"),
                 "entities": byte_fields(part.entities.astype(">u8")),

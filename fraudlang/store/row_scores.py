@@ -12,7 +12,7 @@ from fraudlang.arrays import Booleans
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.formats import texts_of
 from fraudlang.store.column_copying import Fields, number_fields, text_fields, upsert_columns
-from fraudlang.store.copying import storable
+from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable
 from fraudlang.store.runs import Run, record_model
 from fraudlang.tables.hashing import hash_cells
 from fraudlang.tables.ids import Ids
@@ -20,8 +20,6 @@ from fraudlang.tables.model import TableModel
 from fraudlang.tables.scores import Scores
 from fraudlang.tables.values import Batch
 
-_LONGEST_ID = 500  # an index entry holds about 2,700 bytes
-_JSONB_VERSION = b"\1"
 _CHANGING = ("last_run", "bias", "score", "flagged", "status", "contributions", "feature_values")
 
 
@@ -34,8 +32,7 @@ class RowSet(NamedTuple):
 
 
 def open_row_set(store: Engine, run: Run, model: TableModel) -> RowSet:
-    settings = json.loads(json.dumps(model.settings()).replace("\\u0000", storable("\0")))
-    record_model(store, run, model.version, settings)
+    record_model(store, run, model.version, model.settings())
     features = [
         (model.version, number, storable(feature.name), list(map(storable, feature.words)) or None)
         for number, feature in enumerate(model.design.features, 1)
@@ -85,7 +82,7 @@ def save_row_scores(store: Engine, rows: RowSet, batch: Batch, ids: Ids, scores:
 def id_fields(ids: Ids, run: Run) -> dict[str, Fields]:
     return {
         "has_own_id": number_fields(ids.own & run.source_is_known, "u1"),
-        "row_id": text_fields(pc.utf8_slice_codeunits(ids.texts, 0, _LONGEST_ID)),
+        "row_id": text_fields(pc.utf8_slice_codeunits(ids.texts, 0, LONGEST_ID)),
     }
 
 
@@ -94,7 +91,7 @@ def _as_typed(batch: Batch, wanted: Booleans) -> pa.Array:
     names = [storable(name) for name in batch.column_names]
     cells = (map(storable, texts_of(column).to_pylist()) for column in chosen.columns)
     objects = [
-        _JSONB_VERSION + json.dumps(dict(zip(names, row, strict=True))).encode()
+        JSONB_VERSION + json.dumps(dict(zip(names, row, strict=True))).encode()
         for row in zip(*cells, strict=True)
     ]
     return pa.array(objects, pa.binary()).take(pa.array(np.cumsum(wanted) - 1, mask=~wanted))

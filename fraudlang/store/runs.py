@@ -1,6 +1,5 @@
 """The record of each run: its source, its model and how far it got."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,14 @@ from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.cells import replace_surrogates
+from fraudlang.store.copying import storable_json
 
 _LONGEST_SOURCE = 200
 _ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
 _EVENT_TABLES = (
     "parses (text_hash, parser), "
     "event_versions (event_key, lineage, source, event_id, text_hash, parser, label), "
-    "scores (event_key, lineage, model, parser, score, flagged)"
+    "scores (event_key, lineage, model, parser, score, flagged, may_be_queued)"
 )
 _ROW_TABLES = (
     "row_sets, model_features, row_history (fit, moment, source), "
@@ -62,7 +62,7 @@ def record_model(store: Engine, run: Run, version: str, settings: dict[str, Any]
         connection.exec_driver_sql(
             "insert into models (model, settings) values (%(model)s, %(settings)s) "
             "on conflict do nothing; update runs set model = %(model)s where run_id = %(run)s",
-            {"model": version, "settings": json.dumps(settings), "run": run.id},
+            {"model": version, "settings": storable_json(settings), "run": run.id},
         )
 
 

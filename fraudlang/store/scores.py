@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from fraudlang.store.copying import pack_array, upsert
 from fraudlang.store.events import EventKeys
+from fraudlang.store.queue import trim_queue
 from fraudlang.store.runs import Run
 from fraudlang.text.aggregation import Evidence
 from fraudlang.text.model import TextModel
@@ -27,19 +28,23 @@ def save_scores(
     upsert(
         connection,
         "scores",
-        "event_key, lineage, model, parser, last_run, status, score, flagged, bias, "
+        "event_key, lineage, model, parser, last_run, status, may_be_queued, score, flagged, bias, "
         "sentence_scores, sentence_contributions, contributions, column_contributions, by_passage",
         rows,
-        "(event_key, model) do update set last_run = greatest(stored.last_run, excluded.last_run)",
+        "(event_key, model) do update set may_be_queued = excluded.may_be_queued, "
+        "last_run = greatest(stored.last_run, excluded.last_run)",
     )
+    trim_queue(connection, (key.lineage for key in keys))
 
 
 def _levels(evidence: Evidence | None, model: TextModel) -> tuple[object, ...]:
     if evidence is None:
-        return (None,) * 8
+        return (False, *[None] * 8)
+    flagged = evidence.score > model.threshold
     return (
+        flagged,
         evidence.score,
-        evidence.score > model.threshold,
+        flagged,
         float(evidence.bias),
         pack_array(evidence.sentence_scores, "f8"),
         pack_array(evidence.sentence_contributions, "f8"),

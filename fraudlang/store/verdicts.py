@@ -10,6 +10,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.events import Event
 from fraudlang.store.copying import storable
+from fraudlang.store.queue import trim_queue
 
 
 class Verdict(NamedTuple):
@@ -28,39 +29,43 @@ class Stored(NamedTuple):
 
 
 # An export guards a cell such as =1 with an apostrophe, so each name is tried without one too.
+# `offset 0` keeps each step to an index probe: the planner cannot tell how few rows will match.
 _MATCH = """
     create temporary table matched on commit drop as
     with given as (
-        select *, array[id, regexp_replace(id, '^''(?=[-=+@])', '')] as ids,
+        select distinct number, label, key, content, name as id, source,
             array[source, regexp_replace(source, '^''(?=[-=+@])', '')] as sources
         from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::boolean[])
-            with ordinality given (source, id, key, content, label, number)
-    ), named as (
-        select g.number, g.label, e.event_key from given g
-        join event_versions e on e.event_key = g.key
-        union all
-        select g.number, g.label, e.event_key from given g join events e on e.event_id = any(g.ids)
-        where g.key is null and (g.source is null or e.source = any(g.sources))
+            with ordinality given (source, id, key, content, label, number),
+            unnest(array[id, regexp_replace(id, '^''(?=[-=+@])', '')]) name
     )
-    select distinct n.number, n.label, same.source, same.event_id, same.event_key,
-        null::bigint as content, same.label as earlier, e.lineage
-    from named n join event_versions e using (event_key)
-    join event_versions same on same.lineage = e.lineage and same.description = e.description
-    union
-    select g.number, g.label, r.source, r.row_id, null, r.content, v.label, null
+    select g.number, g.label, same.source, same.event_id, same.event_key,
+        null::bigint as content, same.label as earlier, named.lineage
     from given g, lateral (
-        select source, row_id, content from row_score_history h
-        where row_id = any(g.ids) and set_id in (
-            select set_id from row_sets where g.source is null or source = any(g.sources)
-        ) and coalesce(content = g.content, exists (
-            select from latest_row_scores l
-            where (l.set_id, l.row_id, l.content) = (h.set_id, h.row_id, h.content)
-        ))
-        offset 0
+        select lineage, description from event_versions where event_key = g.key
+        union all
+        select lineage, description from (
+            select * from event_versions where event_id = g.id and g.key is null offset 0
+        ) e
+        where (g.source is null or source = any(g.sources))
+            and last_run = (select max(last_run) from event_versions where lineage = e.lineage)
+    ) named, lateral (
+        select * from event_versions
+        where lineage = named.lineage and description = named.description offset 0
+    ) same
+    union
+    select g.number, g.label, s.source, r.row_id, null, r.content, (
+        select label from current_verdicts v
+        where (v.source, v.event_id, v.content) = (s.source, g.id, r.content)
+    ), null
+    from given g join row_sets s on g.source is null or s.source = any(g.sources), lateral (
+        select row_id, content from scored_rows where set_id = s.set_id and row_id = g.id offset 0
     ) r
-    left join current_verdicts v
-        on (v.source, v.event_id, v.content) = (r.source, r.row_id, r.content)
-    where g.key is null
+    where g.key is null and coalesce(r.content = g.content, exists (
+        select from latest_row_scores l
+        where (l.set_id, l.row_id, l.content) = (s.set_id, r.row_id, r.content) offset 0
+    ));
+    analyze matched
 """
 _RECORD = """
     insert into verdicts (source, event_id, event_key, label, origin, given_at)
@@ -89,6 +94,8 @@ def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> St
         )
         as_before = {row[0]: row[1] for row in rows}
         connection.exec_driver_sql(_RECORD, {"origin": origin})
+        judged = "select uuid_send(lineage) from matched where lineage is not null"
+        trim_queue(connection, map(bytes, connection.exec_driver_sql(judged).scalars()))
     unknown = [v.id for number, v in enumerate(verdicts, 1) if number not in as_before]
     counts = Counter(as_before.values())
     return Stored(counts[None], counts[False], counts[True], unknown)

@@ -1,23 +1,22 @@
 """What is said of a table model: the card saved beside it, and the notes after training."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import Any
 
 from fraudlang.evaluation.summary import figure_lines, figure_markdown
+from fraudlang.evaluation.thresholds import Decision
 from fraudlang.progress import log
 
-if TYPE_CHECKING:
-    from fraudlang.tables.model import TableModel
 
-
-def model_card(model: "TableModel") -> str:
-    training = model.training
-    figures = figure_markdown(model.validation) if model.validation else ""
-    features = "\n".join(f"- {feature.name}" for feature in model.design.features)
+def model_card(version: str, settings: Mapping[str, Any], decision: Decision) -> str:
+    training, validation = settings["training"], settings["validation"]
+    figures = figure_markdown(validation) if validation else ""
+    features = "\n".join(f"- {feature['name']}" for feature in settings["design"]["features"])
     left_out = "\n".join(f"- {name}: {why}" for name, why in training["left_out"].items())
-    return f"""# {model.version}
+    return f"""# {version}
 
-A fraudlang model of the kind `{model.kind}`. A score is a reason to look, and no proof of fraud.
-{_counts(model)} The seed was {training["seed"]}. {model.decision.describe()}
+A fraudlang {settings["kind"]} model. A score is a reason to look, and no proof of fraud.
+{_counts(training)} The seed was {training["seed"]}. {decision.describe()}
 
 ## Validation
 
@@ -37,13 +36,12 @@ The folder holds values from the training table. Share it as you would that tabl
 """
 
 
-def announce(model: "TableModel") -> None:
-    figures = figure_lines(model.validation) if model.validation else []
-    lines = [_counts(model), model.training["validation"], *figures, model.decision.describe()]
-    log.info("\n".join([*lines, f"Saved model {model.version}."]))
+def announce(version: str, settings: Mapping[str, Any], decision: Decision) -> None:
+    training, validation = settings["training"], settings["validation"]
+    figures = figure_lines(validation) if validation else []
+    lines = [_counts(training), training["validation"], *figures, decision.describe()]
+    log.info("\n".join([*lines, f"Saved model {version}."]))
 
 
-def _counts(model: "TableModel") -> str:
-    return "Trained on {rows:,} labelled rows, {frauds:,} of them positive.".format(
-        **model.training
-    )
+def _counts(training: Mapping[str, Any]) -> str:
+    return "Trained on {rows:,} labelled rows, {frauds:,} of them positive.".format(**training)

@@ -12,7 +12,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.model_folder import SavedModel, damaged, fingerprint, load_model, save_model
-from fraudlang.tables.card import model_card
+from fraudlang.tables.card import announce, model_card
 from fraudlang.tables.design import Design
 from fraudlang.tables.scorer import Scorer
 
@@ -45,8 +45,15 @@ class TableModel:
 
     def save(self, folder: str | Path) -> Self:
         saved = SavedModel(self.settings(), self.arrays())
-        save_model(Path(folder).expanduser(), saved, model_card(self))
+        save_model(
+            Path(folder).expanduser(),
+            saved,
+            model_card(self.version, saved.settings, self.decision),
+        )
         return self
+
+    def announce(self) -> None:
+        announce(self.version, self.settings(), self.decision)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

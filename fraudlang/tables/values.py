@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.arrays import Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.columns import match_column
 from fraudlang.reading.formats import Cells, arrow_cells, filled_texts, texts_of
-from fraudlang.reading.labels import read_labels
-from fraudlang.tables.design import Design, Feature, Roles
+from fraudlang.tables.design import Design, Feature
 from fraudlang.tables.windows import DAY, ratio
 
 Batch: TypeAlias = pa.RecordBatch | pa.Table
@@ -77,20 +76,6 @@ def read_categories(cells: Cells) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(merged.indices.take(typed.indices), merged.dictionary)
 
 
-def read_verdicts(roles: Roles, cells: Cells, *, training: bool) -> Integers:
-    """1 for fraud, 0 for legitimate and -1 for no verdict."""
-    typed = texts_of(cells).dictionary_encode()
-    codes = typed.indices.to_numpy()
-    verdicts = read_labels(
-        typed.dictionary.to_pylist(),
-        roles.fraud,
-        column=roles.label,
-        repeats=np.bincount(codes).tolist(),
-        must_match=training,
-    )
-    return np.array([-1 if verdict is None else verdict for verdict in verdicts], np.int8)[codes]
-
-
 def feature_values(
     design: Design, rows: Rows, history: Floats | None = None, kind: type = np.float64
 ) -> Floats:
@@ -130,21 +115,3 @@ def _evaluate(feature: Feature, rows: Rows) -> Floats | Integers:
             )
             return ratio(above, below)
     raise FraudlangError(f"The model has a feature of a newer kind, {feature.op!r}. Upgrade.")
-
-
-def class_counts(fraud: Booleans) -> tuple[int, int]:
-    """Of the legitimate rows, and of the frauds."""
-    return int(np.count_nonzero(~fraud)), int(np.count_nonzero(fraud))
-
-
-def require_both_classes(fraud: Booleans, subject: str, least: int = 5) -> None:
-    require_counts(class_counts(fraud), subject, least)
-
-
-def require_counts(counts: tuple[int, int], subject: str, least: int = 5) -> None:
-    others, frauds = counts
-    if min(frauds, others) < least:
-        raise FraudlangError(
-            f"{subject} has {frauds:,} fraudulent and {others:,} legitimate rows, and at least "
-            f"{least} of each are needed. Add labelled rows, or check --label and --fraud."
-        )

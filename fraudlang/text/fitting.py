@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,13 +14,12 @@ from fraudlang.text.checks import find_problems
 from fraudlang.text.comparing import compare_with
 from fraudlang.text.corpus import Corpus, Recipe
 from fraudlang.text.model import TextModel, check_goal
-from fraudlang.text.parsing.parse import Parse
 from fraudlang.text.pooled.method import PooledTrainer
 from fraudlang.text.validation import fit_and_validate
+from fraudlang.text.vocabulary import vocabulary_of
 from fraudlang.text.vote import PUBLISHED_THRESHOLD, VoteTrainer
 
 _LEAST_OF_EACH = 2
-_MOST_FAMILIAR, _LONGEST_WORD = 5000, 30
 
 
 def check_classes(labels: Sequence[bool | None]) -> None:
@@ -61,32 +59,8 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "problems": problems,
         "comparison": compare_with(old, tested, corpus, recipe) if old else None,
         "seed": recipe.seed,
-        "vocabulary": _vocabulary(corpus),
+        "vocabulary": vocabulary_of(corpus),
     }
     return TextModel(
         method, recipe.parser, recipe.encoder, decision, training, figures, corpus.sketches
     )
-
-
-def plain_words(parse: Parse) -> set[str]:
-    """The words by which vocabulary is compared. Numbers and links are new every day."""
-    return {w.lower() for w in set(parse.words) if w.isalpha() and len(w) <= _LONGEST_WORD}
-
-
-def _vocabulary(corpus: Corpus) -> dict[str, Any]:
-    """The familiar words, and the share of others to expect in a new event like these."""
-    families: dict[int, set[str]] = {}
-    for parse, family in zip(corpus.parses, corpus.copies.tolist(), strict=True):
-        families.setdefault(family, set()).update(plain_words(parse))
-    uses = Counter(word for words in families.values() for word in words)
-    ranked = sorted(uses.values(), reverse=True)
-    rare = ranked[_MOST_FAMILIAR] if len(ranked) > _MOST_FAMILIAR else 1
-    # An event must not vouch for its own words, or every new one would look strange beside it.
-    vouched = {word for word, count in uses.items() if count - 1 > rare}
-    shares = [len(own - vouched) / len(own) for own in map(plain_words, corpus.parses) if own]
-    return {
-        "familiar": " ".join(sorted(word for word, count in uses.items() if count > rare)),
-        "events": len(shares),
-        "unfamiliar_mean": float(np.mean(shares or [0])),
-        "unfamiliar_spread": float(np.std(shares or [0])),
-    }

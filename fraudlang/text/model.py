@@ -76,8 +76,7 @@ class TextModel:
         def score_batch(events: list[tuple[str, Fields]]) -> list[float]:
             cleaned = [prepare(description).text for description, _ in events]
             parses = parse_each_once(cleaned, self.parser, self.encoder)
-            found = self.weigh(list(map(parses.get, cleaned)), [own for _, own in events])
-            return [evidence.score if evidence else np.nan for evidence in found]
+            return self._scores(list(map(parses.get, cleaned)), [own for _, own in events])
 
         columns = repeat({}) if fields is None else map(self._feature_cells, fields)
         events = zip(as_texts(texts), columns, strict=fields is not None)
@@ -86,8 +85,7 @@ class TextModel:
 
     def score_parses(self, parses: Sequence[Parse], fields: Sequence[Fields]) -> Floats:
         def score_batch(rows: list[int]) -> list[float]:
-            found = self.weigh([parses[row] for row in rows], [fields[row] for row in rows])
-            return [evidence.score if evidence else np.nan for evidence in found]
+            return self._scores([parses[row] for row in rows], [fields[row] for row in rows])
 
         batches = in_batches(range(len(parses)), lambda row: len(parses[row].text))
         return np.array([score for batch in on_all_cores(score_batch, batches) for score in batch])
@@ -106,9 +104,8 @@ class TextModel:
     def weigh(
         self, parses: Sequence[Parse | None], fields: Sequence[Fields]
     ) -> list[Evidence | None]:
-        """The evidence in one batch; None where there is no parse or a cell is unreadable."""
-        pairs = zip(parses, self.column_problems(fields), strict=True)
-        usable = {row: parse for row, (parse, problem) in enumerate(pairs) if parse and not problem}
+        """The evidence in one batch, of events that `column_problems` has passed."""
+        usable = {row: parse for row, parse in enumerate(parses) if parse}
         found = {}
         if usable:
             batch, cells = Dependencies(list(usable.values())), [fields[row] for row in usable]
@@ -128,8 +125,7 @@ class TextModel:
         """Write the model, and return it under the folder's name."""
         folder = Path(folder).expanduser()
         named = replace(self, name=folder.resolve().name)
-        arrays = named.method.arrays() | {"seen": named.seen}
-        saved = model_folder.SavedModel(named.settings(), arrays)
+        saved = named.to_saved()
         card = model_card(named.version, saved.settings, named.decision)
         model_folder.save_model(folder, saved, card)
         return named
@@ -137,23 +133,31 @@ class TextModel:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         folder = Path(folder).expanduser()
-        settings, arrays = model_folder.load_model(folder)
-        if (kind := settings.get("kind")) in ("enron", "transactions"):
+        saved = model_folder.load_model(folder)
+        if (kind := saved.settings.get("kind")) in ("enron", "transactions"):
             raise FraudlangError(f"{folder} holds no text model. Use `fraudlang {kind} score`.")
         try:
-            return cls(
-                _METHODS[settings["method"]].from_arrays(arrays),
-                Parser(**settings["parser"]),
-                settings["encoder"] and Encoder(**settings["encoder"]),
-                Decision.from_json(settings["decision"]),
-                settings["training"],
-                settings["validation"],
-                arrays["seen"],
-                Columns.from_json(settings["columns"]),
-                settings["name"],
-            )
+            return cls.from_saved(saved)
         except (KeyError, TypeError, ValueError) as error:
             raise model_folder.damaged(folder, error) from error
+
+    def to_saved(self) -> model_folder.SavedModel:
+        return model_folder.SavedModel(self.settings(), self.method.arrays() | {"seen": self.seen})
+
+    @classmethod
+    def from_saved(cls, saved: model_folder.SavedModel) -> Self:
+        settings, arrays = saved
+        return cls(
+            _METHODS[settings["method"]].from_arrays(arrays),
+            Parser(**settings["parser"]),
+            settings["encoder"] and Encoder(**settings["encoder"]),
+            Decision.from_json(settings["decision"]),
+            settings["training"],
+            settings["validation"],
+            arrays["seen"],
+            Columns.from_json(settings["columns"]),
+            settings["name"],
+        )
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -167,6 +171,11 @@ class TextModel:
             "validation": self.validation,
             "decision": self.decision.to_json(),
         }
+
+    def _scores(self, parses: Sequence[Parse | None], fields: Sequence[Fields]) -> list[float]:
+        pairs = zip(parses, self.column_problems(fields), strict=True)
+        found = self.weigh([None if problem else parse for parse, problem in pairs], fields)
+        return [evidence.score if evidence else np.nan for evidence in found]
 
     def _feature_cells(self, fields: Mapping[str, object]) -> Fields:
         return {name: as_text(fields[name]) for name in self.columns.features if name in fields}

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.calibration import log_odds, probability, weights_at_rate
+from fraudlang.evaluation.calibration import weights_at_rate
 from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
@@ -110,7 +110,7 @@ class _SecondStage:
                 continue
             finished, decision = self.learn(others)
             own = self._scores(finished, [fold])
-            scores.append(probability(log_odds(own) + decision.shift) if decision.shift else own)
+            scores.append(decision.shifted(own))
             try:
                 flagged.append(scores[-1] > decision.threshold)
             except FraudlangError:  # a precision that these rows never reached

@@ -12,16 +12,15 @@ from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Floats
 from fraudlang.batches import on_all_cores
-from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, average_precision, measure, precision_at
 from fraudlang.evaluation.splits import Split, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.progress import advance
-from fraudlang.tables.comparison import Comparison, chosen, write_comparison
+from fraudlang.tables.comparison import Comparison, chosen
 from fraudlang.tables.design import Feature
-from fraudlang.tables.values import class_counts, require_both_classes
+from fraudlang.tables.verdicts import class_counts, require_both_classes
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.fitting import (
     calibrate,
@@ -32,48 +31,8 @@ from fraudlang.transactions.fitting import (
 )
 from fraudlang.transactions.holdout import STRATIFIED, Holdout, describe_split, untestable
 from fraudlang.transactions.labelled import Examples, Labelled
-from fraudlang.writing.atomic import refuse_overwriting
 
 _MOST_VALIDATION_ROWS = 100_000
-
-
-def compare(
-    file: str | Path,
-    *,
-    output: str | Path | None = None,
-    test_share: float = 0.2,
-    test_from: str | float | None = None,
-    gap: float | None = None,
-    models: str | Sequence[str] = (),
-    resampling: str | Sequence[str] = (),
-    select: str | None = None,
-    select_count: int = 10,
-    sample: int = 20_000,
-    top: int = 100,
-    seed: int = 0,
-    engine: str = "local",
-    master: str | None = None,
-    **choices: Any,
-) -> Comparison:
-    """The arguments are the options of `fraudlang transactions compare`."""
-    refuse_overwriting(file, output)
-    holdout, reading = Holdout(test_share, test_from, gap), Choices(**choices)
-    sizes = {"select_count": select_count, "sample": sample, "top": top}
-    if not wants_spark(engine, master):
-        found = _compare_here(file, reading, holdout, seed, models, resampling, select, **sizes)
-    elif resampling or select:
-        raise FraudlangError(
-            "--resampling and --select are for the local engine. On Spark, choose a selection "
-            "with --models: gbt, gbt+pca, gbt+gini or gbt+permutation."
-        )
-    else:
-        from fraudlang.spark.comparing import compare as compare_on_spark
-
-        found = compare_on_spark(file, reading, holdout, seed, models, master, **sizes)
-    advance("")
-    if output:
-        write_comparison(found["models"], output)
-    return found
 
 
 def judge(test: Examples, scores: Floats, threshold: float, top: int, seed: int) -> Figures:
@@ -82,7 +41,7 @@ def judge(test: Examples, scores: Floats, threshold: float, top: int, seed: int)
     return figures | {"precision_at_top": precision_at(top, fraud, scores, weights)}
 
 
-def _compare_here(
+def compare_here(
     file: str | Path,
     choices: Choices,
     holdout: Holdout,

@@ -6,7 +6,8 @@ from fraudlang.arrays import Floats
 from fraudlang.reading.columns import match_column
 from fraudlang.tables.design import Design, Feature, Roles
 from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.values import Batch, Rows, read_verdicts
+from fraudlang.tables.values import Batch, Rows
+from fraudlang.tables.verdicts import read_verdicts
 from fraudlang.tables.windows import Windows
 
 # The op, its windows in days, whether it needs an amount, and its name.

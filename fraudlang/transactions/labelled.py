@@ -12,7 +12,8 @@ from fraudlang.progress import advance, log
 from fraudlang.reading.tables import open_table
 from fraudlang.tables.design import Design
 from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.values import feature_values, read_rows, require_both_classes
+from fraudlang.tables.values import feature_values, read_rows
+from fraudlang.tables.verdicts import require_both_classes
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.history import history_values
 from fraudlang.transactions.marking import Marking, Marks

@@ -12,7 +12,8 @@ from fraudlang.progress import log
 from fraudlang.reading.formats import ColumnFormat
 from fraudlang.tables.design import Roles
 from fraudlang.tables.hashing import hash_cells
-from fraudlang.tables.values import Batch, read_verdicts
+from fraudlang.tables.values import Batch
+from fraudlang.tables.verdicts import read_verdicts
 from fraudlang.transactions.choices import Choices, choose_roles
 from fraudlang.transactions.screening import looks_like_id
 

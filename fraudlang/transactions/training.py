@@ -1,25 +1,19 @@
 """Train a transaction model from a labelled file."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fraudlang.engines import wants_spark
-from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.aiming import figures_at
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.metrics import Figures
 from fraudlang.evaluation.thresholds import Decision
-from fraudlang.model_folder import check_destination
-from fraudlang.progress import advance
-from fraudlang.tables.aiming import figures_at, take_goal
-from fraudlang.tables.card import announce
 from fraudlang.tables.design import Design
 from fraudlang.tables.ledger import Ledger
 from fraudlang.tables.scorer import Scorer
-from fraudlang.tables.values import class_counts
+from fraudlang.tables.verdicts import class_counts
 from fraudlang.tables.windows import DAY
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.fitting import Fitted, fit
@@ -66,42 +60,7 @@ class Learned(NamedTuple):
         return TransactionModel(design, self.scorer, self.decision, self.validation, training, past)
 
 
-def train(
-    file: str | Path,
-    model: str | Path,
-    *,
-    seed: int = 0,
-    engine: str = "local",
-    master: str | None = None,
-    pipeline: str | None = None,
-    sample: int | None = None,
-    **options: Any,
-) -> TransactionModel:
-    """Train on every labelled row, and save to the folder `model`.
-
-    `options` are those of `fraudlang transactions train`: the fields of `Choices` and of `Goal`,
-    and `base_rate`.
-    """
-    goal, base_rate = take_goal(options)
-    check_destination(Path(model).expanduser(), "transactions")
-    conclude = partial(Learned.of, goal=goal, base_rate=base_rate, seed=seed)
-    if sample is not None and not pipeline:
-        raise FraudlangError("--sample is for training with --pipeline.")
-    if wants_spark(engine, master):
-        from fraudlang.spark.training import train as train_on_spark
-
-        trained = train_on_spark(file, Choices(**options), conclude, seed, master, pipeline, sample)
-    elif pipeline:
-        raise FraudlangError("--pipeline names a model of Spark ML. Add --engine spark.")
-    else:
-        trained = _train_here(file, Choices(**options), conclude, seed)
-    trained.save(model)
-    advance("")
-    announce(trained)
-    return trained
-
-
-def _train_here(
+def train_here(
     file: str | Path, choices: Choices, conclude: Callable[[Fitted, Examples], Learned], seed: int
 ) -> TransactionModel:
     data = Labelled.read(file, choices)

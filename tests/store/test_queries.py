@@ -122,3 +122,25 @@ def test_long_results_and_percent_signs(store):
 def test_mistakes(store, query, message):
     with pytest.raises(FraudlangError, match=message):
         sql(query)
+
+
+def test_the_queues_index_holds_what_waits_and_no_more(store, model, vote_model, tmp_path):
+    def check(waiting):
+        assert [row["event_id"] for row in sql("review_queue", {"source": "s"})] == waiting
+        assert [row["event_id"] for row in sql("review_queue")] == waiting
+        assert column("select count(*) from scores where may_be_queued") == [len(waiting)]
+
+    def score(by, *rows):
+        fraudlang.score(write_csv(tmp_path / "a.csv", rows), by, source="s")
+
+    score(model, (1, SCAM), (2, SCAM))
+    fraudlang.label(write_csv(tmp_path / "v.csv", [(2, "fine")], ("id", "label")))
+    check(["1"])
+    score(model, (1, HONEST), (2, SCAM))
+    check([])
+    score(model, (1, SCAM))
+    check(["1"])
+    score(vote_model, (1, SCAM))
+    score(model, (1, SCAM))
+    check(["1"])
+    assert sql("review_queue")[0]["model"] == model.version

@@ -82,9 +82,7 @@ function wordDriftCard(drift) {
 function driftView() {
   const { scored, scored_at } = report.counts;
   const lacking = (title, why) => card("", title, note(scored ? why : "Nothing is scored yet."));
-  const noWords = report.has_vocabulary
-    ? "The latest events have no words to compare."
-    : "This model did not keep its vocabulary. Train it anew to compare.";
+  const noWords = "The latest events have no words to compare.";
   const advice = "Figures from training may no longer hold. Review a sample, and train anew.";
   return html(
     "div.board.two",

@@ -1,7 +1,6 @@
 """Parsing with Stanford's stanza, in any of its languages."""
 
 import importlib.metadata
-import importlib.util
 import re
 import threading
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,6 @@
 """Find stanza's model files in a folder, or download Stanford's."""
 
 import hashlib
-import importlib.metadata
 import importlib.util
 import json
 import logging

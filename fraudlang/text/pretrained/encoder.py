@@ -15,6 +15,7 @@ from fraudlang.arrays import Floats
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import advance
 from fraudlang.text.disguise import unmask
+from fraudlang.text.networks import load_network
 from fraudlang.text.parsing.parse import Parse
 
 EXAMPLE = "Xenova/all-MiniLM-L6-v2"
@@ -77,7 +78,6 @@ def _run(session: Any, numbers: np.ndarray) -> Floats:
 
 @cache
 def _load(encoder: Encoder) -> tuple[Any, Any]:
-    import onnxruntime
     from tokenizers import Tokenizer
 
     network, tokenizer_file = _files(encoder.name, encoder.revision)
@@ -86,11 +86,8 @@ def _load(encoder: Encoder) -> tuple[Any, Any]:
             f"The encoder {encoder.name} is not the one that this model was trained with. "
             "Restore it, or train anew."
         )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # batches have a thread each
-    options.log_severity_level = 4
     try:
-        session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        session = load_network(network)
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.no_padding()
         tokenizer.enable_truncation(_LONGEST_SENTENCE)
@@ -135,4 +132,4 @@ def _version(*files: Path) -> str:
     for file in files:
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return f"{digest.hexdigest()[:12]}"
+    return digest.hexdigest()[:12]

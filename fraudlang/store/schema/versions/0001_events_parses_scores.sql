@@ -60,6 +60,7 @@ create table event_versions (
     stored_at timestamptz not null default now()
 );
 create index on event_versions (event_id, source);
+create index on event_versions (source);
 create index on event_versions (lineage);
 create index on event_versions (text_hash);
 
@@ -77,6 +78,7 @@ create table scores (
     contributions real[],
     column_contributions double precision[],  -- in the order of the model's feature columns
     by_passage boolean,
+    may_be_queued boolean not null,  -- flagged, and not yet found to be judged or replaced
     last_run bigint not null,
     scored_at timestamptz not null default now(),
     primary key (event_key, model),
@@ -84,6 +86,7 @@ create table scores (
 );
 create index on scores (lineage);
 create index on scores (score desc nulls last);
+create index on scores (score desc nulls last) where may_be_queued;
 
 -- Compressing these takes longer than making them.
 alter table parses

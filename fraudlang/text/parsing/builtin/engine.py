@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fraudlang.arrays import Integers
+from fraudlang.text.networks import load_network
 from fraudlang.text.parsing.builtin.spelling import Speller
 from fraudlang.text.parsing.builtin.tokenizer import tokenize
 from fraudlang.text.parsing.builtin.trees import break_cycles
@@ -71,21 +72,11 @@ class BuiltinEngine:
 
     @cached_property
     def _segmenter(self) -> Any:
-        return _load_network(self._folder / SEGMENTER_FILE)
+        return load_network(self._folder / SEGMENTER_FILE)
 
     @cached_property
     def _parser(self) -> Any:
-        return _load_network(self._folder / PARSER_FILE)
-
-
-def _load_network(path: Path) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # callers run one batch per core
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return load_network(self._folder / PARSER_FILE)
 
 
 def _same_length_runs(starts: Integers, total: int) -> Iterator[Integers]:

@@ -41,7 +41,7 @@ class Speller:
         @lru_cache(maxsize=50_000)
         def spell(word: str) -> bytes:
             found = [rows.get(clue, UNKNOWN) for clue in spelling_clues(word[:60])]
-            return np.array([*found, not word[0].isalnum()], np.int32).tobytes()
+            return np.array([*found, UNKNOWN if word[0].isalnum() else GLUED], np.int32).tobytes()
 
         self._spell = spell
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 from sqlalchemy import Engine
 
-from fraudlang.progress import advance, log
+from fraudlang.steps.requests import Storing
+from fraudlang.steps.summary import Summary, Tally
 from fraudlang.store.connection import open_store
 from fraudlang.store.row_history import load_history, save_history
 from fraudlang.store.row_scores import RowSet, open_row_set, save_row_scores
@@ -20,15 +21,6 @@ from fraudlang.tables.scores import COLUMNS, Scores
 from fraudlang.tables.values import Batch
 from fraudlang.writing.atomic import refuse_overwriting
 from fraudlang.writing.tables import Output, open_output
-
-
-@dataclass
-class Summary:
-    model: str
-    source: str | None = None  # None where nothing was stored
-    rows: int = 0
-    flagged: int = 0
-    unscored: int = 0
 
 
 @dataclass
@@ -58,9 +50,7 @@ class Delivery:
     def write(self, rows: pa.RecordBatch) -> None:
         if self.output:
             self.output.write_batch(rows)
-        self.summary.rows += rows.num_rows
-        self.summary.flagged += rows["flagged"].true_count
-        self.summary.unscored += rows["flagged"].null_count
+        self.summary.add(Tally.of(rows))
 
 
 @contextmanager
@@ -68,10 +58,8 @@ def open_delivery(
     file: str | Path,
     model: TableModel,
     output: str | Path | None,
-    *,
-    source: str | None,
-    store: bool,
-    as_json: bool,
+    storing: Storing | None,
+    as_json: bool = False,
 ) -> Iterator[Delivery]:
     refuse_overwriting(file, output)
     summary = Summary(model.version)
@@ -79,15 +67,12 @@ def open_delivery(
         written = (
             stack.enter_context(open_output(output, COLUMNS, as_json=as_json)) if output else None
         )
-        if store:
+        if storing:
             engine = stack.enter_context(open_store())
-            run = begin_run(engine, f"{model.kind} score", file, source)
+            run = begin_run(engine, f"{model.kind} score", file, storing.source)
             summary.source = run.source
             yield Delivery(summary, written, (engine, open_row_set(engine, run, model)))
             finish_run(engine, run, summary.rows, None)
         else:
             yield Delivery(summary, written)
-        advance("")
-    unscored = f", {summary.unscored:,} not scored (see their status)" if summary.unscored else ""
-    stored = f" Stored as source {summary.source!r}, model {summary.model}." if store else ""
-    log.info(f"{summary.rows:,} rows: {summary.flagged:,} flagged{unscored}.{stored}")
+    summary.announce("rows")

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.evaluation.calibration import log_odds, probability
 from fraudlang.evaluation.goals import Goal, check_base_rate
 from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.evaluation.thresholds import Decision
@@ -27,7 +26,7 @@ def figures_at(
     seed: int,
 ) -> Figures:
     """At the decision's threshold and base rate."""
-    scores = probability(log_odds(scores) + decision.shift)
+    scores = decision.shifted(scores)
     weights = weights * np.exp(decision.shift * fraud)
     return measure(
         fraud, scores, scores > decision.threshold, weights=weights, groups=groups, seed=seed

@@ -5,7 +5,9 @@ from pathlib import Path
 from fraudlang.enron.model import EnronModel
 from fraudlang.enron.people import name_column
 from fraudlang.reading.tables import open_table
-from fraudlang.store.delivery import Summary, open_delivery
+from fraudlang.steps.delivery import open_delivery
+from fraudlang.steps.requests import Storing
+from fraudlang.steps.summary import Summary
 from fraudlang.tables.ids import row_ids
 from fraudlang.tables.values import find_columns
 
@@ -30,7 +32,7 @@ def score(
     with open_table(file, encoding=encoding, sheet=sheet) as table:
         find_columns(scorer.design, table.columns)
         names = name_column(table.columns, id, scorer.design.roles.id)
-        with open_delivery(file, scorer, output, source=source, store=store, as_json=as_json) as to:
+        with open_delivery(file, scorer, output, Storing(source) if store else None, as_json) as to:
             for batch, problems in table.marked_batches():
                 scores = scorer.score(batch, names, problems)
                 to.write(to.keep(batch, row_ids(batch, names, to.summary.rows), scores))

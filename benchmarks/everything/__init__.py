@@ -1,0 +1,1 @@
+"""Time every command, script, Python call and shipped query."""

@@ -1,0 +1,56 @@
+"""Group a file of events, with those already stored, into campaigns."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from functools import partial
+
+from sqlalchemy import Engine
+
+from fraudlang.batches import on_all_cores
+from fraudlang.jobs.linking.run import LinkRun, Rows
+from fraudlang.linking import results
+from fraudlang.linking.campaigns import find_campaigns, marks_of
+from fraudlang.progress import advance, log
+from fraudlang.reading.events import Event
+from fraudlang.steps.parsed_batch import event_batches
+from fraudlang.store.campaigns import load_marks, save_campaigns, save_marks, unmarked_events
+from fraudlang.text.parsing.parse import Parse
+
+
+def group_into_campaigns(
+    job: LinkRun, events: Iterable[Event], ignore: set[str], keep: set[str]
+) -> Generator[Rows]:
+    def work(some: list[Event]) -> tuple[list[tuple[str, bytes, str]], int]:
+        batch, keys, parses = job.store_batch(some, job.run)
+        _mark(job.store, parses)
+        ids = (event.id for event in some)
+        return list(zip(ids, keys, batch.statuses, strict=True)), len(batch.new)
+
+    own: list[tuple[str, bytes, str]] = []
+    with closing(on_all_cores(work, event_batches(events))) as batches:
+        for rows, parsed in batches:
+            own += rows
+            job.count(len(rows), parsed)
+    advance("Reading earlier events")
+    for _ in on_all_cores(partial(_mark, job.store), unmarked_events(job.store)):
+        pass
+    advance("Finding campaigns")
+    with job.store.begin() as connection:
+        keys, marks, fraud = load_marks(connection)
+        campaigns = find_campaigns(marks, fraud, ignore, keep)
+        row_of = {key: row for row, key in enumerate(keys)}
+        first = [row_of[key] for _, key, _ in own if key in row_of]
+        numbers = save_campaigns(connection, keys, campaigns, first)
+    for note in results.common_notes(campaigns):
+        log.info("%s", note)
+    placed = [(id, row_of.get(key), status) for id, key, status in own]
+    lines = list(results.campaign_rows(placed, campaigns, numbers, fraud))
+    job.summary.verdicts.update(line[2] for line in lines)
+    job.summary.linked = sum(line[1] is not None for line in lines)
+    yield lines
+
+
+def _mark(store: Engine, parses: dict[bytes, Parse]) -> None:
+    marks = marks_of([*parses.values()])
+    with store.begin() as connection:
+        save_marks(connection, [*parses], marks)

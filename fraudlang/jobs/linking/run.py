@@ -1,0 +1,46 @@
+"""What both kinds of linking do: parse and store the events, and keep count."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sqlalchemy import Engine
+
+from fraudlang.progress import advance
+from fraudlang.reading.events import Event
+from fraudlang.reading.tables import Table
+from fraudlang.steps.parsed_batch import ParsedBatch
+from fraudlang.store.runs import Run
+from fraudlang.text.parsing.parse import Parse
+from fraudlang.text.parsing.parser import Parser
+
+Rows = list[tuple]
+
+
+@dataclass
+class LinkSummary:
+    source: str
+    rows: int = 0
+    linked: int = 0  # to a known writer, or into a campaign
+    parsed: int = 0  # texts that the store did not hold yet
+    verdicts: Counter[str] = field(default_factory=Counter)
+
+
+class LinkRun:
+    def __init__(self, store: Engine, parser: Parser, run: Run, table: Table) -> None:
+        self.store, self.parser, self.run, self.table = store, parser, run, table
+        self.summary = LinkSummary(run.source)
+
+    def store_batch(
+        self, events: list[Event], run: Run
+    ) -> tuple[ParsedBatch, list[bytes], dict[bytes, Parse]]:
+        """The batch, each event's key, and the parses by key."""
+        batch = ParsedBatch.of(events, self.parser, None, self.store)
+        with self.store.begin() as connection:
+            keys = [key.version for key in batch.save(connection, run)]
+        pairs = zip(keys, batch.texts, strict=True)
+        return batch, keys, {key: batch.parses[text] for key, text in pairs if text}
+
+    def count(self, rows: int, parsed: int) -> None:
+        self.summary.rows += rows
+        self.summary.parsed += parsed
+        advance("Linking", self.table.fraction_read(), f"{self.summary.rows:,} events")

@@ -1,0 +1,92 @@
+"""Link a file of events to the writers of known texts."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from functools import partial
+from typing import Any, NamedTuple
+
+from fraudlang.batches import on_all_cores
+from fraudlang.errors import FraudlangError
+from fraudlang.jobs.linking.run import LinkRun, Rows
+from fraudlang.linking import results
+from fraudlang.linking.ratios import LINKED
+from fraudlang.linking.writers import KnownWriters
+from fraudlang.progress import advance, log
+from fraudlang.reading.columns import find_column, match_column
+from fraudlang.reading.events import Event, choose_columns, read_events
+from fraudlang.reading.tables import Table
+from fraudlang.steps.parsed_batch import event_batches
+from fraudlang.store.attributions import save_attributions, save_known_texts
+from fraudlang.store.runs import Run, finish_run
+from fraudlang.text.parsing.parse import Parse
+
+
+def read_known(
+    table: Table, author: str | None, text: tuple[str, ...], id: str | None
+) -> tuple[list[Event], list[str]]:
+    column = find_column(table.columns, "author", "author" if author is None else author)
+    assert column is not None
+    has_id = id is not None and match_column(table.columns, id)
+    columns = choose_columns(table, text=text, id=id if has_id else None)
+    if column in columns.text:
+        raise FraudlangError(f"Column {column!r} cannot be both --text and --author.")
+    events = list(read_events(table, columns))
+    names = [
+        (e.id if e.has_own_id else "") if column == columns.id else e.fields[column] for e in events
+    ]
+    return events, [name.strip() for name in names]
+
+
+class Known(NamedTuple):
+    writers: KnownWriters
+    source: str
+    keys: list[bytes]
+    ids: list[str]
+
+
+def learn_writers(
+    job: LinkRun, run: Run, events: list[Event], authors: list[str], settings: dict[str, Any]
+) -> Known:
+    keys: list[bytes] = []
+    parses: dict[bytes, Parse] = {}
+    parsed = 0
+    work = partial(job.store_batch, run=run)
+    for batch, more_keys, more_parses in on_all_cores(work, event_batches(events)):
+        keys += more_keys
+        parses |= more_parses
+        parsed += len(batch.new)
+        advance("Parsing known texts", len(keys) / len(events))
+    used = [row for row, key in enumerate(keys) if authors[row] and key in parses]
+    if len(used) < len(events):
+        log.info(f"Left out {len(events) - len(used):,} known rows with no author or no text.")
+    keys, authors = [keys[row] for row in used], [authors[row] for row in used]
+    advance("Learning the known writers")
+    writers = KnownWriters([parses[key] for key in keys], authors, **settings)
+    with job.store.begin() as connection:
+        save_known_texts(connection, keys, authors)
+    finish_run(job.store, run, len(events), parsed)
+    job.summary.parsed += parsed
+    for note in results.trial_notes(writers, settings["false_links"]):
+        log.info("%s", note)
+    return Known(writers, run.source, keys, [events[row].id for row in used])
+
+
+def attribute(job: LinkRun, events: Iterable[Event], known: Known) -> Generator[Rows]:
+    def work(some: list[Event]) -> tuple[Rows, int]:
+        batch, keys, parses = job.store_batch(some, job.run)
+        found = dict(zip(parses, known.writers.attribute([*parses.values()]), strict=True))
+        with job.store.begin() as connection:
+            masked = known.writers.topic_masked
+            save_attributions(connection, found, known.source, known.keys, masked)
+        rows = [
+            results.writer_row(event.id, status, found.get(key), known.ids)
+            for event, status, key in zip(some, batch.statuses, keys, strict=True)
+        ]
+        return rows, len(batch.new)
+
+    with closing(on_all_cores(work, event_batches(events))) as batches:
+        for rows, parsed in batches:
+            job.count(len(rows), parsed)
+            job.summary.verdicts.update(row[2] for row in rows)
+            yield rows
+    job.summary.linked = job.summary.verdicts[LINKED]
