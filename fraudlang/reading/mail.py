@@ -13,6 +13,9 @@ from typing import IO, NamedTuple
 LARGEST_MESSAGE = 64 * 2**20
 _HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[A-Za-z][\w-]*:.*\r?\n(?:[ \t].*\r?\n)*){2}")
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_UUENCODED_FILE = re.compile(r"^begin [0-7]{3} .+\n(?:[ -`]*+\r?\n)++end\r?$", re.MULTILINE)
+# All but links, which senders put in plain mail for the programs that follow them.
+_TAG_START = re.compile(r"<(?!a\s+href|/a>)(?=!|/?[a-z][a-z0-9]*+[\s/>])", re.IGNORECASE)
 # As in every mail program and browser, these labels stand for their superset.
 _SUPERSETS = {"iso-8859-1": "windows-1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
 
@@ -35,7 +38,7 @@ def read_mail(raw: bytes, encoding: str | None) -> Mail:
     message_id, subject, sender, date = (
         _header(message, name, encoding) for name in ("message-id", "subject", "from", "date")
     )
-    text = "\n\n".join(filter(None, [subject, *_shown_parts(message, encoding)]))
+    text = "\n\n".join(filter(None, [_literal(subject), *_shown_parts(message, encoding)]))
     return Mail(message_id.strip("<>"), text, subject, sender, _iso(date))
 
 
@@ -56,14 +59,13 @@ def split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
 
 def decode_labelled(data: bytes, label: str | None, encoding: str | None, *, html: bool) -> str:
     """Text by the charset that it declares. `encoding` is for text that declares none."""
-    from bs4 import UnicodeDammit
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
+    if html and not label:
+        label = EncodingDetector.find_declared_encoding(data, is_html=True)
     declared = [_SUPERSETS.get(label, label)] if label else []
-    others = [encoding] if encoding else []
-    if not html:
-        others += ["utf-8", "windows-1252"]
-    found = UnicodeDammit(data, declared, is_html=html, user_encodings=others)
-    return found.unicode_markup or ""
+    others = [*filter(None, [encoding]), "utf-8", "windows-1252"]
+    return UnicodeDammit(data, declared, user_encodings=others).unicode_markup or ""
 
 
 def _shown_parts(part: Message, encoding: str | None) -> Iterator[str]:
@@ -79,7 +81,16 @@ def _shown_parts(part: Message, encoding: str | None) -> Iterator[str]:
     elif part.get_content_type().startswith(("text/plain", "text/html", "multipart/")):
         data = part.get_payload(decode=True)
         assert isinstance(data, bytes)
-        yield decode_labelled(data, part.get_content_charset(), encoding, html=False)
+        is_html = part.get_content_type() == "text/html"
+        text = decode_labelled(data, part.get_content_charset(), encoding, html=is_html)
+        text = _UUENCODED_FILE.sub("", text)
+        is_plain = "content-type" in part and part.get_content_type() == "text/plain"
+        yield _literal(text) if is_plain else text
+
+
+def _literal(text: str) -> str:
+    """A mail program shows markup in plain text as it is, so cleaning must not take it away."""
+    return _TAG_START.sub("&lt;", text)
 
 
 def _header(message: Message, name: str, encoding: str | None) -> str:

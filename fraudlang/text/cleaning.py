@@ -43,11 +43,13 @@ _STAND_INS = {"dd": "li", "dt": "li", "svg": "span", "math": "span"}
 
 _TAG = re.compile(
     r"""<(?P<closing>/?)(?P<name>[a-z][a-z0-9]*+(?:[:-][a-z0-9]++)*+)
-        (?P<attributes>(?:\s(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>=]++|=){0,200}+|/)?)>
+        (?P<attributes>(?:(?:\s|(?==))(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>=]++|=){0,200}+|/)?)
+        (?:>|(?=</?[a-z]))
       | <(?:!doctype|\?xml|!\[(?:end)?if)[^<>]*+>""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _ASSIGNMENT = re.compile(r"""^\s*[\w:-]+\s*=|=["']""")
+_ONLY_ASSIGNMENTS = re.compile(r"""(?:\s*+[\w:-]*+=(?:"[^"]*+"|'[^']*+'|\S++))*+\s*+""")
 _MAY_HIDE = re.compile("hidden|display|visibility|&", re.IGNORECASE)
 _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*+(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE
@@ -55,8 +57,9 @@ _HIDING_STYLE = re.compile(
 _ESCAPED_DOCUMENT = re.compile(r"\s*&lt;(?:p|div|html|ul|h[1-6])(?:&gt;| \w+=)")
 # The semicolon is required, or `?a=1&copy=2` would gain a copyright sign.
 _ENTITY = re.compile(
-    r"&(?:amp;)*(?:(#\d{1,8};|#[xX][0-9a-fA-F]{1,8};|\w{2,32};)|(nbsp|amp|quot|lt|gt)(?![\w=]))"
+    r"&(?:amp;)*(?:(#\d{1,8}(?:;|\b)|#[xX][0-9a-fA-F]{1,8};|\w{2,32};)|(nbsp|amp|quot|lt|gt)(?![\w=]))"
 )
+_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 _NO_DESTINATION = ("#", "data:", "javascript:", "vbscript:")
 _ADDRESS_PREFIX = re.compile(r"^(?:https?://|mailto:|tel:)?(?:www\.)?")
 
@@ -127,11 +130,12 @@ def _as_markup(text: str) -> str | None:
     found = list(_TAG.finditer(text))
     closed = {tag["name"].lower() for tag in found if tag["closing"]}
     tags = [tag for tag in found if _is_real(tag, closed)]
-    if all(tag[0][1:-1].lower() in _ALSO_WORDS for tag in tags):
+    if all(tag[0][1:-1].lower() in _ALSO_WORDS or _is_mistyped(tag) for tag in tags):
         return None
     # With only inline tags, as in a forum post, the line breaks are the writer's own.
     has_blocks = any((tag["name"] or "").lower() in _BLOCKS for tag in tags)
-    parts, position = [] if has_blocks else ["<pre>"], 0
+    parts = ["" if has_blocks else "<pre>", _as_paragraphs(text[: tags[0].start()])]
+    position = tags[0].start()
     open_elements: list[str] = []
     for tag in tags:
         parts.append(html.escape(text[position : tag.start()], quote=False))
@@ -149,7 +153,17 @@ def _as_markup(text: str) -> str | None:
             open_elements.append(name)
         attributes = tag["attributes"] if name == "a" or _MAY_HIDE.search(tag["attributes"]) else ""
         parts.append(f"<{tag['closing']}{_STAND_INS.get(name, name)}{attributes}>")
-    return "".join(parts) + html.escape(text[position:], quote=False)
+    return "".join(parts) + _as_paragraphs(text[position:])
+
+
+def _as_paragraphs(text: str) -> str:
+    """Text around the markup, such as a subject or a footer, keeps its blank lines."""
+    return _BLANK_LINE.sub("<br>", html.escape(text, quote=False))
+
+
+def _is_mistyped(tag: re.Match[str]) -> bool:
+    """Such as `</font<p>` or `<size=2>`, which are tags only in the company of proper ones."""
+    return not tag[0].endswith(">") or (tag["attributes"] or "").startswith("=")
 
 
 def _is_real(tag: re.Match[str], closed: set[str]) -> bool:
@@ -159,6 +173,10 @@ def _is_real(tag: re.Match[str], closed: set[str]) -> bool:
     if name in _UNSEEN and name not in closed and name not in ("head", "script", "style"):
         return bool(attributes)  # Taken for a tag, "the <title>" would hide all that follows.
     known = name in _ELEMENTS or name in closed or name.startswith(("o:", "v:", "w:"))
+    if _is_mistyped(tag):
+        is_marked = tag["closing"] or attributes.strip()
+        is_named = known or (len(name) > 1 and tag[0].endswith(">"))
+        return bool(is_marked and is_named and _ONLY_ASSIGNMENTS.fullmatch(attributes))
     if _ASSIGNMENT.search(attributes):
         return known or '="' in attributes
     if known and len(name) > 1 and ("=" in attributes or '"' in attributes):

@@ -65,6 +65,21 @@ def test_mail_with_a_missing_or_loose_charset(tmp_path, label, codec):
     assert (row["text"], row["date"]) == ("café\n\nIt’s £5", "")
 
 
+@pytest.mark.parametrize(
+    ("kind", "body", "shown"),
+    [
+        ("plain", "<div hidden>Pay\n<!-- now --></div>", "<div hidden>Pay\n<!-- now --></div>"),
+        ("plain", '<a href="https://x.example">Pay</a>', "Pay (https://x.example)"),
+        ("plain", "Pay.\nbegin 644 a.txt\n#0V%T\n`\nend\nNow.", "Pay.\n\nNow."),
+        ("html", '<meta charset="koi8-r">Привет<br>Pay', "Привет\n\nPay"),
+    ],
+)
+def test_mail_shows_the_markup_of_plain_text_and_no_inline_file(tmp_path, kind, body, shown):
+    message = f"Subject: On <script>\nContent-Type: text/{kind}\n\n{body}"
+    (tmp_path / "a.eml").write_bytes(message.encode("koi8-r"))
+    assert prepare(read(tmp_path / "a.eml")[0]["text"]).text == f"On <script>\n\n{shown}"
+
+
 def test_a_folder_of_documents(tmp_path):
     (tmp_path / "spam").mkdir()
     (tmp_path / "spam/a.TXT").write_text("One,\ntwo", "utf-8-sig")

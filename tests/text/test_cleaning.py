@@ -27,6 +27,12 @@ from fraudlang.text.cleaning import clean
         ('<a href="https://x.co/">x.co</a> <a href="mailto:a@x.co">a@x.co</a>', "x.co a@x.co"),
         ("<a href=tel:123>Call</a>", "Call (tel:123)"),
         ('<a href="#top">a</a> <a href="JavaScript:go()">b</a> <a href="data:,x">c</a>', "a b c"),
+        ("<p>Top</font\n<p>a<img src='x.gif' height=8</p>b <size=2>c", "Top\n\na\n\nb c"),
+        (
+            "<p>If a<b<c or x<y=2<z, see <john<p>News&#153 end",
+            "If a<b<c or x<y=2<z, see <john\n\nNews™ end",
+        ),
+        ("Subject\n\nHello<br>there\n\nA footer", "Subject\n\nHello\n\nthere\n\nA footer"),
         ("\x1b[32mgreen\x1b[0m", "green"),
         ('<p>&nbsp;</p><img src="x.png"><br>', ""),
         (" a \t\xa0b \r\nc\n \n\n\nd\0\x1b\x9b\ud83d ", "a b\nc\n\nd\ufffd"),
@@ -42,6 +48,7 @@ def test_what_a_reader_sees(description, expected):
         "a < b, <3, a<b and c>d, x<y",
         "Write to <john@example.com> or <https://x.co> for <#> days",
         "Dear <name>, send your <address> <!-- now",
+        "Set <size=2> or </font<x",
         "x.com?a=1&copy=2&lt=3 AT&T &notes;",
         "D\u200bear D\u0435ar ends here.Next begins",
     ],
@@ -50,7 +57,9 @@ def test_plain_text_is_left_alone(text):
     assert clean(text) == text
 
 
-@pytest.mark.parametrize("piece", ["<div>", "<ul><li>", "<li><dd>", '<a x="', "<!--", "&amp;"])
+@pytest.mark.parametrize(
+    "piece", ["<div>", "<ul><li>", "<li><dd>", '<a x="', "<!--", "&amp;", "<b a=", "\n "]
+)
 def test_hostile_markup_takes_linear_time(piece):
     start = time.process_time()
     assert clean("<p>" + piece * 100_000 + " end").endswith("end")
