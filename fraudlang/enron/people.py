@@ -1,5 +1,6 @@
 """Read the table of people, set aside what is no person, and mend the known errors."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from fraudlang.arrays import Booleans, Floats
 from fraudlang.enron.features import COLUMNS, PAY, TOTALS, features_for
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
-from fraudlang.reading.columns import find_column, match_column
+from fraudlang.reading.columns import find_column, listed_columns, match_column
 from fraudlang.reading.events import as_names
 from fraudlang.reading.formats import ColumnFormat, texts_of
 from fraudlang.reading.tables import open_table
@@ -102,7 +103,7 @@ def name_column(columns: Sequence[str], asked: str | None, remembered: str | Non
             return found
     raise FraudlangError(
         "Cannot tell which column holds the names. Name it with --id. "
-        f"The columns are: {', '.join(repr(name[:60]) for name in columns[:60])}."
+        f"The columns are: {listed_columns(columns)}."
     )
 
 
@@ -111,7 +112,7 @@ def names_in(table: pa.Table, column: str | None) -> list[str]:
 
 
 def plain_name(name: str) -> str:
-    return " ".join(name.upper().split())
+    return " ".join(unicodedata.normalize("NFKC", name).upper().split())
 
 
 def check(rows: Rows, names: Sequence[str]) -> list[str]:
@@ -155,7 +156,7 @@ def _design(table: pa.Table, choices: Choices) -> Design:
     features = features_for(found, mail=choices.mail)
     formats = []
     for name in (feature.name for feature in features if feature.op == "value"):
-        column = ColumnFormat.infer(name, table[found[name]])
-        formats.append(column if column.kind == "number" else ColumnFormat(name, "number"))
+        currency = ColumnFormat.infer(name, table[found[name]], decimal=".").currency
+        formats.append(ColumnFormat(name, "number", "", currency))  # whole dollars, or counts
     roles = Roles(label, as_names(choices.fraud), name_column(columns, choices.id))
     return Design(roles, tuple(formats), features)

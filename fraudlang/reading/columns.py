@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from fraudlang.errors import FraudlangError
@@ -30,7 +31,7 @@ _USUAL_NAMES = {
 
 
 def _loose(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 _GROUPS = {
@@ -52,7 +53,7 @@ def match_column(columns: Sequence[str], name: str) -> str | None:
     matches = [column for column in columns if _loose(column) == _loose(name)]
     if len(matches) > 1:
         raise FraudlangError(
-            f"The name {name!r} fits several columns: {_listed(matches)}. "
+            f"The name {name!r} fits several columns: {listed_columns(matches)}. "
             "Give one exactly as it is spelt, or rename the others."
         )
     return matches[0] if matches else None
@@ -69,7 +70,7 @@ def find_column(columns: Sequence[str], role: str, requested: str | None = None)
         candidates = [column for column in columns if _loose(column) in group]
         if len(candidates) > 1:
             raise FraudlangError(
-                f"Several columns could be the {role}: {_listed(candidates)}. "
+                f"Several columns could be the {role}: {listed_columns(candidates)}. "
                 f"Choose with --{role}, as in --{role} {candidates[0]!r}."
             )
         if candidates:
@@ -82,10 +83,11 @@ def _absent(columns: Sequence[str], role: str, requested: str) -> str:
     closest = difflib.get_close_matches(_loose(requested), by_loose_name, n=1)
     hint = f" Did you mean {by_loose_name[closest[0]]!r}?" if closest else ""
     return (
-        f"There is no column {requested!r} for --{role}.{hint} The columns are: {_listed(columns)}."
+        f"There is no column {requested!r} for --{role}.{hint} "
+        f"The columns are: {listed_columns(columns)}."
     )
 
 
-def _listed(columns: Sequence[str], most: int = 60) -> str:
+def listed_columns(columns: Sequence[str], most: int = 60) -> str:
     more = f" and {len(columns) - most} more" if len(columns) > most else ""
     return ", ".join(repr(column[:60]) for column in columns[:most]) + more

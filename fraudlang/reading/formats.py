@@ -34,7 +34,7 @@ class AmbiguousFormat(FraudlangError):
 class ColumnFormat:
     name: str
     kind: Literal["number", "date", "category"]
-    decimal: str = "."
+    decimal: str = "."  # empty where the numbers are known to be whole
     currency: str = ""
     day_first: bool | None = None  # None where the dates showed no need for an order
 
@@ -109,7 +109,7 @@ class ColumnFormat:
         if self.kind == "date":
             if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
                 return dates.seconds_of(cells)
-            return dates.read_dates(filled_texts(cells), self.day_first)
+            return self._typed_dates(filled_texts(cells))
         if self.kind == "category":
             raise TypeError(f"column {self.name!r} holds categories, not numbers")
         if pa.types.is_integer(cells.type):
@@ -117,20 +117,38 @@ class ColumnFormat:
         elif not pa.types.is_float64(cells.type) and _is_number(cells.type):
             cells = cells.cast(pa.string())  # so that 0.1 does not become 0.10000000149
         elif not _is_number(cells.type):
-            cells = texts_of(cells)
-            # Most files need no trimming, and a cast that fails is slow, so try a few cells first.
-            quick = self.decimal == "." and numbers.plain_numbers(cells[:200]) is not None
-            if quick and (plain := numbers.plain_numbers(cells)) is not None:
-                return plain
-            texts = filled_texts(cells)
-            found = numbers.read_numbers(texts, self.decimal, self.currency)
-            if np.isnan(found).sum() > texts.null_count:
-                # A file that was saved in another locale shows it in cells such as 12,50.
-                mark = numbers.decimal_mark(texts.drop_null()) or self.decimal
-                if mark != self.decimal:
-                    return numbers.read_numbers(texts, mark, self.currency)
-            return found
+            return self._typed_numbers(texts_of(cells))
         return numbers.read_numbers(cells, ".")
+
+    def _typed_dates(self, texts: pa.Array) -> Floats:
+        from fraudlang.reading import dates
+
+        found = dates.read_dates(texts, self.day_first)
+        if np.isnan(found).sum() > texts.null_count:
+            # A file that was saved in another locale shows it in cells such as 13/04/2024.
+            day_first = dates.day_comes_first(texts.drop_null())
+            if day_first not in (None, self.day_first):
+                return dates.read_dates(texts, day_first)
+        return found
+
+    def _typed_numbers(self, cells: pa.Array) -> Floats:
+        from fraudlang.reading import numbers
+
+        usual = self.decimal or "."
+        if not self.decimal:
+            cells = numbers.without_lone_separators(cells)
+        # Most files need no trimming, and a cast that fails is slow, so try a few cells first.
+        quick = usual == "." and numbers.plain_numbers(cells[:200]) is not None
+        if quick and (plain := numbers.plain_numbers(cells)) is not None:
+            return plain
+        texts = filled_texts(cells)
+        found = numbers.read_numbers(texts, usual, self.currency)
+        if np.isnan(found).sum() > texts.null_count:
+            # A file that was saved in another locale shows it in cells such as 12,50.
+            mark = numbers.decimal_mark(texts.drop_null()) or usual
+            if mark != usual:
+                return numbers.read_numbers(texts, mark, self.currency)
+        return found
 
     def unreadable(self, values: Cells) -> Booleans:
         """The cells that hold something, but not something in this format."""

@@ -1,6 +1,7 @@
 """Reading verdicts as fraudulent, legitimate or unlabelled."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -48,8 +49,8 @@ def read_labels(
 
 
 def _normalise(value: str) -> str:
-    value = " ".join(value.split()).strip("\"' ").casefold()
-    whole_number = re.fullmatch(r"(-?\d+)[.,]0+", value)
+    value = " ".join(unicodedata.normalize("NFKC", value).split()).strip("\"' ").casefold()
+    whole_number = re.fullmatch(r"(-?\d+)(?:[.,]0+)?(?:e[-+]?0+)?", value)
     return whole_number[1] if whole_number else value
 
 

@@ -50,6 +50,11 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
         return None
 
 
+def without_lone_separators(texts: pa.Array) -> pa.Array:
+    """For whole numbers, among which `1.234` and `1,234` can only be 1234."""
+    return pc.replace_substring_regex(texts, r"^([^\d.,]*[1-9]\d?\d?)[.,](\d{3}\D*)$", r"\1\2")
+
+
 def looks_like_number(texts: pa.Array) -> Booleans:
     digits = _parts(texts)["digits"]
     return _fits(digits, ".") | _fits(digits, ",")

@@ -83,7 +83,6 @@ def test_a_hint_settles_only_what_is_open():
         (["1,5"], ["1.2.3,4,5"]),
         (["$5"], ["€5"]),
         (["2024-03-04"], ["03/04/2024", "2024-02-30", "2024-03-04 25:00", "17", "20240304"]),
-        (["13/04/2024"], ["04/13/2024"]),
     ],
 )
 def test_another_format_is_unreadable_rather_than_wrong(trained_on, cells):
@@ -97,3 +96,15 @@ def test_a_later_file_in_another_locale_reads_the_same():
     amounts = ColumnFormat.infer("x", ["1.5", "2.25"])
     assert amounts.numbers(["1.234,50", "12,5", "2.000"]).tolist() == [1234.5, 12.5, 2000]
     assert amounts.unreadable(["1.5"] * 30 + ["12,5"]).tolist() == [False] * 30 + [True]
+
+
+@pytest.mark.parametrize("trained_on", ["2024-04-13", "13/04/2024"])
+def test_a_later_file_may_show_another_order_of_day_and_month(trained_on):
+    dates = ColumnFormat.infer("x", [trained_on])
+    found = dates.numbers(["04/12/2024", "04/13/2024"])
+    assert found.tolist() == [moment(2024, 4, 12), moment(2024, 4, 13)]
+
+
+def test_among_whole_numbers_either_mark_groups_thousands():
+    found = ColumnFormat("x", "number", "").numbers(["1.234", "$1,234", "(12.000)", "1234.0", ""])
+    np.testing.assert_array_equal(found, [1234, 1234, -12000, 1234, NAN])
