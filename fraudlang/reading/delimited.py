@@ -27,7 +27,13 @@ _SAMPLE_CHARACTERS = 2**17
 def read_delimited(text: IO[str], name: str) -> Contents:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     sample = text.readlines(_SAMPLE_CHARACTERS)
-    layout = find_layout(sample)
+    try:
+        layout = find_layout(sample)
+    except csv.Error as error:
+        raise FraudlangError(
+            f"Cannot read {name}: one of its first rows is over {_LONGEST_CELL // 2**20} MB. "
+            "Shorten it, or leave out the column that holds files or images."
+        ) from error
     if layout is None:
         return Contents([], [])
     if any("\n" in cell and layout.separator in cell.partition("\n")[2] for cell in layout.header):

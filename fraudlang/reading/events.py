@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
-from fraudlang.reading.columns import find_column, match_column, usual_roles
+from fraudlang.reading.columns import find_column, listed_columns, match_column, usual_roles
 from fraudlang.reading.labels import read_labels
 from fraudlang.reading.tables import Table
 
@@ -133,7 +133,7 @@ def required_column(table: Table, role: str, requested: str | None) -> str:
     if found is None:
         raise FraudlangError(
             f"Cannot tell which column of {table.name} is the {role}. Name it with --{role}. "
-            f"The columns are: {', '.join(repr(name[:60]) for name in table.columns[:60])}."
+            f"The columns are: {listed_columns(table.columns)}."
             + " For a table with no text, use `fraudlang transactions`."
             * (role == "text")
         )

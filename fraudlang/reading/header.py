@@ -56,13 +56,13 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     trimmed = [name.replace("\ufeff", "").strip() for name in header]
     taken = set(trimmed)
     names: dict[str, None] = {}
+    copies: dict[str, int] = {}
     for position, name in enumerate(trimmed, start=1):
         if not name or name in names:
             stem = name = name or f"column_{position}"
-            copy = 1
             while name in taken:
-                copy += 1
-                name = f"{stem}_{copy}"
+                copies[stem] = copies.get(stem, 1) + 1
+                name = f"{stem}_{copies[stem]}"
             taken.add(name)
         names[name] = None
     return list(names)

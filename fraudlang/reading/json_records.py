@@ -8,10 +8,10 @@ from fraudlang.errors import FraudlangError
 from fraudlang.reading.cells import JsonNumber, cell_text
 from fraudlang.reading.columns import usual_roles
 from fraudlang.reading.header import distinct_names
-from fraudlang.reading.records import Contents, Record
+from fraudlang.reading.records import Contents, Record, check_width
 
 LARGEST_DOCUMENT = 200 * 2**20
-_MOST_KEYS = 10_000
+_TOO_DEEP = "a row is nested too deeply to read; flatten it"
 _decode = json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, strict=False).decode
 
 
@@ -23,8 +23,7 @@ def read_json(text: IO[str], name: str, *, lines: bool) -> Contents:
             return Contents(_header(keys), _line_records(text, keys))
     items = _find_records(_parse_document(text, name), name)
     keys = _keys(items, name)
-    records = (([cell_text(item.get(key)) for key in keys], None) for item in items)
-    return Contents(_header(keys), records, row_count=len(items))
+    return Contents(_header(keys), (_record(item, keys) for item in items), row_count=len(items))
 
 
 def _is_one_object_per_line(text: IO[str]) -> bool:
@@ -41,8 +40,11 @@ def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str | None]]:
             continue
         try:
             item = _decode(line.lstrip("\ufeff"))
-        except (json.JSONDecodeError, RecursionError):
+        except json.JSONDecodeError:
             item = None
+        except RecursionError:
+            yield {}, _TOO_DEEP
+            continue
         if isinstance(item, dict):
             yield item, None
         else:
@@ -51,18 +53,21 @@ def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str | None]]:
 
 def _line_records(text: IO[str], keys: list[str]) -> Iterator[Record]:
     for item, problem in _parse_lines(text):
-        yield [cell_text(item.get(key)) for key in keys], problem
+        yield _record(item, keys, problem)
+
+
+def _record(item: dict[str, Any], keys: list[str], problem: str | None = None) -> Record:
+    try:
+        return [cell_text(item.get(key)) for key in keys], problem
+    except RecursionError:
+        return [""] * len(keys), _TOO_DEEP
 
 
 def _keys(items: Iterable[dict[str, Any]], name: str) -> list[str]:
     keys: dict[str, None] = {}
     for item in items:
         keys.update(dict.fromkeys(item))
-        if len(keys) > _MOST_KEYS:
-            raise FraudlangError(
-                f"{name} has over {_MOST_KEYS:,} different keys, so it is hardly a table. "
-                "Write one object per row, with the column names as keys."
-            )
+        check_width(len(keys), name)
     return list(keys)
 
 

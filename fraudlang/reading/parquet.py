@@ -53,4 +53,6 @@ def cell_texts(column: pa.Array) -> list[str]:
 
 
 def _damaged(name: str, error: Exception) -> FraudlangError:
-    return FraudlangError(f"Cannot read {name} as Parquet: {error} Copy or export it again.")
+    too_large = isinstance(error, MemoryError)
+    advice = "Leave out its largest cells" if too_large else "Copy or export it again"
+    return FraudlangError(f"Cannot read {name} as Parquet: {str(error).rstrip('.')}. {advice}.")

@@ -31,8 +31,7 @@ def read_pickle(stream: IO[bytes], name: str) -> Contents:
     try:
         rows = _build(data, name)
         columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-        cells = [[key, *map(row.get, columns)] for key, row in rows.items()]
-        if any(isinstance(cell, dict) for row in cells for cell in row):
+        if any(isinstance(cell, dict) for row in rows.values() for cell in row.values()):
             raise TypeError("a cell holds a dictionary")
     except FraudlangError:
         raise
@@ -41,8 +40,9 @@ def read_pickle(stream: IO[bytes], name: str) -> Contents:
             f"{name} is damaged, or is not a pickle of one dictionary per row. Copy it again, or "
             "save the table as CSV."
         ) from error
-    records = [(list(map(cell_text, row)), None) for row in cells]
-    return Contents(["name", *map(cell_text, columns)], records, row_count=len(records))
+    cells = ([key, *map(row.get, columns)] for key, row in rows.items())
+    records = ((list(map(cell_text, row)), None) for row in cells)
+    return Contents(["name", *map(cell_text, columns)], records, row_count=len(rows))
 
 
 def _build(data: bytes, name: str) -> Any:

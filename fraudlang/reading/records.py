@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from fraudlang.errors import FraudlangError
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
 BATCH_BYTES = 4 * 2**20
+_MOST_COLUMNS = 16_384  # as in a spreadsheet
 
 # One cell for each column, and what is wrong with the row, if anything.
 Record = tuple[Sequence[str], str | None]
@@ -32,6 +35,14 @@ class Contents:
     batches: Iterable[Marked] | None = None
     # Only where the position in the file says nothing about progress.
     row_count: int | None = None
+
+
+def check_width(columns: int, name: str) -> None:
+    if columns > _MOST_COLUMNS:
+        raise FraudlangError(
+            f"{name} has over {_MOST_COLUMNS:,} columns. Save only those that you need, with one "
+            "row, or one object, for each event."
+        )
 
 
 def batch_records(records: Iterable[Record]) -> Iterator[Marked]:

@@ -2,34 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
 import lzma
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.delimited import read_delimited
 from fraudlang.reading.header import distinct_names
-from fraudlang.reading.json_records import read_json
-from fraudlang.reading.line_limit import LineLimit
-from fraudlang.reading.pickles import read_pickle
-from fraudlang.reading.records import Contents, Marked, batch_records
+from fraudlang.reading.readers import read_contents
+from fraudlang.reading.records import Contents, Marked, batch_records, check_width
 from fraudlang.reading.unpacking import Unpacked, unpack
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"])')
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"}
-_COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 _ENCODING_ADVICE = (
     'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
     '--encoding utf-16 for its "Unicode text". Or save it as UTF-8.'
@@ -62,9 +52,10 @@ def open_table(
                 name or str(source), read_folder(folder, encoding), None, encoding, ExitStack()
             )
         file = unpack(source, name, stack)
-        contents = _read(file, name, encoding, sheet, stack)
+        contents = read_contents(file, name, encoding, sheet, stack)
         if not contents.header:
             raise FraudlangError(f"{name} is empty: it has no columns. Check the export.")
+        check_width(len(contents.header), name)
         return Table(name, contents, file, encoding, stack.pop_all())
 
 
@@ -128,37 +119,6 @@ class Table:
         return None if not self._file or self._file.on_disk.closed else self._file.fraction_read()
 
 
-def _read(
-    file: Unpacked, name: str, encoding: str | None, sheet: str | None, stack: ExitStack
-) -> Contents:
-    if file.kind == "workbook":
-        from fraudlang.reading.workbook import read_workbook
-
-        return read_workbook(file.stream, name, sheet)
-    if sheet is not None:
-        raise FraudlangError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if file.kind == "parquet":
-        from fraudlang.reading.parquet import read_parquet
-
-        return read_parquet(file.stream, name)
-    if file.kind == "pickle":
-        return read_pickle(file.stream, name)
-    start = file.stream.read(8192)
-    file.stream.seek(0)
-    if start[257:262] == b"ustar" and b"\0" in start[:257]:
-        raise FraudlangError(f"{name} is a tar archive. Unpack it, and name the table or folder.")
-    # A lone .txt file is a list of texts, and a table is never taken for mail.
-    if not _TABLE_SUFFIXES & set(Path(name.lower()).suffixes):
-        from fraudlang.reading.documents import document_kind, read_document
-
-        if kind := document_kind(_COMPRESSION.sub("", name), start):
-            return read_document(file.stream, name, kind, encoding)
-    is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
-    limited: Any = LineLimit(file.stream, name)
-    text = io.TextIOWrapper(limited, "utf-8-sig" if is_utf8 else encoding, newline="")
-    return _read_text(stack.enter_context(text), name)
-
-
 def _check_encoding(encoding: str | None) -> None:
     try:
         b" ".decode(encoding or "utf-8", errors="ignore")
@@ -166,22 +126,6 @@ def _check_encoding(encoding: str | None) -> None:
         raise FraudlangError(
             f"--encoding {encoding!r} is not known. Usual ones are utf-8, cp1252 and utf-16."
         ) from error
-
-
-def _read_text(text: IO[str], name: str) -> Contents:
-    start = text.read(4096)
-    text.seek(0)
-    if "\0" in start.partition("\n")[0][:200]:
-        # UTF-16 with no byte-order mark passes for UTF-8 that is full of NULs.
-        raise FraudlangError(
-            f"{name} starts with NUL bytes, so it is not a table or not in this encoding. "
-            "If it is UTF-16 text, give --encoding utf-16-le or --encoding utf-16-be."
-        )
-    suffixes = set(Path(name.lower()).suffixes)
-    named_json = suffixes & {".json", ".jsonl", ".ndjson"} and not suffixes & {".csv", ".tsv"}
-    if named_json or _JSON_START.match(start):
-        return read_json(text, name, lines=bool(suffixes & {".jsonl", ".ndjson"}))
-    return read_delimited(text, name)
 
 
 @contextmanager
@@ -194,7 +138,7 @@ def _explained_failures(name: str, encoding: str | None) -> Iterator[None]:
         ) from error
     except RecursionError as error:
         raise FraudlangError(f"{name} is nested too deeply to read. Flatten it.") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         # Decompressors raise OSError too, but without the system's own explanation.
         cause = getattr(error, "strerror", None) or (
             f"it seems damaged or cut short ({error}). Copy or export it again"

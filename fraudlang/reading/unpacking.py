@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import shutil
@@ -18,6 +19,7 @@ from fraudlang.reading.pickles import is_pickle
 Kind = Literal["text", "parquet", "workbook", "pickle"]
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _MOST_LAYERS = 4
+_LARGEST_COPY = 2**30
 
 
 class Unpacked(NamedTuple):
@@ -45,18 +47,18 @@ def unpack(source: str | Path, name: str, stack: ExitStack) -> Unpacked:
         elif start.startswith(b"\xfd7zXZ\0"):
             opened = lzma.LZMAFile(stream)  # noqa: SIM115 (closed by the stack)
         elif start.startswith(b"\x28\xb5\x2f\xfd"):
-            import pyarrow as pa
+            from fraudlang.reading.zstandard import ZstandardFile
 
-            opened = on_disk = _spool(pa.CompressedInputStream(stream, "zstd"), stack)
+            opened = io.BufferedReader(ZstandardFile(stream))
         elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if _WORKBOOK_PARTS & set(archive.namelist()):
-                return _for_random_access(stream, "workbook", on_disk, stack)
+                return _for_random_access(stream, "workbook", name, on_disk, stack)
             opened = _only_member(archive, name)
         elif start.startswith(b"\xd0\xcf\x11\xe0"):
-            return _for_random_access(stream, "workbook", on_disk, stack)
+            return _for_random_access(stream, "workbook", name, on_disk, stack)
         elif start.startswith(b"PAR1") and not start.isalnum():
-            return _for_random_access(stream, "parquet", on_disk, stack)
+            return _for_random_access(stream, "parquet", name, on_disk, stack)
         elif is_pickle(start) or name.lower().endswith((".pkl", ".pickle")):
             return Unpacked(stream, "pickle", on_disk)
         else:
@@ -85,10 +87,16 @@ def _spool(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
 
 
 def _for_random_access(
-    stream: IO[bytes], kind: Kind, on_disk: IO[bytes], stack: ExitStack
+    stream: IO[bytes], kind: Kind, name: str, on_disk: IO[bytes], stack: ExitStack
 ) -> Unpacked:
     stream.seek(0)
     if stream is not on_disk:  # Each seek back would decompress from the start again.
+        if stream.seek(_LARGEST_COPY) == _LARGEST_COPY:
+            raise FraudlangError(
+                f"{name} unpacks to over {_LARGEST_COPY // 2**30} GB, and its format cannot be "
+                "read as a stream. Unpack it first."
+            )
+        stream.seek(0)
         stream = _spool(stream, stack)
     return Unpacked(stream, kind, stream)
 

@@ -41,7 +41,8 @@ def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Contents:
         return _read_sheet(workbook.get_sheet_by_name(found, load_merged_cells=False))
     except CalamineError as error:
         raise FraudlangError(
-            f"Cannot read {name} as a workbook: {error}. Save it again, without a password."
+            f"Cannot read {name} as a workbook: {error}. Save it again, without a password and "
+            "without stray cells far from the table."
         ) from error
 
 
@@ -75,6 +76,8 @@ def _read_sheet(sheet: CalamineSheet) -> Contents:
     position = find_header(sample)
     if position is None:
         return Contents([], [])
-    body = (list(map(cell_text, row)) for row in islice(rows, position + 1, None))
+    # One stray cell at the foot of a sheet brings a million empty rows.
+    below = (row for row in islice(rows, position + 1, None) if row.count("") < len(row))
+    body = (list(map(cell_text, row)) for row in below)
     records = ((cells, None) for cells in body if filled_width(cells))
     return Contents(sample[position], records, row_count=len(rows) - position - 1)

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading import delimited, json_records, workbook
+from fraudlang.reading import delimited, json_records, unpacking, workbook
 from fraudlang.reading.tables import open_table
 
 CSV = 'id,text\n007,"Pay, now\nor ""never"""\n1e5,null\nNA,Café\n'
@@ -202,6 +202,26 @@ def test_json_lines_keep_late_keys_and_broken_lines(save):
     assert last == ({"id": "3", "text": "late"}, None)
 
 
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_a_line_nested_too_deeply_spoils_only_its_row(save, depth):
+    content = '{"id": 1, "tags": ' + "[" * depth + "]" * depth + '}\n{"id": 2}\n'
+    with open_table(save(content, "events.jsonl")) as table:
+        deep, plain = table.rows()
+    assert "nested too deeply" in deep.problem
+    assert (plain.values["id"], plain.problem) == ("2", None)
+
+
+def test_an_oversized_first_row_is_not_called_damaged(save):
+    with pytest.raises(FraudlangError, match="first rows is over 64 MB"):
+        read(save("id,text\n1," + "a" * (2**26 + 1)))
+
+
+def test_a_compressed_file_that_must_be_copied_has_a_limit(save, monkeypatch):
+    monkeypatch.setattr(unpacking, "_LARGEST_COPY", 10)
+    with pytest.raises(FraudlangError, match="Unpack it first"):
+        read(save(gzip.compress(pd.DataFrame(ROWS).to_parquet())))
+
+
 def test_parquet_is_typed_in_batches_and_text_in_rows(tmp_path):
     path = tmp_path / "events.parquet"
     columns = {"id": [7.0, None], "rate": pa.array([0.1, 2], pa.float32()), "tags": [["a"], None]}
@@ -244,8 +264,11 @@ def test_formats_read_whole_have_a_limit(save, monkeypatch):
         (b"PAR1\x15\x04 and no more", "as Parquet"),
         (zipped("a", ["a.csv", "b.csv"]), "holds 2 files"),
         (zipped("a", ["xl/workbook.xml"]), "as a workbook"),
+        (pa.compress(CSV.encode(), "zstd", True)[:-9], "cut short"),
+        ("id,text" + ",a" * 16_383, "over 16,384 columns"),
+        (json.dumps([{n: 1} for n in range(16_385)]), "over 16,384 columns"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_unreadable_files_get_a_message(save, content, message):
     with pytest.raises(FraudlangError, match=message):
