@@ -2,7 +2,7 @@
 -- Settings: event_id (default: the highest-scoring event), source (default: any).
 with candidates as not materialized (
     select * from fraudlang.latest_scores
-    where source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+    where coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
         and score is not null
 ), chosen as (
     select event_key, model, score from candidates

@@ -4,7 +4,7 @@
 with chosen as (
     select event_key, label from fraudlang.events
     where text_hash is not null
-        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+        and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
 ), verdicts as (
     select event_key, label as fraud, 'labels' as basis from chosen where label is not null
     union all

@@ -6,6 +6,7 @@ with waiting as not materialized (
     where may_be_queued and not exists (
         select from fraudlang.event_versions e
         where e.lineage = s.lineage and e.label is not null and e.description = s.description
+        offset 0  -- one index probe for each event that is asked for
     )
 ), queue as (
     -- Only one side runs. Apart, each can use the index that suits it.

@@ -4,6 +4,6 @@ select r.model, why.feature, avg(why.contribution) as mean_contribution, count(*
 from fraudlang.latest_row_scores r,
     fraudlang.reasons_of(r.model, r.contributions, r.feature_values) why
 where r.flagged
-    and r.source = coalesce(nullif(current_setting('fraudlang.source', true), ''), r.source)
+    and coalesce(r.source = nullif(current_setting('fraudlang.source', true), ''), true)
 group by 1, 2
 order by 1, 3 desc;

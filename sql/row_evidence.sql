@@ -2,7 +2,7 @@
 -- Settings: id (default: the highest flagged row), source (default: all).
 with candidates as not materialized (
     select * from fraudlang.latest_row_scores
-    where source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+    where coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
 ), chosen as (
     select * from candidates where row_id = current_setting('fraudlang.id', true)
     union all (

@@ -8,7 +8,7 @@ from (
             select from fraudlang.verdicts v
             where v.source = r.source and v.event_id = r.row_id and v.content = r.content
         )
-        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+        and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
     order by score desc
     limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
 ) queue,

@@ -6,7 +6,7 @@ from (
         count(*) filter (where flagged) as flagged
     from fraudlang.row_scores
     where score is not null
-        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
+        and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
     group by 1, 2, 3
 ) bands
 order by 1, 2, 3;

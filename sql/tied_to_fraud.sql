@@ -32,6 +32,6 @@ from (
 ) t
 join fraudlang.events e using (event_key)
 where e.label is null
-    and e.source = coalesce(nullif(current_setting('fraudlang.source', true), ''), e.source)
+    and coalesce(e.source = nullif(current_setting('fraudlang.source', true), ''), true)
 order by array_position(array['contact', 'wording', 'style', 'campaign'], t.kind), 1, 2
 limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100);

@@ -6,8 +6,8 @@ select l.source, l.event_id, l.author, l.likelihood_ratio, h.kind, h.habit, h.ex
 from (
     select * from fraudlang.author_links l
     where verdict = 'linked' and exists (select from fraudlang.events where event_key = l.event_key)
-        and source = coalesce(nullif(current_setting('fraudlang.source', true), ''), source)
-        and author = coalesce(nullif(current_setting('fraudlang.author', true), ''), author)
+        and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
+        and coalesce(author = nullif(current_setting('fraudlang.author', true), ''), true)
     order by likelihood_ratio desc nulls last, source, event_id
     limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
 ) l

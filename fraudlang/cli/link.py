@@ -17,6 +17,8 @@ from fraudlang.cli import options
     help="The share of strangers' texts that may be linked. Default: 0.02.",
 )
 @click.option("--known-source", metavar="NAME", help="The name to store the known texts under.")
+@click.option("--known-encoding", metavar="NAME", help="Of the known file. Default: UTF-8.")
+@click.option("--known-sheet", metavar="NAME", help="Of the known workbook.")
 @click.option(
     "--ignore", multiple=True, metavar="CONTACT", help="Never tie events by this. May be repeated."
 )

@@ -1,20 +1,19 @@
 """Group events into campaigns, by copied wording and by shared contact details."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
-from fraudlang.arrays import Booleans, Integers
+from fraudlang.arrays import Booleans, Integers, distinct
 from fraudlang.evaluation.splits import linked_groups
-from fraudlang.linking.contacts import find_contacts
-from fraudlang.linking.wording import Wording, has_wording
-from fraudlang.text.dependencies import dependency_batches
-from fraudlang.text.near_duplicates import LEAST_SHARED, SKETCH_LENGTH, sketch
-from fraudlang.text.parsing.parse import Parse
+from fraudlang.linking.marks import Marked
+from fraudlang.linking.wording import Wording
+from fraudlang.text.near_duplicates import LEAST_SHARED
 
 _NEIGHBOURS = 3  # so groups of up to four are tied in full
 # A contact is everyone's when this many differently worded texts have it: never below the first
@@ -23,78 +22,69 @@ _COMMON = {"site": (10, 0.02, 25), "link": (10, 0.1, 200)}
 _COMMON_OTHERWISE = (10, 0.2, 5_000)
 _LOOSE = ("link ", "site ")  # strangers quote these too
 _SIZEABLE = 10  # wordings
+_BY_WORDING = [("wording", f"about {share}% of the wording") for share in range(101)]
 _NEARLY_ALL, _FEWEST_OF_ALL = 0.8, 5
 
 
-class Marks(NamedTuple):
-    """All that a campaign is found by."""
-
-    sketch: bytes | None
-    contacts: list[str]
-
-
-class Tie(NamedTuple):
-    this: int
-    that: int
-    kind: str
-    detail: str
+class Ties(NamedTuple):
+    these: Integers
+    those: Integers
+    reasons: Integers  # positions in `Campaigns.reasons`
 
 
 class Campaigns(NamedTuple):
     groups: Integers  # a number for every event, also for those that stand alone
     wordings: Integers  # the same, by wording alone
     shared_contacts: dict[int, list[str]]  # by event
-    ties: list[Tie]
+    ties: Ties
+    reasons: list[tuple[str, str]]  # a kind of tie, and its detail
     common: dict[str, int]  # contacts that were left out, and how many events have each
 
 
-def marks_of(parses: Sequence[Parse]) -> list[Marks]:
-    if not parses:
-        return []
-    sketches = sketch(dependency_batches(parses)).astype("<u2")
-    return [
-        Marks(row.tobytes() if is_worded else None, find_contacts(parse.text))
-        for parse, row, is_worded in zip(parses, sketches, has_wording(parses), strict=True)
-    ]
-
-
 def find_campaigns(
-    marks: Sequence[Marks],
-    fraud: Booleans,
-    ignore: Collection[str] = (),
-    keep: Collection[str] = (),
+    marked: Marked, ignore: Collection[str] = (), keep: Collection[str] = ()
 ) -> Campaigns:
     """`ignore` and `keep` are contacts that never tie events, and that do however common."""
-    ties = list(_wording_ties(marks, fraud))
-    wordings = _groups(len(marks), ties)
-    holders = defaultdict(list)
-    for row, (_, contacts) in enumerate(marks):
-        for contact in contacts:
-            holders[contact].append(row)
-    shared, common = defaultdict(list), {}
-    total, paired = int(wordings.max(initial=-1)) + 1, set()
-    joined = DisjointSet(range(total))  # wordings, as contacts bring them together
-    repeated = [c for c, rows in holders.items() if len(rows) > 1 and c not in ignore]
-    # Firm contacts first, then pages, then sites, which add nothing to a pair that shares a page.
-    for contact in sorted(repeated, key=lambda contact: (contact.startswith(_LOOSE), contact)):
-        rows = holders[contact]
-        own = set(wordings[rows].tolist())
-        if contact not in keep and (
-            _is_common(contact, len(own), total)
-            or contact.startswith(_LOOSE)
-            and _welds(own, joined)
-        ):
-            common[contact] = len(rows)
-            continue
+    count, by_wording = len(marked.fraud), _wording_ties(marked)
+    wordings = linked_groups(count, by_wording.these, by_wording.those)
+    holders, common = _telling_contacts(marked, wordings, ignore, keep)
+    shared = defaultdict(list)
+    for contact, rows in holders.items():
         for row in rows:
             shared[row].append(contact)
-            joined.merge(int(wordings[rows[0]]), int(wordings[row]))
-        for pair in _few_pairs(rows, fraud):
-            if not (contact.startswith("site ") and pair in paired):
-                ties.append(Tie(*pair, "contact", contact))
-            if contact.startswith("link "):
-                paired.add(pair)
-    return Campaigns(_groups(len(marks), ties), wordings, dict(shared), ties, common)
+    by_contact = _contact_ties(holders, marked.fraud)
+    ties = Ties._make(map(np.concatenate, zip(by_wording, by_contact, strict=True)))
+    reasons = _BY_WORDING + [("contact", contact) for contact in holders]
+    groups = linked_groups(count, ties.these, ties.those)
+    return Campaigns(groups, wordings, dict(shared), ties, reasons, common)
+
+
+def _telling_contacts(
+    marked: Marked, wordings: Integers, ignore: Collection[str], keep: Collection[str]
+) -> tuple[dict[str, list[int]], dict[str, int]]:
+    """The events that hold each contact that ties them, and the counts of those too common to."""
+    holders = defaultdict(list)
+    for row in sorted(marked.contacts):
+        for contact in marked.contacts[row]:
+            holders[contact].append(row)
+    telling, common = {}, {}
+    total = int(wordings.max(initial=-1)) + 1
+    repeated = [c for c, rows in holders.items() if len(rows) > 1 and c not in ignore]
+    # Wordings, as contacts bring them together.
+    joined = DisjointSet(wordings[[row for c in repeated for row in holders[c]]].tolist())
+    # Firm contacts go first, so that a link is judged by the campaigns that they have made.
+    for contact in sorted(repeated, key=lambda contact: (contact.startswith(_LOOSE), contact)):
+        own = set(wordings[holders[contact]].tolist())
+        if contact not in keep and (
+            _is_common(contact, len(own), total)
+            or (contact.startswith(_LOOSE) and _welds(own, joined))
+        ):
+            common[contact] = len(holders[contact])
+            continue
+        telling[contact] = holders[contact]
+        for pair in pairwise(own):
+            joined.merge(*pair)
+    return telling, common
 
 
 def _welds(wordings: set[int], joined: DisjointSet) -> bool:
@@ -110,43 +100,50 @@ def _is_common(contact: str, wordings: int, total: int) -> bool:
     return wordings > min(max(fewest, share * total), most)
 
 
-def _wording_ties(marks: Sequence[Marks], fraud: Booleans) -> Iterator[Tie]:
+def _contact_ties(holders: dict[str, list[int]], fraud: Booleans) -> Ties:
+    rows = np.fromiter(chain.from_iterable(holders.values()), np.int64)
+    contacts = np.repeat(np.arange(len(holders)), np.fromiter(map(len, holders.values()), int))
+    first, second = _few_pairs(contacts, fraud[rows])
+    these, those, reasons = rows[first], rows[second], contacts[first]
+    # A site adds nothing to a pair that shares a page.
+    page, site = (np.array([c.startswith(kind) for c in holders], bool)[reasons] for kind in _LOOSE)
+    pairs = these * len(fraud) + those
+    needed = ~(site & np.isin(pairs, pairs[page]))
+    return Ties(these[needed], those[needed], reasons[needed] + len(_BY_WORDING))
+
+
+def _wording_ties(marked: Marked) -> Ties:
+    """The closest copies that hold each group together, and a few more of its pairs."""
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    rows = np.array([row for row, own in enumerate(marks) if own.sketch], int)
-    if len(rows) < 2:
-        return
-    packed = b"".join(own.sketch or b"" for own in marks)
-    wording = Wording(np.frombuffer(packed, "<u2").reshape(-1, SKETCH_LENGTH))
-    these, those = wording.copies()
-    distances = 2 - wording.shared(wording.sketches[these], wording.sketches[those])
-    ends = (these.astype(np.int32), those.astype(np.int32))
-    forest = minimum_spanning_tree(sparse.csr_array((distances, ends), (len(rows),) * 2)).tocoo()
-    pairs = set(zip(*np.sort([forest.row, forest.col], axis=0).tolist(), strict=True))
-    members, is_fraud = defaultdict(list), fraud[rows]
-    for row, group in enumerate(linked_groups(len(rows), these, those).tolist()):
-        members[group].append(row)
-    for group in members.values():
-        pairs.update(_few_pairs(group, is_fraud))
-    these, those = np.array(sorted(pairs), int).reshape(-1, 2).T
-    shares = wording.shared(wording.sketches[these], wording.sketches[those])
-    for this, that, share in zip(
-        *(a.tolist() for a in (rows[these], rows[those], shares)), strict=True
-    ):
-        if share >= LEAST_SHARED:
-            yield Tie(this, that, "wording", f"about {share:.0%} of the wording")
+    rows = np.flatnonzero(marked.worded)
+    if (count := len(rows)) < 2:
+        return Ties(*np.empty((3, 0), np.int64))
+    wording = Wording(marked.sketches[rows])
+    these, those = (side.astype(np.int32) for side in wording.copies())
+    distances = sparse.csr_array((2 - wording.between(these, those), (these, those)), (count,) * 2)
+    forest = minimum_spanning_tree(distances).tocoo()
+    groups = linked_groups(count, forest.row, forest.col)
+    members = np.argsort(groups, kind="stable")
+    few = members[np.array(_few_pairs(groups[members], marked.fraud[rows[members]]))]
+    lower, higher = np.sort(np.hstack([few, [forest.row, forest.col]]), axis=0)
+    these, those = np.divmod(distinct(lower * count + higher), count)
+    alike = (shares := wording.between(these, those)) >= LEAST_SHARED
+    return Ties(rows[these[alike]], rows[those[alike]], np.rint(100 * shares[alike]).astype(int))
 
 
-def _few_pairs(rows: list[int], fraud: Booleans) -> list[tuple[int, int]]:
-    """Each row with its next few and with a confirmed fraud: linear, where all pairs are not."""
-    if len(rows) < 2:
-        return []
-    pairs = {p for step in range(1, _NEIGHBOURS + 1) for p in zip(rows, rows[step:], strict=False)}
-    if (confirmed := next((row for row in rows if fraud[row]), None)) is not None:
-        pairs |= {(min(row, confirmed), max(row, confirmed)) for row in rows if row != confirmed}
-    return sorted(pairs)
+def _few_pairs(groups: Integers, fraud: Booleans) -> tuple[Integers, Integers]:
+    """Each member with its next few and with a confirmed fraud: linear, where all pairs are not.
 
-
-def _groups(count: int, ties: list[Tie]) -> Integers:
-    these, those = np.array([tie[:2] for tie in ties], int).reshape(-1, 2).T
-    return linked_groups(count, these, those)
+    `groups` is in order, and the pairs are of places in it.
+    """
+    places, count = np.arange(len(groups)), len(groups)
+    pairs = [
+        np.flatnonzero(groups[step:] == groups[:-step]) * (count + 1) + step
+        for step in range(1, _NEIGHBOURS + 1)
+    ]
+    confirmed = np.full(groups.max(initial=0) + 1, count)
+    np.minimum.at(confirmed, groups[fraud], places[fraud])
+    tied = (confirmed[groups] < count) & (confirmed[groups] != places)
+    lower, higher = np.sort([places[tied], confirmed[groups][tied]], axis=0)
+    return np.divmod(distinct(np.concatenate([*pairs, lower * count + higher])), max(count, 1))

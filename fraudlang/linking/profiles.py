@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Floats, Hashes, Integers
-from fraudlang.linking.traits import MOST_WORDS, TEMPLATES, Traits, starts_of_runs, templates_of
+from fraudlang.arrays import Floats, Hashes, Integers, starts_of_runs
+from fraudlang.linking.traits import MOST_WORDS, TEMPLATES, Traits, templates_of
 
 # A text's length is taken at these many words, so that known texts can stand in for shorter ones.
 CUTS = 2 ** np.arange(3, 13)

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from fraudlang.arrays import Booleans, Hashes, Integers
+from fraudlang.arrays import Booleans, Hashes, Integers, starts_of_runs
 from fraudlang.text.dependencies import Dependencies
 from fraudlang.text.disguise import code_points
 from fraudlang.text.features import mix
@@ -87,12 +87,6 @@ def find_traits(dependencies: Dependencies, topic_masked: bool) -> Traits:
 
 def templates_of(traits: Hashes) -> Integers:
     return (traits >> _HASH_BITS).astype(np.int8)
-
-
-def starts_of_runs(ordered: np.ndarray) -> Booleans:
-    starts = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
-    return starts
 
 
 def letter_runs(parse: Parse, place: int, length: int) -> Iterator[tuple[int, str]]:

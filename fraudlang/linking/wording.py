@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, copy_pairs
+from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, by_pair, copy_pairs
 from fraudlang.text.parsing.parse import Parse
 
 _FEWEST_WORDS = 6
@@ -45,8 +45,12 @@ class Wording:
         apart = (agree & own).sum(axis=-1) / np.maximum(1, own.sum(axis=-1))
         return np.where(whole >= _WHOLE_COPY, whole, apart)
 
+    def between(self, these: Integers, those: Integers) -> Floats:
+        """`shared`, for pairs of these texts."""
+        return by_pair(self.shared, self.sketches, these, those)
+
     def copies(self) -> tuple[Integers, Integers]:
         """Enough pairs of copies to hold each group together."""
         these, those = copy_pairs(self.sketches)
-        alike = self.shared(self.sketches[these], self.sketches[those]) >= LEAST_SHARED
+        alike = self.between(these, those) >= LEAST_SHARED
         return these[alike], those[alike]

@@ -1,6 +1,7 @@
 """Binary COPY of whole columns, with no Python step per row."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,6 +68,23 @@ def upsert_columns(
             cursor.execute("rollback to savepoint direct")
             merge(cursor, table, names, data, key, f"({key}) do update set {update}")
             cursor.execute(f"truncate incoming_{table}")  # the transaction may load more
+
+
+def fetch_columns(
+    connection: Connection, query: str, values: Sequence[object], kinds: Sequence[Any]
+) -> list[np.ndarray]:
+    """The columns of a query whose fields are never null, and have these NumPy types."""
+    layout: list[Any] = [("fields", ">i2")]
+    for number, kind in enumerate(kinds):
+        layout += [(f"size {number}", ">i4"), (str(number), kind)]
+    received = io.BytesIO()
+    cursor: Any = connection.connection.cursor()
+    with cursor:
+        statement = cursor.mogrify(f"copy ({query}) to stdout (format binary)", values)
+        cursor.copy_expert(statement, received)
+    rows = np.frombuffer(received.getbuffer()[len(HEADER) : -len(TRAILER)], layout)
+    columns = (rows[str(number)] for number in range(len(kinds)))
+    return [column.astype(column.dtype.newbyteorder("=")) for column in columns]
 
 
 def _rows(cells: np.ndarray, present: Booleans | None = None) -> pa.Array:

@@ -12,8 +12,7 @@ from fraudlang.arrays import Integers
 
 # As in the query review_queue, a verdict outlasts a change to the event's other columns.
 _EVENTS = """
-    select source, event_id as id, score, flagged, last_run, event_key::text as key,
-        event_key as shuffled,
+    select source, event_id as id, score, flagged, last_run, event_key as key,
         coalesce(label, case
             when lineage in (select lineage from event_versions where label is not null) then (
                 select label from event_versions e
@@ -24,12 +23,17 @@ _EVENTS = """
     from event_scores s
 """
 _ROWS = """
-    select source, row_id as id, score, flagged, last_run, label, has_own_id, bias, fields,
-        contributions, feature_values, content::text as key, content as shuffled
+    select source, row_id as id, score, flagged, last_run, content as key, label, set_id
     from row_scores
     left join (
         select source, event_id collate "C" as row_id, content, label from current_verdicts
     ) verdict using (source, row_id, content)
+"""
+_ROW_EVIDENCE = """
+    join lateral (
+        select has_own_id, bias, fields, contributions, feature_values from scored_rows
+        where (set_id, row_id, content) = (chosen.set_id, chosen.id, chosen.key) offset 0
+    ) evidence on true
 """
 _SCORING_RUNS = "runs where command like '%%score' and (%(source)s is null or source = %(source)s)"
 _RECENT = f"""
@@ -71,6 +75,14 @@ class Ranking:
     is_text: bool
     source: str | None
 
+    def __post_init__(self) -> None:
+        """Telling which scores are current takes a pass over them all, so it is done once."""
+        self._query(
+            "create temporary table scored on commit drop as "
+            f"{_EVENTS if self.is_text else _ROWS} "
+            "where model = %(model)s and (%(source)s is null or source = %(source)s)"
+        )
+
     def counts(self) -> Counts:
         return Counts(
             *self._query(
@@ -84,20 +96,12 @@ class Ranking:
         )
 
     def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
-        return self._query(
-            "select * from scored where score is not null and (label is not null) = %(judged)s "
-            "order by score desc nulls last, source, id, shuffled limit %(count)s",
-            judged=judged,
-            count=count,
-        ).all()
+        condition = "label is not null" if judged else "label is null"
+        return self._first(count, condition, "score desc, source, id, chosen.key")
 
     def recent_sample(self, count: int) -> Sequence[Row]:
         """From the last day of scoring. Keys are hashes, so their order is as good as random."""
-        return self._query(
-            f"select * from scored where score is not null and {_RECENT} "
-            "order by shuffled limit %(count)s",
-            count=count,
-        ).all()
+        return self._first(count, _RECENT, "chosen.key")
 
     def recent_histogram(self, edges: Sequence[float]) -> Histogram:
         """Of the last day of scoring."""
@@ -125,9 +129,19 @@ class Ranking:
         )
         return [Stale(*row) for row in rows]
 
+    def _first(self, count: int, condition: str, order: str) -> Sequence[Row]:
+        evidence, joined = ("", "") if self.is_text else (", evidence.*", _ROW_EVIDENCE)
+        return self._query(
+            f"""
+            select source, id, score, flagged, label, key::text{evidence} from (
+                select * from scored chosen where score is not null and {condition}
+                order by {order} limit %(count)s
+            ) chosen {joined}
+            order by {order}
+            """,
+            count=count,
+        ).all()
+
     def _query(self, query: str, **values: object) -> CursorResult:
-        return self.connection.exec_driver_sql(
-            f"with scored as ({_EVENTS if self.is_text else _ROWS} where model = %(model)s "
-            f"and (%(source)s is null or source = %(source)s)) {query}",
-            {"model": self.model, "source": self.source, **values},
-        )
+        settings = {"model": self.model, "source": self.source}
+        return self.connection.exec_driver_sql(query, settings | values)

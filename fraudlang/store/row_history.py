@@ -1,14 +1,16 @@
 """The stored history of entities, so that tomorrow's file sees today's."""
 
-import io
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import Engine
 
-from fraudlang.store.column_copying import byte_fields, number_fields, text_fields, upsert_columns
-from fraudlang.store.copying import HEADER, TRAILER
+from fraudlang.store.column_copying import (
+    byte_fields,
+    fetch_columns,
+    number_fields,
+    text_fields,
+    upsert_columns,
+)
 from fraudlang.store.row_scores import id_fields
 from fraudlang.store.runs import Run
 from fraudlang.tables.ids import Ids
@@ -63,20 +65,9 @@ def save_history(store: Engine, run: Run, fit: str, ledger: Ledger, ids: Ids) ->
 def load_history(store: Engine, fit: str, entity_count: int, start: float, end: float) -> Ledger:
     """The rows between two moments, the most recently stored first."""
     kinds = (">u8", ">f8", ">f8", ">i2", (">u8", (entity_count,)))
-    layout: list[Any] = [("fields", ">i2")]
-    for name, kind in zip(Ledger._fields, kinds, strict=True):
-        layout += [(f"size of {name}", ">i4"), (name, kind)]
-    received = io.BytesIO()
-    with store.begin() as connection:
-        cursor: Any = connection.connection.cursor()
-        query = cursor.mogrify(
-            "copy (select row_key, moment, amount, label, entities from row_history "
-            "where fit = %s and moment between %s and %s order by last_run desc) "
-            "to stdout (format binary)",
-            (fit, float(start), float(end)),
-        )
-        cursor.copy_expert(query, received)
-    rows = np.frombuffer(received.getbuffer()[len(HEADER) : -len(TRAILER)], layout)
-    return Ledger(
-        *(rows[name].astype(rows[name].dtype.newbyteorder("=")) for name in Ledger._fields)
+    query = (
+        "select row_key, moment, amount, label, entities from row_history "
+        "where fit = %s and moment between %s and %s order by last_run desc"
     )
+    with store.begin() as connection:
+        return Ledger(*fetch_columns(connection, query, (fit, float(start), float(end)), kinds))

@@ -1,5 +1,6 @@
 """From a batch of cells to the values of a design's features."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -68,7 +69,10 @@ def find_columns(design: Design, present: Sequence[str]) -> dict[str, str]:
 def read_categories(cells: Cells) -> pa.DictionaryArray:
     """Case and surrounding spaces do not count, nor does the .0 that pandas adds to a code."""
     typed = texts_of(cells).dictionary_encode()
-    names = pc.utf8_lower(pc.utf8_trim_whitespace(typed.dictionary))
+    names = typed.dictionary
+    if pc.string_is_ascii(names).false_count:  # macOS writes an accent as a character of its own
+        names = pa.array([unicodedata.normalize("NFKC", name) for name in names.to_pylist()])
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(names))
     # Words such as "none" and "na" may well be categories, so they are not taken for gaps.
     is_gap = pc.and_(filled_texts(names).is_null(), pc.invert(pc.is_in(names, _WORDS)))
     names = pc.replace_substring_regex(pc.if_else(is_gap, "", names), r"^(\d+)\.0$", r"\1")

@@ -4,13 +4,13 @@ Saved models hold these sketches: a change here needs a new model format.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fraudlang.arrays import Booleans, Hashes, Integers
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct
 from fraudlang.evaluation.splits import join_groups, linked_groups
 from fraudlang.text.dependencies import Dependencies
 from fraudlang.text.features import mix
@@ -22,6 +22,7 @@ SKETCH_LENGTH = _BANDS * _BAND_WIDTH
 LEAST_SHARED = 0.5
 _PASSAGE_LENGTHS = (10, 20, 40, 80)  # words
 _LARGEST_SHARE = 0.25
+_PAIRS_AT_ONCE = 4096
 _DIGITS = re.compile(r"\d+")
 _MULTIPLIERS = mix(np.ones(SKETCH_LENGTH, np.uint64), np.arange(SKETCH_LENGTH) + 2) | 1
 
@@ -39,16 +40,32 @@ def copy_groups(sketches: Sketches) -> Integers:
 def copy_pairs(sketches: Sketches) -> tuple[Integers, Integers]:
     """Pairs of texts that share about half their runs: enough to hold each group together."""
     count = len(sketches)
+    rows, row_bits = np.arange(count, dtype=np.uint64), np.uint64(count.bit_length())
     pairs = []
     for band in np.split(sketches, _BANDS, axis=1):
-        keys = band.astype(np.int64) @ (1 << 16 * np.arange(_BAND_WIDTH))
-        order = np.argsort(keys, kind="stable")
-        shared = np.flatnonzero(keys[order][1:] == keys[order][:-1])
+        keys = np.zeros(count, np.uint64)
+        for column in band.T:
+            keys = mix(keys, column)
+        # With its row in each key's low bits, a plain sort does for a far slower stable argsort.
+        buckets, order = np.divmod(np.sort(keys >> row_bits << row_bits | rows), 1 << row_bits)
         # Only neighbours in a bucket are compared, so a large bucket costs no more than its size.
-        these, those = order[shared], order[shared + 1]
-        alike = (sketches[these] == sketches[those]).mean(axis=1) >= LEAST_SHARED
-        pairs.append(these[alike] * count + those[alike])
-    return np.divmod(np.unique(np.concatenate(pairs)), max(1, count))
+        shared = np.flatnonzero(buckets[1:] == buckets[:-1])
+        pairs.append(order[shared] * np.uint64(count) + order[shared + 1])
+    these, those = np.divmod(distinct(np.concatenate(pairs)).astype(np.int64), max(1, count))
+    alike = by_pair(lambda a, b: (a == b).mean(axis=1), sketches, these, those) >= LEAST_SHARED
+    return these[alike], those[alike]
+
+
+def by_pair(
+    compare: Callable[[Sketches, Sketches], Floats],
+    sketches: Sketches,
+    these: Integers,
+    those: Integers,
+) -> Floats:
+    """A few pairs at a time, so that they stay in the processor's cache."""
+    parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(these), _PAIRS_AT_ONCE))
+    found = (compare(sketches[these[part]], sketches[those[part]]) for part in parts)
+    return np.concatenate([np.empty(0), *found])
 
 
 def copies_among(new: Sketches, known: Sketches) -> Booleans:

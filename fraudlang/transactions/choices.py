@@ -216,3 +216,7 @@ def _check(roles: Roles, table: pa.Table, choices: Choices) -> None:
     shown = {**taken, "id": roles.id, "weight": roles.weight}
     listed = [f"{role}: {name!r}" for role, name in shown.items() if name]
     log.info("Columns: %s.", "; ".join(listed + [f"entity: {name!r}" for name in roles.entities]))
+    if roles.time and roles.seconds_per_unit is None:
+        log.info(
+            "%r only orders the rows. To learn from its hour too, give --time-unit.", roles.time
+        )

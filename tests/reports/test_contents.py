@@ -118,7 +118,7 @@ def test_one_source_can_be_chosen(store, model, tmp_path):
     for name in "ab":
         fraudlang.score(write_csv(tmp_path / "a.csv", [("1", SCAM)]), model, source=name)
     assert [item["source"] for item in contents(model, tmp_path, source="b")["items"]] == ["b"]
-    with pytest.raises(FraudlangError, match="no source 'c'. Give one of: 'a', 'b'"):
+    with pytest.raises(FraudlangError, match="no source 'c'. The sources are: 'a', 'b'"):
         contents(model, tmp_path, source="c")
 
 

@@ -4,16 +4,19 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import partial
 
+import numpy as np
 from sqlalchemy import Engine
 
 from fraudlang.batches import on_all_cores
 from fraudlang.jobs.linking.run import LinkRun, Rows
 from fraudlang.linking import results
-from fraudlang.linking.campaigns import find_campaigns, marks_of
+from fraudlang.linking.campaigns import find_campaigns
+from fraudlang.linking.marks import marks_of
 from fraudlang.progress import advance, log
 from fraudlang.reading.events import Event
 from fraudlang.steps.parsed_batch import event_batches
-from fraudlang.store.campaigns import load_marks, save_campaigns, save_marks, unmarked_events
+from fraudlang.store.campaigns import save_campaigns
+from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unmarked_events
 from fraudlang.text.parsing.parse import Parse
 
 
@@ -36,15 +39,17 @@ def group_into_campaigns(
         pass
     advance("Finding campaigns")
     with job.store.begin() as connection:
-        keys, marks, fraud = load_marks(connection)
-        campaigns = find_campaigns(marks, fraud, ignore, keep)
-        row_of = {key: row for row, key in enumerate(keys)}
-        first = [row_of[key] for _, key, _ in own if key in row_of]
-        numbers = save_campaigns(connection, keys, campaigns, first)
+        keys, marked = load_marks(connection)
+        campaigns = find_campaigns(marked, ignore, keep)
+        places = rows_of(keys, np.array([key for _, key, _ in own], KEY))
+        numbers = save_campaigns(connection, keys, campaigns, places[places >= 0])
     for note in results.common_notes(campaigns):
         log.info("%s", note)
-    placed = [(id, row_of.get(key), status) for id, key, status in own]
-    lines = list(results.campaign_rows(placed, campaigns, numbers, fraud))
+    placed = [
+        (id, row if row >= 0 else None, status)
+        for (id, _, status), row in zip(own, places.tolist(), strict=True)
+    ]
+    lines = list(results.campaign_rows(placed, campaigns, numbers, marked.fraud))
     job.summary.verdicts.update(line[2] for line in lines)
     job.summary.linked = sum(line[1] is not None for line in lines)
     yield lines

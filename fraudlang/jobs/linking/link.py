@@ -14,6 +14,7 @@ from fraudlang.linking.writers import FALSE_LINKS, check_settings
 from fraudlang.progress import advance, log
 from fraudlang.reading.events import as_names, choose_columns, read_events
 from fraudlang.reading.tables import open_table
+from fraudlang.steps.requests import Input
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import begin_run, finish_run
 from fraudlang.text.parsing.parser import Parser
@@ -33,6 +34,8 @@ def link(
     keep: str | Sequence[str] = (),
     source: str | None = None,
     known_source: str | None = None,
+    known_encoding: str | None = None,
+    known_sheet: str | None = None,
     text: str | Sequence[str] = (),
     id: str | None = None,
     parser: str = "builtin",
@@ -47,9 +50,10 @@ def link(
 
     The arguments are the options of `fraudlang link`.
     """
-    if known is None and (author or topic_masked or known_source or false_links is not None):
+    of_known = (author, topic_masked, known_source, known_encoding, known_sheet)
+    if known is None and (any(of_known) or false_links is not None):
         raise FraudlangError(
-            "--author, --topic-masked, --false-links and --known-source need --known FILE."
+            "--author, --topic-masked, --false-links and the --known- options need --known FILE."
         )
     if known is not None and (ignore or keep):
         raise FraudlangError("--ignore and --keep are for campaigns: leave out --known.")
@@ -64,8 +68,8 @@ def link(
         table = stack.enter_context(open_table(file, encoding=encoding, sheet=sheet))
         events = read_events(table, choose_columns(table, text=as_names(text), id=id))
         if known is not None:
-            with open_table(known, encoding=encoding) as known_table:
-                known_events, authors = read_known(known_table, author, as_names(text), id)
+            given = Input(known, id, known_encoding, known_sheet, as_names(text))
+            known_events, authors = read_known(given, author)
             check_settings(list(filter(None, authors)), false_links)
         columns = results.CAMPAIGN_COLUMNS if known is None else results.WRITER_COLUMNS
         written = stack.enter_context(open_output(output, columns)) if output else None

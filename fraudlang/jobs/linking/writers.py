@@ -1,5 +1,7 @@
 """Link a file of events to the writers of known texts."""
 
+import re
+import unicodedata
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import partial
@@ -16,12 +18,22 @@ from fraudlang.reading.columns import find_column, match_column
 from fraudlang.reading.events import Event, choose_columns, read_events
 from fraudlang.reading.tables import Table
 from fraudlang.steps.parsed_batch import event_batches
+from fraudlang.steps.requests import Input
 from fraudlang.store.attributions import save_attributions, save_known_texts
 from fraudlang.store.runs import Run, finish_run
 from fraudlang.text.parsing.parse import Parse
 
 
-def read_known(
+def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]]:
+    """The known events, and the writer of each."""
+    try:
+        with given.open() as table:
+            return _read_known(table, author, given.text, given.id)
+    except FraudlangError as error:
+        raise FraudlangError(re.sub("--(encoding|sheet)", r"--known-\1", str(error))) from None
+
+
+def _read_known(
     table: Table, author: str | None, text: tuple[str, ...], id: str | None
 ) -> tuple[list[Event], list[str]]:
     column = find_column(table.columns, "author", "author" if author is None else author)
@@ -34,7 +46,7 @@ def read_known(
     names = [
         (e.id if e.has_own_id else "") if column == columns.id else e.fields[column] for e in events
     ]
-    return events, [name.strip() for name in names]
+    return events, [unicodedata.normalize("NFC", name.strip()) for name in names]
 
 
 class Known(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Floats, Hashes, Integers
+from fraudlang.arrays import Floats, Hashes, Integers, distinct, starts_of_runs
 from fraudlang.batches import on_all_cores
 from fraudlang.text.dependencies import Dependencies
 from fraudlang.text.dependency_rows import lexical_rows
@@ -39,9 +39,7 @@ class FeatureCounts:
         )
         everything.sort()
         # A feature too rare in the whole corpus is too rare in any part of it.
-        features = np.unique(everything[1:][everything[1:] == everything[:-1]], return_counts=True)[
-            0
-        ]
+        features = distinct(everything[~starts_of_runs(everything)])
         features = features[~np.isin(BLOCKS, without)[blocks_of(features)]]
         self.features = np.append(features, _LAST)
         parts = []

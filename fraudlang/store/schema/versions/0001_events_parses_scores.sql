@@ -62,6 +62,7 @@ create table event_versions (
 create index on event_versions (event_id, source);
 create index on event_versions (source);
 create index on event_versions (lineage);
+create index on event_versions (lineage) where label is not null;
 create index on event_versions (text_hash);
 
 create table scores (
@@ -139,7 +140,8 @@ returns table (
 $$;
 
 create view events as
-select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash, parser
+select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash,
+    parser, last_run
 from event_versions e
 where not exists (
     select from event_versions later where later.lineage = e.lineage and later.last_run > e.last_run

@@ -1,0 +1,37 @@
+"""All that a campaign is found by."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fraudlang.arrays import Booleans
+from fraudlang.linking.contacts import find_contacts
+from fraudlang.linking.wording import has_wording
+from fraudlang.text.dependencies import dependency_batches
+from fraudlang.text.near_duplicates import Sketches, sketch
+from fraudlang.text.parsing.parse import Parse
+
+
+class Marks(NamedTuple):
+    """Of one event."""
+
+    sketch: bytes | None
+    contacts: list[str]
+
+
+class Marked(NamedTuple):
+    """The marks of many events."""
+
+    sketches: Sketches
+    worded: Booleans  # whether the sketch means anything
+    contacts: dict[int, list[str]]  # by event, where it has any
+    fraud: Booleans
+
+
+def marks_of(parses: Sequence[Parse]) -> list[Marks]:
+    if not parses:
+        return []
+    sketches = sketch(dependency_batches(parses)).astype("<u2")
+    return [
+        Marks(row.tobytes() if is_worded else None, find_contacts(parse.text))
+        for parse, row, is_worded in zip(parses, sketches, has_wording(parses), strict=True)
+    ]
