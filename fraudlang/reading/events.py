@@ -9,6 +9,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.columns import find_column, listed_columns, match_column, usual_roles
 from fraudlang.reading.labels import read_labels
+from fraudlang.reading.memory import check_room
 from fraudlang.reading.tables import Table
 
 
@@ -114,11 +115,27 @@ def read_events(table: Table, columns: Columns) -> Iterator[Event]:
         yield Event(own_id or stand_in, bool(own_id), description, others, problem)
 
 
+def read_all_events(table: Table, columns: Columns) -> list[Event]:
+    events, held = [], 0
+    for event in read_events(table, columns):
+        events.append(event)
+        held += len(event.description) + sum(map(len, event.fields.values()))
+        if len(events) % 64 == 0:
+            check_room(table.name, held, table.fraction_read())
+    return events
+
+
 def read_verdicts(
     events: Sequence[Event], columns: Columns, fraud: Sequence[str], remembered: Sequence[str] = ()
 ) -> list[bool | None]:
     """Patterns that a model remembers are used where this file has values for them."""
     assert columns.label is not None
+    if problems := [event.problem for event in events if event.problem]:
+        log.warning(
+            "Warning: unreadable rows are left out: %s. The first: %s.",
+            f"{len(problems):,}",
+            problems[0],
+        )
     verdicts = ["" if event.problem else event.fields[columns.label] for event in events]
     patterns = list(fraud)
     for pattern in () if fraud else remembered:

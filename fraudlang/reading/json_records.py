@@ -11,19 +11,20 @@ from fraudlang.reading.header import distinct_names
 from fraudlang.reading.records import Contents, Record, check_width
 
 LARGEST_DOCUMENT = 200 * 2**20
-_TOO_DEEP = "a row is nested too deeply to read; flatten it"
+_TOO_DEEP = "is nested too deeply to read; flatten it"
 _decode = json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, strict=False).decode
 
 
 def read_json(text: IO[str], name: str, *, lines: bool) -> Contents:
     if lines or _is_one_object_per_line(text):
         # A first pass finds the keys, since some may appear only in the last line.
-        keys = _keys((item for item, _ in _parse_lines(text)), name)
+        keys = _keys((item for item, *_ in _parse_lines(text)), name)
         if keys or not lines:
             return Contents(_header(keys), _line_records(text, keys))
     items = _find_records(_parse_document(text, name), name)
     keys = _keys(items, name)
-    return Contents(_header(keys), (_record(item, keys) for item in items), row_count=len(items))
+    records = (_record(item, keys, f"row {number:,}") for number, item in enumerate(items, 1))
+    return Contents(_header(keys), records, row_count=len(items))
 
 
 def _is_one_object_per_line(text: IO[str]) -> bool:
@@ -33,34 +34,34 @@ def _is_one_object_per_line(text: IO[str]) -> bool:
     return first.startswith("{") and first.endswith("}") and next(lines, "").lstrip()[:1] == "{"
 
 
-def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str | None]]:
+def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str, str | None]]:
+    """Each object, with its place and what is wrong with it."""
     text.seek(0)
     for number, line in enumerate(text, start=1):
         if not line.strip():
             continue
+        place, fault = f"line {number:,}", "is not a complete JSON object"
         try:
             item = _decode(line.lstrip("\ufeff"))
         except json.JSONDecodeError:
             item = None
         except RecursionError:
-            yield {}, _TOO_DEEP
-            continue
-        if isinstance(item, dict):
-            yield item, None
-        else:
-            yield {}, f"line {number:,} is not a complete JSON object"
+            item, fault = None, _TOO_DEEP
+        yield (item, place, None) if isinstance(item, dict) else ({}, place, f"{place} {fault}")
 
 
 def _line_records(text: IO[str], keys: list[str]) -> Iterator[Record]:
-    for item, problem in _parse_lines(text):
-        yield _record(item, keys, problem)
+    for item, place, problem in _parse_lines(text):
+        yield _record(item, keys, place, problem)
 
 
-def _record(item: dict[str, Any], keys: list[str], problem: str | None = None) -> Record:
+def _record(
+    item: dict[str, Any], keys: list[str], place: str, problem: str | None = None
+) -> Record:
     try:
         return [cell_text(item.get(key)) for key in keys], problem
     except RecursionError:
-        return [""] * len(keys), _TOO_DEEP
+        return [""] * len(keys), f"{place} {_TOO_DEEP}"
 
 
 def _keys(items: Iterable[dict[str, Any]], name: str) -> list[str]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.header import distinct_names
+from fraudlang.reading.memory import check_room
 from fraudlang.reading.readers import read_contents
 from fraudlang.reading.records import Contents, Marked, batch_records, check_width
 from fraudlang.reading.unpacking import Unpacked, unpack
@@ -92,10 +93,7 @@ class Table:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """Strings as in `rows`, but Parquet keeps its types. A row with a problem is an error."""
-        for batch, problems in self.marked_batches():
-            for problem in problems.values():
-                raise FraudlangError(f"Cannot read {self.name}: {problem}.")
-            yield batch
+        return map(self._flawless, self.marked_batches())
 
     def marked_batches(self) -> Iterator[Marked]:
         """Like `batches`, but a row with a problem is kept and marked."""
@@ -104,11 +102,19 @@ class Table:
                 self._rows_read += batch.num_rows
                 yield Marked(batch.rename_columns(self.columns), problems)
 
+    def all_marked_batches(self) -> list[Marked]:
+        batches, held = [], 0
+        for marked in self.marked_batches():
+            batches.append(marked)
+            held += marked.batch.get_total_buffer_size()
+            check_room(self.name, held, self.fraction_read())
+        return batches
+
     def whole(self) -> pa.Table:
         """All of `batches`, in memory."""
         import pyarrow as pa
 
-        if not (batches := list(self.batches())):
+        if not (batches := list(map(self._flawless, self.all_marked_batches()))):
             raise FraudlangError(f"{self.name} has a header but no rows. Check the export.")
         return pa.Table.from_batches(batches)
 
@@ -117,6 +123,11 @@ class Table:
         if self._contents.row_count:
             return self._rows_read / self._contents.row_count
         return None if not self._file or self._file.on_disk.closed else self._file.fraction_read()
+
+    def _flawless(self, marked: Marked) -> pa.RecordBatch:
+        for problem in marked.problems.values():
+            raise FraudlangError(f"Cannot read {self.name}: {problem}.")
+        return marked.batch
 
 
 def _check_encoding(encoding: str | None) -> None:

@@ -207,7 +207,7 @@ def test_a_line_nested_too_deeply_spoils_only_its_row(save, depth):
     content = '{"id": 1, "tags": ' + "[" * depth + "]" * depth + '}\n{"id": 2}\n'
     with open_table(save(content, "events.jsonl")) as table:
         deep, plain = table.rows()
-    assert "nested too deeply" in deep.problem
+    assert deep.problem.startswith("line 1 is nested too deeply")
     assert (plain.values["id"], plain.problem) == ("2", None)
 
 
