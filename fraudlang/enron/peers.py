@@ -53,9 +53,8 @@ def _peer(name: str, width: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
             grid = {"selectkbest__k": sizes, "kneighborsclassifier__n_neighbors": [1, 3]}
             return make_pipeline(*steps), grid
         case "adaboost":
-            return AdaBoostClassifier(n_estimators=30, random_state=seed), {
-                "learning_rate": [0.2, 1]
-            }
+            boosting = AdaBoostClassifier(n_estimators=30, random_state=seed)
+            return boosting, {"learning_rate": [0.2, 1]}
         case "random_forest":
             forest = RandomForestClassifier(40, class_weight="balanced", random_state=seed)
             return forest, {"min_samples_leaf": [4, 10]}

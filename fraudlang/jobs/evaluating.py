@@ -7,7 +7,12 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.reading.events import as_names, choose_columns, read_events, read_verdicts
+from fraudlang.reading.events import (
+    as_names,
+    choose_columns,
+    read_all_events,
+    read_verdicts,
+)
 from fraudlang.reading.tables import open_table
 from fraudlang.text.checks import find_problems
 from fraudlang.text.gathering import Annotations
@@ -43,7 +48,7 @@ def evaluate(
             group=group,
             remembered=tested.columns,
         )
-        events = list(read_events(table, columns))
+        events = read_all_events(table, columns)
     labels = read_verdicts(events, columns, as_names(fraud), remembered=tested.columns.fraud)
     fields = [event.fields for event in events]
     texts = [

@@ -39,7 +39,7 @@ def label(
         for cells, problem in table.rows():
             if problem:
                 raise FraudlangError(f"Cannot read {table.name}: {problem}. Nothing was stored.")
-            rows.append(cells)
+            rows.append({name: cells[name] for name in (ids, labels, sources, keys) if name})
     meanings = read_labels([row[labels] for row in rows], as_names(fraud), column=labels)
     verdicts = [
         Verdict(

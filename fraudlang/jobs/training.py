@@ -19,7 +19,7 @@ from fraudlang.reading.events import (
     Event,
     as_names,
     choose_columns,
-    read_events,
+    read_all_events,
     read_verdicts,
 )
 from fraudlang.reading.tables import Table, open_table
@@ -143,7 +143,7 @@ def _table_events(table: Table, asked: Columns) -> _Labelled:
         group=asked.group,
         time=asked.time,
     )
-    events = list(read_events(table, columns))
+    events = read_all_events(table, columns)
     return events, read_verdicts(events, columns, asked.fraud), replace(columns, fraud=asked.fraud)
 
 

@@ -63,7 +63,7 @@ def score(
             batches, values = table.marked_batches(), None
             if scorer.past:
                 ledgers = [_read_history(name, scorer, to, encoding) for name in earlier]
-                held = list(batches)
+                held = table.all_marked_batches()
                 batches, values = iter(held), _history(held, id_column, scorer, to, ledgers)
             with closing(on_all_cores(work, stretches(batches, values))) as results:
                 for rows in results:
@@ -98,12 +98,9 @@ def _read_history(
     file: str, model: TransactionModel, to: Delivery, encoding: str | None
 ) -> Ledger | None:
     with open_table(file, encoding=encoding) as table:
-        held = list(table.marked_batches())
-        return (
-            _remember(held, choose_id(model, table.columns, None), model, to, file)
-            if held
-            else None
-        )
+        held = table.all_marked_batches()
+        id_column = choose_id(model, table.columns, None)
+    return _remember(held, id_column, model, to, file) if held else None
 
 
 def _history(

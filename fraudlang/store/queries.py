@@ -70,9 +70,8 @@ def run_query(
             cursor.execute("set cursor_tuple_fraction = 1")
             for name, value in settings.items():
                 cursor.execute("select set_config(%s, %s, true)", (f"fraudlang.{name}", str(value)))
-        streams = _STREAMABLE.fullmatch(bare := re.sub("--.*", "", query)) and not _WRITES.search(
-            bare
-        )
+        bare = re.sub("--.*", "", query)
+        streams = _STREAMABLE.fullmatch(bare) and not _WRITES.search(bare)
         cursor = driver.cursor("result") if streams else driver.cursor()
         try:
             cursor.execute(query)

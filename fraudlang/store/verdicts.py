@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.events import Event
-from fraudlang.store.copying import storable
+from fraudlang.store.copying import LONGEST_ID, storable
 from fraudlang.store.queue import trim_queue
 
 
@@ -84,7 +84,9 @@ _RECORD = """
 
 def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> Stored:
     """All or none are stored, apart from those that name nothing."""
-    cells = [(v.source and storable(v.source), storable(v.id), *v[2:]) for v in verdicts]
+    cells = [
+        (v.source and storable(v.source), storable(v.id[:LONGEST_ID]), *v[2:]) for v in verdicts
+    ]
     with store.begin() as connection:
         connection.exec_driver_sql("lock table verdicts in share row exclusive mode")
         connection.exec_driver_sql(_MATCH, tuple(map(list, zip(*cells, strict=True))))

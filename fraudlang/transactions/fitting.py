@@ -104,9 +104,8 @@ def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Sp
     if times is not None:
         if folds := usable(forward_folds(fraud, times, None, count)):
             return folds, BY_TIME
-        groups = np.unique(examples.values.astype(float).sum(axis=1) + times, return_inverse=True)[
-            1
-        ]
+        looks = examples.values.astype(float).sum(axis=1) + times
+        groups = np.unique(looks, return_inverse=True)[1]
     if folds := usable(grouped_folds(fraud, groups, count + 1, seed)):
         return folds, by_groups(len(folds), timed=times is not None)
     return [], "There were too few rows to hold any out, so the scores are not calibrated."

@@ -22,8 +22,13 @@ def spark(java):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """So that a test's few rows are cut into several."""
-    from fraudlang.spark import examples, row_scoring, text
+    from fraudlang.spark import event_scoring, examples, parsing, row_scoring
     from fraudlang.spark.pieces import Sizes
 
-    for module, name in ((text, "TEXTS"), (row_scoring, "ROWS"), (examples, "ROWS")):
+    for module, name in (
+        (event_scoring, "TEXTS"),
+        (parsing, "TEXTS"),
+        (row_scoring, "ROWS"),
+        (examples, "ROWS"),
+    ):
         monkeypatch.setattr(module, name, Sizes(1000, 2**20))

@@ -15,7 +15,7 @@ from fraudlang.linking.ratios import LINKED
 from fraudlang.linking.writers import KnownWriters
 from fraudlang.progress import advance, log
 from fraudlang.reading.columns import find_column, match_column
-from fraudlang.reading.events import Event, choose_columns, read_events
+from fraudlang.reading.events import Event, choose_columns, read_all_events
 from fraudlang.reading.tables import Table
 from fraudlang.steps.parsed_batch import event_batches
 from fraudlang.steps.requests import Input
@@ -42,7 +42,7 @@ def _read_known(
     columns = choose_columns(table, text=text, id=id if has_id else None)
     if column in columns.text:
         raise FraudlangError(f"Column {column!r} cannot be both --text and --author.")
-    events = list(read_events(table, columns))
+    events = read_all_events(table, columns)
     names = [
         (e.id if e.has_own_id else "") if column == columns.id else e.fields[column] for e in events
     ]
