@@ -1,9 +1,9 @@
 -- Flagged events that have no verdict yet, the highest score first.
 -- Settings: source (default: all), limit (default: 100).
 with waiting as not materialized (
-    select s.source, event_id, indexed.score, model, event_key
+    select s.source, event_id, indexed.score, model, event_key, queued_in
     from fraudlang.latest_scores s join fraudlang.scores indexed using (event_key, model)
-    where may_be_queued and not exists (
+    where queued_in is not null and not exists (
         select from fraudlang.event_versions e
         where e.lineage = s.lineage and e.label is not null and e.description = s.description
         offset 0  -- one index probe for each event that is asked for
@@ -16,7 +16,7 @@ with waiting as not materialized (
         limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
     ) union all (
         select * from waiting
-        where source = current_setting('fraudlang.source', true)
+        where queued_in = current_setting('fraudlang.source', true)
             and current_setting('fraudlang.source', true) <> ''
         order by score desc nulls last
         limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)

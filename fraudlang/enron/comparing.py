@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Booleans, Floats
+from fraudlang.batches import core_count
 from fraudlang.enron.features import DERIVED, POI_MAIL, is_in_default
 from fraudlang.enron.fitting import DEFAULT_GOAL, fills_for, fit
 from fraudlang.enron.people import Choices, People
@@ -27,6 +28,8 @@ from fraudlang.writing.atomic import refuse_overwriting
 
 _NO_MAIL = "default_without_mail"
 _TEST_SHARE = 0.1
+_SPLITS_WORTH_PROCESSES = 10
+_IDLE_SECONDS = 5  # after which the processes of a killed run end
 
 
 def compare(
@@ -90,19 +93,23 @@ class _Trial:
             scores = probability(scorer.margins(values[split.test]))
             return scores, scores > Decision(None, poi[split.train].mean(), DEFAULT_GOAL).threshold
 
-        return self._pooled(name, run)
+        return self._pooled(name, map(run, self.splits))
 
     def peer(self, name: str) -> Figures:
+        from sklearn.utils.parallel import Parallel, delayed
+
         from fraudlang.enron.peers import run_peer
 
-        def run(split: Split) -> tuple[Floats, Booleans]:
-            values = fill(
-                self.people.values, fills_for(self.people.values[split.train], self.missing)
-            )
-            poi = self.people.poi[split.train]
-            return run_peer(name, values[split.train], poi, values[split.test], self.seed)
+        def task(split: Split) -> Any:
+            train, test = split
+            values = fill(self.people.values, fills_for(self.people.values[train], self.missing))
+            poi = self.people.poi[train]
+            return delayed(run_peer)(name, values[train], poi, values[test], self.seed)
 
-        return self._pooled(name, run)
+        # On so small a table scikit-learn holds the interpreter's lock, so these are processes.
+        workers = core_count() if len(self.splits) >= _SPLITS_WORTH_PROCESSES else 1
+        spread = Parallel(workers, return_as="generator", idle_worker_timeout=_IDLE_SECONDS)
+        return self._pooled(name, spread(map(task, self.splits)))
 
     def feature_report(self, features: Sequence[Feature], default: Figures) -> Comparison:
         """The scores and variances describe the whole table, and no model uses them."""
@@ -123,10 +130,10 @@ class _Trial:
             "feature_gains": adds,
         }
 
-    def _pooled(self, name: str, run: Callable[[Split], tuple[Floats, Booleans]]) -> Figures:
+    def _pooled(self, name: str, outcomes: Iterable[tuple[Floats, Booleans]]) -> Figures:
         began, results = time.perf_counter(), []
-        for split in self.splits:
-            results.append(run(split))
+        for outcome in outcomes:
+            results.append(outcome)
             advance("Testing", len(results) / len(self.splits), name)
         seconds = time.perf_counter() - began
         scores, flagged = map(np.concatenate, zip(*results, strict=True))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Floats, Integers
 from fraudlang.batches import on_all_cores
@@ -95,7 +96,8 @@ class KnownWriters:
         ridge = Ridge(self._known.values(), subjects[:, -1], writers)
         copies = linked_groups(len(writers), *self._wording.copies())
         trials = run_trials(self._known, subjects, ridge, copies.astype(np.int64), seed)
-        self.scale = Scale.fit(trials, lengths, false_links)
+        with threadpool_limits(1):  # on many small sums, threads only wait for each other
+            self.scale = Scale.fit(trials, lengths, false_links)
         self._weights = ridge.weights(np.arange(len(writers)))
         self._finder = HabitFinder(
             self._known, ridge, self._weights, self._subjects, self._parses, self._rows

@@ -22,7 +22,7 @@ def back_up(file: str | Path) -> None:
     with open_store(), explain_write_failures(file), replace_when_done(file) as draft:
         if draft.is_file():
             draft.chmod(0o600)
-        _run("pg_dump", server, "--format=custom", f"--file={draft}")
+        _run("pg_dump", server, "--format=custom", "--compress=1", f"--file={draft}")
 
 
 def restore(file: str | Path) -> None:

@@ -9,13 +9,13 @@ from fraudlang.store.parses import hash_list
 # `offset 0` keeps each step to an index probe, whatever the statistics of a growing table say.
 # The query review_queue tests the same conditions, so a locked row can be passed over.
 _TRIM = """
-    update scores set may_be_queued = false where ctid = any (array(
+    update scores set queued_in = null where ctid = any (array(
         select ctid from scores where ctid = any (array(
             select s.ctid from unnest(%s::uuid[]) given (lineage), lateral (
-                select ctid, event_key, may_be_queued, last_run, max(last_run) over () as latest
+                select ctid, event_key, queued_in, last_run, max(last_run) over () as latest
                 from scores where lineage = given.lineage offset 0
             ) s
-            where may_be_queued and (last_run < latest or exists (
+            where queued_in is not null and (last_run < latest or exists (
                 select from event_versions judged
                 where judged.lineage = given.lineage and label is not null and description = (
                     select description from event_versions where event_key = s.event_key

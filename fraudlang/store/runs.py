@@ -15,7 +15,7 @@ _ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
 _EVENT_TABLES = (
     "parses (text_hash, parser), "
     "event_versions (event_key, lineage, source, event_id, text_hash, parser, label), "
-    "scores (event_key, lineage, model, parser, score, flagged, may_be_queued)"
+    "scores (event_key, lineage, model, parser, score, flagged, queued_in)"
 )
 _ROW_TABLES = (
     "row_sets, model_features, row_history (fit, moment, source), "

@@ -22,27 +22,27 @@ def save_scores(
 ) -> None:
     version, parser = model.version, model.parser.version
     rows = [
-        (key.version, key.lineage, version, parser, run.id, status, *_levels(found, model))
+        (key.version, key.lineage, version, parser, run.id, status, *_levels(found, model, run))
         for key, status, found in zip(keys, statuses, evidence, strict=True)
     ]
     upsert(
         connection,
         "scores",
-        "event_key, lineage, model, parser, last_run, status, may_be_queued, score, flagged, bias, "
+        "event_key, lineage, model, parser, last_run, status, queued_in, score, flagged, bias, "
         "sentence_scores, sentence_contributions, contributions, column_contributions, by_passage",
         rows,
-        "(event_key, model) do update set may_be_queued = excluded.may_be_queued, "
+        "(event_key, model) do update set queued_in = excluded.queued_in, "
         "last_run = greatest(stored.last_run, excluded.last_run)",
     )
     trim_queue(connection, (key.lineage for key in keys))
 
 
-def _levels(evidence: Evidence | None, model: TextModel) -> tuple[object, ...]:
+def _levels(evidence: Evidence | None, model: TextModel, run: Run) -> tuple[object, ...]:
     if evidence is None:
-        return (False, *[None] * 8)
+        return (None,) * 9
     flagged = evidence.score > model.threshold
     return (
-        flagged,
+        run.source if flagged else None,
         evidence.score,
         flagged,
         float(evidence.bias),

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import fraudlang
-from tests.listings import NEW, PAST, write_csv
+from tests.listings import NEW, PAST, column, write_csv
 from tests.payments import payments, people, read_scores, saved
 
 VIEWS = (
@@ -65,8 +65,9 @@ def keep(folder, scratch):
     fraudlang.link(folder / "events.csv", source="pooled")
     verdicts = write_csv(scratch / "verdicts.csv", [("copy", "fraud")], ("id", "label"))
     fraudlang.label(verdicts, source="pooled")
-    fraudlang.back_up(folder / "database.dump")
-    (folder / "database.dump").chmod(0o644)
+    (schema,) = column("table alembic_version")
+    fraudlang.back_up(dump := folder / f"schema-{schema}.dump")
+    dump.chmod(0o644)
     (folder / "expected.json").write_text(json.dumps({"scores": scores, "stored": stored_now()}))
 
 

@@ -10,24 +10,27 @@ from fraudlang.store.embedded import EmbeddedServer
 from tests.formats.keep import scores_now, stored_now
 
 KEPT = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
-each_format = pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
+DUMPS = sorted(Path(__file__).parent.glob("*/*.dump"))
 
 
 def expected(folder):
     return json.loads((folder / "expected.json").read_text())
 
 
-@each_format
+@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
 def test_kept_models_give_the_same_scores(store, folder, tmp_path):
     for name, scores in scores_now(folder, tmp_path).items():
         assert scores == pytest.approx(expected(folder)["scores"][name], abs=1e-5), name
 
 
-@each_format
-def test_a_kept_database_is_restored_and_migrated_whole(folder, tmp_path, monkeypatch):
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_a_kept_database_is_restored_and_migrated_whole(dump, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path))
     with EmbeddedServer(tmp_path).running():
-        fraudlang.restore(folder / "database.dump")
+        fraudlang.restore(dump)
         found = stored_now()
-    assert found == expected(folder)["stored"]
+        queue = {(row["source"], row["event_id"]) for row in fraudlang.sql("review_queue")}
+    assert found == expected(dump.parent)["stored"]
     assert all(found["counts"].values())
+    waiting = [row for row in found["scores"][0] if row["flagged"] and row["label"] is None]
+    assert waiting and queue == {(row["source"], row["event_id"]) for row in waiting}

@@ -128,7 +128,7 @@ def test_the_queues_index_holds_what_waits_and_no_more(store, model, vote_model,
     def check(waiting):
         assert [row["event_id"] for row in sql("review_queue", {"source": "s"})] == waiting
         assert [row["event_id"] for row in sql("review_queue")] == waiting
-        assert column("select count(*) from scores where may_be_queued") == [len(waiting)]
+        assert column("select count(queued_in) from scores") == [len(waiting)]
 
     def score(by, *rows):
         fraudlang.score(write_csv(tmp_path / "a.csv", rows), by, source="s")

@@ -60,9 +60,7 @@ create table event_versions (
     stored_at timestamptz not null default now()
 );
 create index on event_versions (event_id, source);
-create index on event_versions (source);
 create index on event_versions (lineage);
-create index on event_versions (lineage) where label is not null;
 create index on event_versions (text_hash);
 
 create table scores (
@@ -79,7 +77,6 @@ create table scores (
     contributions real[],
     column_contributions double precision[],  -- in the order of the model's feature columns
     by_passage boolean,
-    may_be_queued boolean not null,  -- flagged, and not yet found to be judged or replaced
     last_run bigint not null,
     scored_at timestamptz not null default now(),
     primary key (event_key, model),
@@ -87,7 +84,6 @@ create table scores (
 );
 create index on scores (lineage);
 create index on scores (score desc nulls last);
-create index on scores (score desc nulls last) where may_be_queued;
 
 -- Compressing these takes longer than making them.
 alter table parses
@@ -140,8 +136,7 @@ returns table (
 $$;
 
 create view events as
-select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash,
-    parser, last_run
+select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash, parser
 from event_versions e
 where not exists (
     select from event_versions later where later.lineage = e.lineage and later.last_run > e.last_run
