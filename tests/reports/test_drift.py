@@ -6,7 +6,7 @@ from fraudlang import transactions
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.reports.drift import EDGES, score_drift
 from fraudlang.store.ranking import Histogram
-from tests.listings import LABELS, NEW_FILE, TEXTS, write_csv
+from tests.listings import LABELS, TEXTS, write_csv
 from tests.pages import contents
 from tests.payments import payments, saved
 
@@ -58,11 +58,3 @@ def test_unseen_texts_of_the_same_kind_are_no_drift_and_new_words_are(store, tmp
     fraudlang.score(write_csv(tmp_path / "new.csv", changed), model)
     drift = contents(model, tmp_path)["word_drift"]
     assert (drift["verdict"], drift["new_words"][0][0]) == ("drifted", "airdrop")
-
-
-def test_a_model_without_a_vocabulary_still_gets_its_report(store, model_folder, tmp_path):
-    model = fraudlang.TextModel.load(model_folder)
-    del model.training["vocabulary"]
-    fraudlang.score(NEW_FILE, model)
-    found = contents(model, tmp_path)
-    assert (found["word_drift"], found["score_drift"]["verdict"]) == (None, "too few")

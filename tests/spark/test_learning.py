@@ -6,11 +6,11 @@ import pytest
 from pyspark.ml.functions import vector_to_array
 
 from fraudlang import transactions
+from fraudlang.cli.comparison import profile_lines
 from fraudlang.errors import FraudlangError
 from fraudlang.spark import pipeline, planning, training
 from fraudlang.spark.examples import TEST, TRAIN, open_dataset, stacked
 from fraudlang.spark.export import as_scorer, margins_after_pca
-from fraudlang.tables.comparison import profile_lines
 from fraudlang.transactions.choices import Choices
 from fraudlang.transactions.holdout import Holdout
 from tests.payments import payments, saved
