@@ -1,6 +1,6 @@
 """How much recall survives a disguise or a burial, at each model's own threshold.
 
-python -m benchmarks.evasion DATA [sms letters]
+python -m benchmarks.evasion DATA [sms letters reviews jobs]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from benchmarks.text_peers import PEERS
 
 _CYRILLIC = dict(zip("aceopxyABCEHKMOPTX", "асеорхуАВСЕНКМОРТХ", strict=True))
 _INVISIBLE = "\u200b\u200c\u200d\u2060\u00ad"
-_FOLDS = {"sms": 5, "letters": 1}  # letters are long, and one fold holds 200 frauds
+_FOLDS = {"sms": 5, "letters": 1, "reviews": 5, "jobs": 5}  # a fold of letters holds 200 frauds
 
 
 def trials(new: Labelled) -> dict[str, list[str]]:
@@ -46,9 +46,9 @@ def trials(new: Labelled) -> dict[str, list[str]]:
     }
 
 
-def rows(corpus: Labelled, folds: int) -> Iterator[list[str]]:
+def rows(corpus: Labelled, folds: int, models: list[str]) -> Iterator[list[str]]:
     splits = [(known, trials(new)) for known, new in corpus.splits()[:folds]]
-    for name in (*PEERS, "fraudlang vote", "fraudlang"):
+    for name in models:
         flags: dict[str, list[bool]] = {}
         for known, texts in splits:
             score, threshold = fit(name, known)
@@ -63,8 +63,10 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
     options.add_argument("corpora", nargs="*", default=list(_FOLDS))
+    options.add_argument("--models", nargs="+", default=[*PEERS, "fraudlang vote", "fraudlang"])
     given = options.parse_args()
     header = ["recall", "kept: look-alikes", "invisible", "buried", "false alarms", "if long"]
     with scratch_store():
         for name in given.corpora:
-            print_table([name, *header], rows(Labelled.read(given.data, name), _FOLDS[name]))
+            corpus = Labelled.read(given.data, name)
+            print_table([name, *header], rows(corpus, _FOLDS[name], given.models))

@@ -1,6 +1,8 @@
 """Work through a stream in batches, on all cores, in order and in bounded memory."""
 
 import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -56,3 +58,14 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Gener
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def end_with_parent() -> None:
+    """For a worker process, which would otherwise outlive a killed run."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()

@@ -22,7 +22,8 @@ with waiting as not materialized (
         limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
     )
 )
-select queue.source, queue.event_id, queue.score, top.sentence as top_sentence, queue.model
+select queue.source, queue.event_id, queue.score, top.sentence as top_sentence, queue.model,
+    queue.event_key
 from queue
 left join lateral (
     select sentence from fraudlang.sentence_scores s

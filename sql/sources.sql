@@ -1,6 +1,15 @@
--- What is stored from each source.
-select source, count(*) as events, count(*) filter (where label) as labelled_fraud,
-    count(*) filter (where not label) as labelled_legitimate, max(stored_at) as last_stored_at
-from fraudlang.events
-group by source
+-- What is stored from each source: text events, and scores of transactions or people.
+select source, coalesce(events, 0) as events, coalesce(labelled_fraud, 0) as labelled_fraud,
+    coalesce(labelled_legitimate, 0) as labelled_legitimate,
+    coalesce(table_scores, 0) as table_scores,
+    (select max(started_at) from fraudlang.runs where source = s.source) as last_stored_at
+from fraudlang.sources s
+left join (
+    select source, count(*) as events, count(*) filter (where label) as labelled_fraud,
+        count(*) filter (where not label) as labelled_legitimate
+    from fraudlang.events group by source
+) texts using (source)
+left join (
+    select source, count(*) as table_scores from fraudlang.row_scores group by source
+) tables using (source)
 order by last_stored_at desc;

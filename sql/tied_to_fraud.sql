@@ -3,7 +3,7 @@
 -- campaign (tied only by way of other events). A tie is a lead, and no proof of identity.
 -- Settings: source (default: all), limit (default: 100).
 with fraud as (
-    select event_key, source, event_id from fraudlang.events where label
+    select event_key, source, event_id from fraudlang.linkable_events where label
 ), ties as (
     select event_key, other_source, other_id, kind, detail
     from fraudlang.linked_events where other_label and kind <> 'style'

@@ -31,6 +31,7 @@ def timings(data: Path, at: Path, size: str) -> Iterator[tuple[str, str]]:
         commands.timings(commands.of_any_size(at) | one_size),
         python_calls.timings(at),
         queries.timings(),
+        commands.backup_timings(at),
         commands.timings(commands.last(at)),
     )
 

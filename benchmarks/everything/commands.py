@@ -62,18 +62,20 @@ def of_one_size(data: Path, at: Path) -> Commands:
     }
 
 
-def last(at: Path, *, backup: bool = True) -> Commands:
+def last(at: Path) -> Commands:
     """These empty the queue."""
-    return {
-        "label": [at / "new.csv", "--source", "new.csv"],
-        **({"db backup": [at / "out.dump"]} if backup else {}),
-        "db forget": ["--source", "new.csv"],
-    }
+    return {"label": [at / "new.csv", "--source", "new.csv"], "db forget": ["--source", "new.csv"]}
 
 
-def timings(commands: Commands) -> Iterator[tuple[str, str]]:
+def backup_timings(at: Path) -> Iterator[tuple[str, str]]:
+    yield from timings({"db backup": [at / "out.dump"]})
+    anew: Commands = {"db start": [], "db url": [], "db restore": [at / "out.dump"], "db stop": []}
+    yield from timings(anew, at / "new home")
+
+
+def timings(commands: Commands, home: Path | None = None) -> Iterator[tuple[str, str]]:
     for name, arguments in commands.items():
         is_script = name.endswith(".py")
         start = [sys.executable, _ROOT / name] if is_script else [FRAUDLANG, *name.split()]
-        taken, peak = seconds_and_megabytes(None, *start, *arguments)
+        taken, peak = seconds_and_megabytes(home, *start, *arguments)
         yield f"`{Path(name).name}`", f"{taken:.1f} s, {peak:,.0f} MB"

@@ -32,4 +32,4 @@ def timings(data: Path, at: Path) -> Iterator[tuple[str, str]]:
     )
     fraudlang.label(at / "all.csv")
     yield "query `review_queue`, all reviewed", queries.timing("review_queue")
-    yield from commands.timings(commands.last(at, backup=False))
+    yield from commands.timings(commands.last(at))

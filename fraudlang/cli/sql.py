@@ -21,6 +21,6 @@ def sql(query: str | None, output: str, settings: tuple[str, ...], write: bool, 
         from fraudlang.store.queries import shipped_queries
 
         for name, text in shipped_queries().items():
-            click.echo(f"{name:22}{text.splitlines()[0].removeprefix('-- ')}")
+            click.echo(f"{name:24}{text.splitlines()[0].removeprefix('-- ')}")
         return
     fraudlang.export_sql(query, output, options.assignments(settings), write=write, demo=demo)

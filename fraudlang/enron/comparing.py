@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fraudlang.arrays import Booleans, Floats
-from fraudlang.batches import core_count
+from fraudlang.batches import core_count, end_with_parent
 from fraudlang.enron.features import DERIVED, POI_MAIL, is_in_default
 from fraudlang.enron.fitting import DEFAULT_GOAL, fills_for, fit
 from fraudlang.enron.people import Choices, People
@@ -29,7 +29,6 @@ from fraudlang.writing.atomic import refuse_overwriting
 _NO_MAIL = "default_without_mail"
 _TEST_SHARE = 0.1
 _SPLITS_WORTH_PROCESSES = 10
-_IDLE_SECONDS = 5  # after which the processes of a killed run end
 
 
 def compare(
@@ -108,7 +107,7 @@ class _Trial:
 
         # On so small a table scikit-learn holds the interpreter's lock, so these are processes.
         workers = core_count() if len(self.splits) >= _SPLITS_WORTH_PROCESSES else 1
-        spread = Parallel(workers, return_as="generator", idle_worker_timeout=_IDLE_SECONDS)
+        spread = Parallel(workers, return_as="generator", initializer=end_with_parent)
         return self._pooled(name, spread(map(task, self.splits)))
 
     def feature_report(self, features: Sequence[Feature], default: Figures) -> Comparison:

@@ -5,6 +5,8 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
+from sqlalchemy import Engine
+
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.cells import replace_surrogates
@@ -13,6 +15,7 @@ from fraudlang.reading.events import as_names, required_column
 from fraudlang.reading.labels import read_labels
 from fraudlang.reading.tables import open_table
 from fraudlang.store.connection import open_store
+from fraudlang.store.runs import all_sources
 from fraudlang.store.verdicts import Stored, Verdict, save_verdicts
 
 
@@ -51,15 +54,27 @@ def label(
     if not verdicts:
         raise FraudlangError(f"Column {labels!r} of {table.name} holds no verdict.")
     with open_store(demo=demo) as store:
+        if source and sources:
+            _refuse_other_sources(store, {row[sources] for row in rows} - {source})
         stored = save_verdicts(store, verdicts, replace_surrogates(table.name))
     if stored.unknown:
         shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
-        message = f"Ids that name nothing stored: {len(stored.unknown):,}, such as {shown}."
+        message = f"Ids or keys that name nothing stored: {len(stored.unknown):,}, as for {shown}."
         if len(stored.unknown) == len(verdicts):
             raise FraudlangError(f"{message} Score the events first, or check their source.")
         log.warning("Warning: %s", message)
     log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
     return stored
+
+
+def _refuse_other_sources(store: Engine, named: set[str]) -> None:
+    """A column `source` that names no stored source is the user's own, and means something else."""
+    with store.connect() as connection:
+        if others := sorted(named & set(all_sources(connection))):
+            raise FraudlangError(
+                f"The file has verdicts on the source {others[0]!r}. Leave out --source, or the "
+                "column `source`. Nothing was stored."
+            )
 
 
 def _keys(cell: str) -> tuple[str | None, int | None]:

@@ -32,7 +32,8 @@ _TRACKING = re.compile(r"utm_\w+|\w*clid|ref|source|si|igshid|feature|mc_\w+", r
 
 _BRACKETED = re.compile(r" ?[\[({<] ?(?:(at|@)|dot|\.) ?[\])}>] ?", re.I)
 _SPELT_EMAIL = re.compile(
-    rf"(?<![\w.+-])((?:[\w.+-]{{1,64}} dot ){{0,3}}[\w.+-]{{1,64}})(?: at | @ ?|@ )"
+    rf"(?<![\w.+-])((?:[\w.+-]{{1,64}} dot ){{0,3}}[\w.+-]{{1,64}})"
+    r"(?: at | @ ?|@ |@(?=[\w-]{1,63} dot ))"
     rf"((?:[\w-]{{1,63}} dot ){{1,3}}(?:{_ENDINGS})|(?<!at )[\w-]{{1,63}} ?\. ?(?:{_ENDINGS})"
     r"|(?:gmail|yahoo|hotmail|outlook)\.com)\b",
     re.I,

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 LARGEST_MESSAGE = 64 * 2**20
 _HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[A-Za-z][\w-]*:.*\r?\n(?:[ \t].*\r?\n)*){2}")
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
-_UUENCODED_FILE = re.compile(r"^begin [0-7]{3} .+\n(?:[ -`]*+\r?\n)++end\r?$", re.MULTILINE)
+_UUENCODED_FILE = re.compile(r"^begin [0-7]{3} .+\n(?>[ -`]*+\r?\n)++end\r?$", re.MULTILINE)
 # All but links, which senders put in plain mail for the programs that follow them.
 _TAG_START = re.compile(r"<(?!a\s+href|/a>)(?=!|/?[a-z][a-z0-9]*+[\s/>])", re.IGNORECASE)
 # As in every mail program and browser, these labels stand for their superset.

@@ -57,7 +57,7 @@ def contents(
         "made_at": datetime.now(UTC).isoformat(),
         "counts": counts._asdict()
         | {"scored_at": counts.scored_at and counts.scored_at.isoformat()},
-        "notices": notices(settings, folder, counts, ranking.stale_sources(), demo=demo),
+        "notices": notices(settings, folder, counts, ranking, demo=demo),
         # The demo's fictional listings say nothing of accuracy, so no figure of it is in the file.
         "performance": None if demo else results,
         "score_drift": drift,

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from fraudlang.reports.items import Json
-from fraudlang.store.ranking import Counts, Stale
+from fraudlang.store.ranking import Counts, Ranking, Stale
 
 _MOST_COMMANDS = 5
 
 
 def notices(
-    settings: Mapping[str, Any], folder: str, counts: Counts, stale: list[Stale], *, demo: bool
+    settings: Mapping[str, Any], folder: str, counts: Counts, ranking: Ranking, *, demo: bool
 ) -> list[Json]:
-    kind = settings["kind"]
+    kind, stale = settings["kind"], ranking.stale_sources()
     score = "fraudlang score" if kind == "text" else f"fraudlang {kind} score"
 
     def commands(sources: list[Stale]) -> list[str]:
@@ -37,13 +37,26 @@ def notices(
         )
         return [{"text": text, "commands": commands(earlier)}]
     if counts.scored or counts.unscored:
-        return []
+        return _left_waiting(ranking.waiting_elsewhere(), kind)
     others = [own for own in stale if own.settings.get("kind") == kind]
     text = "This model has scored nothing yet. "
     text += "What is stored was scored by other models. " * bool(others)
     return [
         {"text": f"{text}Score a file, then make the report anew:", "commands": commands(others)}
     ]
+
+
+def _left_waiting(by_source: Mapping[str, int], kind: str) -> list[Json]:
+    if not by_source:
+        return []
+    listed = [f"{source!r} ({count:,})" for source, count in by_source.items()]
+    text = (
+        f"Not in this report: {sum(by_source.values()):,} more that another model or threshold "
+        f"flagged, and that have no verdict. They are in {', '.join(listed[:_MOST_COMMANDS])}"
+        f"{' and others' * (len(listed) > _MOST_COMMANDS)}. Score their files again, or list them:"
+    )
+    query = "review_queue" if kind == "text" else "row_queue"
+    return [{"text": text, "commands": [f"fraudlang sql {query}"]}]
 
 
 def _same_fit(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:

@@ -66,8 +66,9 @@ def _whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[tuple[int, 
     """The bytes and the lines of each run of whole rows."""
     edge = rf"{re.escape(separator)}\r\n"
     # Only a quote at the start of a cell opens it. One that is still open takes all that is left.
-    quoted = rf'(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+(?:"(?=[{edge}])|"?\Z)'
-    rows = re.compile(rf'(?:(?:[^"\n]++|{quoted}|")*+\n)*+'.encode())
+    quoted = rf'(?<![^{edge}])"[^"]*+(?>""[^"]*+)*+(?:"(?=[{edge}])|"?\Z)'
+    # Before Python 3.11.5, `*+` on a group goes wrong unless the group is atomic.
+    rows = re.compile(rf'(?>(?>[^"\n]++|{quoted}|")*+\n)*+'.encode())
     held = b""
     for block in blocks:
         held += block

@@ -15,6 +15,13 @@ from fraudlang.store.parses import hash_list
 from fraudlang.tables.hashing import hash_rows, hash_texts
 
 _ANALYSE_FROM = 500  # members
+# A member's later versions, through which a campaign keeps its number in a new export.
+_SUCCESSORS = """
+    select later.event_key, min(campaign)
+    from campaign_members join event_versions e using (event_key)
+    join event_versions later on later.lineage = e.lineage and later.last_run > e.last_run
+    group by 1 order by 1
+"""
 
 
 def save_campaigns(
@@ -27,7 +34,9 @@ def save_campaigns(
     )
     places = rows_of(stored, keys)
     before, digests_before = (np.append(own, 0)[places] for own in (stored_numbers, stored_digests))
-    numbers = _numbers(campaigns.groups, before, stored_numbers.max(initial=0), first)
+    successors, inherited = fetch_columns(connection, _SUCCESSORS, (), (KEY, ">i8"))
+    claims = np.where(before > 0, before, np.append(inherited, 0)[rows_of(successors, keys)])
+    numbers = _numbers(campaigns.groups, claims, stored_numbers.max(initial=0), first)
     digests = _digests(keys, campaigns)
     same = (numbers > 0) & (numbers == before) & (digests == digests_before)
     fresh = (numbers > 0) & ~same

@@ -9,11 +9,29 @@ from sqlalchemy import Connection, Engine
 from fraudlang.errors import FraudlangError
 from fraudlang.reading.events import Event
 from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable, upsert
-from fraudlang.store.parses import text_hash
+from fraudlang.store.parses import hash_list, text_hash
 from fraudlang.store.queue import trim_queue
 from fraudlang.store.runs import Run
 
 EVENT_SOURCES = "select distinct source from event_versions where event_id = %(id)s"
+
+
+# A verdict belongs to the text, so it holds when only another column has changed.
+_SHARE_LABELS = """
+    update event_versions set label = label_of_text(lineage, description) where ctid = any (array(
+        select ctid from event_versions where ctid = any (array(
+            select e.ctid from unnest(%s::uuid[]) given (lineage), lateral (
+                select from event_versions
+                where lineage = given.lineage and label is not null having count(*) > 0
+            ) labelled, lateral (
+                select ctid, label, description, count(*) over () as versions
+                from event_versions where lineage = given.lineage offset 0
+            ) e
+            where versions > 1 and label is distinct from label_of_text(given.lineage, description)
+        ))
+        for no key update skip locked
+    ))
+"""
 
 
 class EventKeys(NamedTuple):
@@ -58,6 +76,7 @@ def save_events(
         "then stored.label else excluded.label end, "
         "parser = excluded.parser, last_run = greatest(stored.last_run, excluded.last_run)",
     )
+    connection.exec_driver_sql(_SHARE_LABELS, (hash_list({key.lineage for key in keys}),))
     trim_queue(
         connection, (k.lineage for k, own in zip(keys, labels, strict=True) if own is not None)
     )

@@ -18,9 +18,9 @@ _EVENTS_PER_FETCH = 500
 # One id with one text in two overlapping exports is one event, and no campaign.
 _CURRENT = """
     select event_key, label is true, sketch is not null, coalesce(sketch, %s)
-    from event_marks join events e using (event_key)
+    from event_marks join linkable_events e using (event_key)
     where not exists (
-        select from events later
+        select from linkable_events later
         where later.event_id = e.event_id and later.text_hash = e.text_hash
             and later.last_run > e.last_run and e.label is not true
     )
@@ -39,7 +39,7 @@ def unmarked_events(store: Engine) -> Iterator[dict[bytes, Parse]]:
     """The parses of events that other commands stored, in batches and by key."""
     with store.connect() as connection:
         waiting = connection.exec_driver_sql(
-            "select uuid_send(event_key) from events e where text_hash is not null "
+            "select uuid_send(event_key) from linkable_events e where text_hash is not null "
             "and not exists (select from event_marks m where m.event_key = e.event_key)"
         )
         keys = [bytes(key) for key in waiting.scalars()]
@@ -58,7 +58,7 @@ def unmarked_events(store: Engine) -> Iterator[dict[bytes, Parse]]:
 
 
 def load_marks(connection: Connection) -> tuple[Keys, Marked]:
-    """Of every current event. Other runs wait for this transaction, to build on its campaigns."""
+    """Of every linkable event. Other runs wait for this transaction, to build on its campaigns."""
     connection.exec_driver_sql("lock table event_versions in row exclusive mode")  # for `forget`
     connection.exec_driver_sql("lock table campaign_members in share row exclusive mode")
     kinds = (KEY, "?", "?", ("<u2", (SKETCH_LENGTH,)))

@@ -10,17 +10,9 @@ from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.arrays import Integers
 
-# As in the query review_queue, a verdict outlasts a change to the event's other columns.
 _EVENTS = """
-    select source, event_id as id, score, flagged, last_run, event_key as key,
-        coalesce(label, case
-            when lineage in (select lineage from event_versions where label is not null) then (
-                select label from event_versions e
-                where e.lineage = s.lineage and e.description = s.description and label is not null
-                order by last_run desc limit 1
-            )
-        end) as label
-    from event_scores s
+    select source, event_id as id, score, flagged, last_run, event_key as key, label
+    from event_scores
 """
 _ROWS = """
     select source, row_id as id, score, flagged, last_run, content as key, label, set_id
@@ -34,6 +26,25 @@ _ROW_EVIDENCE = """
         select has_own_id, bias, fields, contributions, feature_values from scored_rows
         where (set_id, row_id, content) = (chosen.set_id, chosen.id, chosen.key) offset 0
     ) evidence on true
+"""
+# What waits in the review queue, and this model has not scored.
+_EVENTS_ELSEWHERE = """
+    select source from latest_scores s join scores indexed using (event_key, model)
+    where queued_in is not null and label is null and model <> %(model)s
+        and not exists (select from scores where event_key = s.event_key and model = %(model)s)
+"""
+_ROWS_ELSEWHERE = """
+    select source from latest_row_scores r
+    where flagged and model <> %(model)s
+        and split_part(model, '-', 1) = split_part(%(model)s, '-', 1)
+        and not exists (
+            select from verdicts v
+            where (v.source, v.event_id, v.content) = (r.source, r.row_id, r.content)
+        )
+        and not exists (
+            select from row_sets s join scored_rows own using (set_id)
+            where (s.source, s.model, row_id, content) = (r.source, %(model)s, r.row_id, r.content)
+        )
 """
 _SCORING_RUNS = "runs where command like '%%score' and (%(source)s is null or source = %(source)s)"
 _RECENT = f"""
@@ -128,6 +139,15 @@ class Ranking:
             """
         )
         return [Stale(*row) for row in rows]
+
+    def waiting_elsewhere(self) -> dict[str, int]:
+        """By source, how many were flagged by another model of this kind, and have no verdict."""
+        waiting = _EVENTS_ELSEWHERE if self.is_text else _ROWS_ELSEWHERE
+        rows = self._query(
+            f"select source, count(*) from ({waiting}) waiting "
+            "where %(source)s is null or source = %(source)s group by 1 order by 2 desc, 1"
+        )
+        return {row[0]: row[1] for row in rows}
 
     def _first(self, count: int, condition: str, order: str) -> Sequence[Row]:
         evidence, joined = ("", "") if self.is_text else (", evidence.*", _ROW_EVIDENCE)

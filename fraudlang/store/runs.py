@@ -34,25 +34,37 @@ class Run:
 def begin_run(store: Engine, command: str, file: str | Path, source: str | None) -> Run:
     if source is not None and not (0 < len(source) <= _LONGEST_SOURCE and source.isprintable()):
         raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_SOURCE} characters.")
-    path = Path(file).expanduser()
-    is_file = (path.is_file() or path.is_dir()) and not str(file).startswith(
-        ("/dev/std", "/dev/fd/")
-    )
+    path = _path_of(file)
     with store.begin() as connection:
-        if source is None and is_file:
+        if source is None and path:
             name = _name_after(connection, path)
         else:
             name = source or "stdin"
             _add_source(connection, name, None)
         run_id = connection.exec_driver_sql(
-            "insert into runs (command, source) values (%s, %s) returning run_id", (command, name)
+            "insert into runs (command, source, path) values (%s, %s, %s) returning run_id",
+            (command, name, path and str(path)),
         ).scalar_one()
-    return Run(run_id, name, is_file or source is not None)
+    return Run(run_id, name, bool(path) or source is not None)
+
+
+def last_source_of(store: Engine, file: str | Path) -> str | None:
+    """The source that the file was last stored under, unless that is just its name."""
+    with store.connect() as connection:
+        return connection.exec_driver_sql(
+            "select case when s.path is distinct from r.path then source end "
+            "from runs r join sources s using (source) where r.path = %s "
+            "order by run_id desc limit 1",
+            (str(_path_of(file)),),
+        ).scalar()
+
+
+def all_sources(connection: Connection) -> list[str]:
+    return list(connection.exec_driver_sql("select source from sources order by 1").scalars())
 
 
 def check_source(connection: Connection, source: str) -> None:
-    sources = connection.exec_driver_sql("select source from sources order by 1").scalars()
-    if source not in (known := list(sources)):
+    if source not in (known := all_sources(connection)):
         listed = f"The sources are: {', '.join(map(repr, known[:30]))}." if known else ""
         raise FraudlangError(f"There is no source {source!r}. {listed or 'Nothing is stored.'}")
 
@@ -81,10 +93,17 @@ def finish_run(store: Engine, run: Run, rows: int, parsed: int | None) -> None:
             )
 
 
-def _name_after(connection: Connection, file: Path) -> str:
+def _path_of(file: str | Path) -> Path | None:
+    """None for a stream."""
+    path = Path(file).expanduser()
+    if not (path.is_file() or path.is_dir()) or str(file).startswith(("/dev/std", "/dev/fd/")):
+        return None
+    whole = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    return Path(replace_surrogates(str(whole)))
+
+
+def _name_after(connection: Connection, path: Path) -> str:
     """The file's name, with as many of its folders as tell it from other files of that name."""
-    whole = file.resolve() if file.is_dir() else file.parent.resolve() / file.name
-    path = Path(replace_surrogates(str(whole)))
     for first in reversed(range(len(path.parts))):
         name = Path(*path.parts[first:]).as_posix()
         if _add_source(connection, name, str(path)) == str(path):

@@ -34,21 +34,32 @@ _MATCH = """
     create temporary table matched on commit drop as
     with given as (
         select distinct number, label, key, content, name as id, source,
+            array[id, regexp_replace(id, '^''(?=[-=+@])', '')] as ids,
             array[source, regexp_replace(source, '^''(?=[-=+@])', '')] as sources
         from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::boolean[])
             with ordinality given (source, id, key, content, label, number),
             unnest(array[id, regexp_replace(id, '^''(?=[-=+@])', '')]) name
     )
     select g.number, g.label, same.source, same.event_id, same.event_key,
-        null::bigint as content, same.label as earlier, named.lineage
+        null::bigint as content, same.label as earlier, named.lineage,
+        hashtextextended(named.description, 0) as wording,
+        same.event_key = named.event_key as is_named,
+        -- A spreadsheet may have spoilt the id, so it is doubted only if it names another event.
+        case when g.key is not null and not same.event_id = any(g.ids) then (
+            select event_id from event_versions
+            where event_id = g.id and source = same.source limit 1
+        ) end as other_id
     from given g, lateral (
-        select lineage, description from event_versions where event_key = g.key
+        select event_key, lineage, description from event_versions where event_key = g.key
         union all
-        select lineage, description from (
-            select * from event_versions where event_id = g.id and g.key is null offset 0
+        -- An id names the version that the queue shows: the one scored last, or else the latest.
+        select event_key, lineage, description from (
+            select e.*, rank() over (partition by lineage order by (
+                select max(last_run) from scores where event_key = e.event_key
+            ) desc nulls last, last_run desc) as age
+            from event_versions e where event_id = g.id and g.key is null offset 0
         ) e
-        where (g.source is null or source = any(g.sources))
-            and last_run = (select max(last_run) from event_versions where lineage = e.lineage)
+        where age = 1 and (g.source is null or source = any(g.sources))
     ) named, lateral (
         select * from event_versions
         where lineage = named.lineage and description = named.description offset 0
@@ -57,7 +68,7 @@ _MATCH = """
     select g.number, g.label, s.source, r.row_id, null, r.content, (
         select label from current_verdicts v
         where (v.source, v.event_id, v.content) = (s.source, g.id, r.content)
-    ), null
+    ), null, null, true, null
     from given g join row_sets s on g.source is null or s.source = any(g.sources), lateral (
         select row_id, content from scored_rows where set_id = s.set_id and row_id = g.id offset 0
     ) r
@@ -70,13 +81,14 @@ _MATCH = """
 _RECORD = """
     insert into verdicts (source, event_id, event_key, label, origin, given_at)
     select source, event_id, event_key, label, 'training file', stored_at from event_versions e
-    where event_key in (select event_key from matched) and label is not null
-        and not exists (select from verdicts v where v.event_key = e.event_key);
-
+    where label is not null and event_key in (
+        select event_key from matched where is_named and number not in (
+            select number from matched join verdicts using (event_key)
+        )
+    );
     insert into verdicts (source, event_id, event_key, content, label, origin)
     select distinct source, event_id, event_key, content, label, %(origin)s
-    from matched where label is distinct from earlier;
-
+    from matched where is_named and label is distinct from earlier;
     update event_versions e set label = m.label
     from matched m where m.event_key = e.event_key and m.label is distinct from m.earlier
 """
@@ -110,9 +122,14 @@ def _refuse_doubt(connection: Connection) -> None:
             "The id {} is in several sources: {}. Add a column `source`, or give --source.",
         ),
         (
-            "group by number having count(distinct coalesce(lineage::text, content::text)) > 1",
+            "group by number having count(distinct (lineage, wording, content)) > 1",
             "The id {} of {} is a row number, or names several rows. Save the verdicts from "
-            "`fraudlang report`, or add a column `key` with each event's `event_key`.",
+            "`fraudlang report`, which has a `key` for each. For text, `event_key` does too.",
+        ),
+        (
+            "where other_id is not null group by number",
+            "The key of the id {} of {} is in a row with another event's id. Correct that row, "
+            "or leave its id blank.",
         ),
         (
             "group by source, event_id, event_key, content having count(distinct label) > 1",

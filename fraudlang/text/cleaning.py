@@ -42,14 +42,14 @@ _DEEPEST = 200
 _STAND_INS = {"dd": "li", "dt": "li", "svg": "span", "math": "span"}
 
 _TAG = re.compile(
-    r"""<(?P<closing>/?)(?P<name>[a-z][a-z0-9]*+(?:[:-][a-z0-9]++)*+)
-        (?P<attributes>(?:(?:\s|(?==))(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>=]++|=){0,200}+|/)?)
+    r"""<(?P<closing>/?)(?P<name>[a-z][a-z0-9]*+(?>[:-][a-z0-9]++)*+)
+        (?P<attributes>(?:(?:\s|(?==))(?>=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>=]++|=){0,200}+|/)?)
         (?:>|(?=</?[a-z]))
       | <(?:!doctype|\?xml|!\[(?:end)?if)[^<>]*+>""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _ASSIGNMENT = re.compile(r"""^\s*[\w:-]+\s*=|=["']""")
-_ONLY_ASSIGNMENTS = re.compile(r"""(?:\s*+[\w:-]*+=(?:"[^"]*+"|'[^']*+'|\S++))*+\s*+""")
+_ONLY_ASSIGNMENTS = re.compile(r"""(?>\s*+[\w:-]*+=(?:"[^"]*+"|'[^']*+'|\S++))*+\s*+""")
 _MAY_HIDE = re.compile("hidden|display|visibility|&", re.IGNORECASE)
 _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*+(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE

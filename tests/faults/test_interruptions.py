@@ -6,12 +6,14 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 import fraudlang
 from fraudlang.store.embedded import EmbeddedServer
 from tests.corpora import labelled_file, messages
 from tests.listings import COMMAND, NEW_FILE, TEXTS, column, parse_csv, run, write_csv
+from tests.payments import people, saved
 
 ROWS = [(number, f"Listing {number}. {TEXTS[number % len(TEXTS)]}") for number in range(6000)]
 # Runs a command that kills itself as it is about to make a call.
@@ -90,6 +92,17 @@ def test_training_killed_while_fitting_or_saving_leaves_the_old_model(store, mod
     assert column("select parsed_count from runs order by run_id") == [None, 0]
     assert column("select count(*) from event_versions") == [60]
     assert len(list((tmp_path / "m").glob("*.npz"))) == 1
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core starts no workers")
+def test_a_killed_comparison_leaves_no_process(tmp_path):
+    child = start("enron", "compare", saved(people(), tmp_path / "a.csv"), "--models", "adaboost")
+    while not any(own.cpu_times().user > 0.5 for own in psutil.Process(child.pid).children()):
+        assert child.poll() is None
+        time.sleep(0.05)
+    child.kill()
+    child.communicate(timeout=30)  # its pipes stay open for as long as a worker lives
+    assert child.returncode == -signal.SIGKILL
 
 
 def test_a_migration_killed_after_its_first_step(own_home):

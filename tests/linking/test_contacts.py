@@ -21,6 +21,7 @@ SAME = {
         "Write to Jobs@Pay.Example.",
         "jobs [at] pay (dot) example",
         "jobs at pay dot example",
+        "jobs [at] pay dot example",
         "jobs+7@pay.example.Next comes",
         "j\u200bobs@p\u0430y.example",
         "(mailto:jobs@pay.example)",

@@ -16,7 +16,7 @@ from fraudlang.reading.events import as_names, choose_columns, read_events
 from fraudlang.reading.tables import open_table
 from fraudlang.steps.requests import Input
 from fraudlang.store.connection import open_store
-from fraudlang.store.runs import begin_run, finish_run
+from fraudlang.store.runs import begin_run, finish_run, last_source_of
 from fraudlang.text.parsing.parser import Parser
 from fraudlang.writing.atomic import refuse_overwriting
 from fraudlang.writing.tables import open_output
@@ -74,6 +74,7 @@ def link(
         columns = results.CAMPAIGN_COLUMNS if known is None else results.WRITER_COLUMNS
         written = stack.enter_context(open_output(output, columns)) if output else None
         store = stack.enter_context(open_store(demo=demo))
+        source = last_source_of(store, file) if source is None else source
         job = LinkRun(store, chosen, begin_run(store, "link", file, source), table)
         if known is None:
             rows = group_into_campaigns(job, events, ignored, kept)

@@ -1,4 +1,4 @@
-"""The indexes that keep a day's work quick in a large store."""
+"""The queue's indexes, and verdicts that outlast a new export."""
 
 from pathlib import Path
 
