@@ -28,6 +28,8 @@ class Stored(NamedTuple):
     unknown: list[str]  # ids
 
 
+_VACUUM_FROM = 5_000  # verdicts
+
 # An export guards a cell such as =1 with an apostrophe, so each name is tried without one too.
 # `offset 0` keeps each step to an index probe: the planner cannot tell how few rows will match.
 _MATCH = """
@@ -110,6 +112,9 @@ def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> St
         connection.exec_driver_sql(_RECORD, {"origin": origin})
         judged = "select uuid_send(lineage) from matched where lineage is not null"
         trim_queue(connection, map(bytes, connection.exec_driver_sql(judged).scalars()))
+    if len(as_before) >= _VACUUM_FROM:  # or the next query would step over all that left the queue
+        with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("vacuum (skip_locked, index_cleanup on) scores")
     unknown = [v.id for number, v in enumerate(verdicts, 1) if number not in as_before]
     counts = Counter(as_before.values())
     return Stored(counts[None], counts[False], counts[True], unknown)
