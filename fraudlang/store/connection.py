@@ -56,6 +56,12 @@ def open_store(*, demo: bool = False) -> Iterator[Engine]:
         yield engine
 
 
+def vacuum(store: Engine, tables: str) -> None:
+    """Clear out dead rows and their index entries, waiting for nobody."""
+    with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql(f"vacuum (skip_locked, index_cleanup on) {tables}")
+
+
 @dataclass(frozen=True)
 class StoreAddress:
     """How another process reaches the store while this one holds it open."""

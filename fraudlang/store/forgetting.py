@@ -2,6 +2,7 @@
 
 from sqlalchemy import Engine
 
+from fraudlang.store.connection import vacuum
 from fraudlang.store.events import EVENT_SOURCES, source_of
 from fraudlang.store.runs import check_source
 
@@ -61,8 +62,5 @@ def forget_events(store: Engine, source: str | None, event_id: str | None) -> in
         ).scalar_one()
         if event_id is None:
             connection.exec_driver_sql("delete from sources where source = %s", (source,))
-    with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.exec_driver_sql(
-            "vacuum (skip_locked) parses, event_versions, scores, scored_rows, row_history"
-        )
+    vacuum(store, "parses, event_versions, scores, scored_rows, row_history")
     return count

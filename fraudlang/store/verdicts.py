@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
 from fraudlang.reading.events import Event
+from fraudlang.store.connection import vacuum
 from fraudlang.store.copying import LONGEST_ID, storable
 from fraudlang.store.queue import trim_queue
 
@@ -113,8 +114,7 @@ def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> St
         judged = "select uuid_send(lineage) from matched where lineage is not null"
         trim_queue(connection, map(bytes, connection.exec_driver_sql(judged).scalars()))
     if len(as_before) >= _VACUUM_FROM:  # or the next query would step over all that left the queue
-        with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql("vacuum (skip_locked, index_cleanup on) scores")
+        vacuum(store, "scores")
     unknown = [v.id for number, v in enumerate(verdicts, 1) if number not in as_before]
     counts = Counter(as_before.values())
     return Stored(counts[None], counts[False], counts[True], unknown)

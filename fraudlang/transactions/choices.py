@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
 from fraudlang.progress import log
-from fraudlang.reading.columns import find_column, match_column
+from fraudlang.reading.columns import find_column, listed_columns, match_column
 from fraudlang.reading.events import as_names
 from fraudlang.reading.formats import AmbiguousFormat, ColumnFormat
 from fraudlang.tables.design import Roles
@@ -110,7 +110,7 @@ def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, st
     if label is None:
         raise FraudlangError(
             "Cannot tell which column is the label. Name it with --label. "
-            f"The columns are: {', '.join(repr(name[:60]) for name in names[:60])}."
+            f"The columns are: {listed_columns(names)}."
         )
     time = next(iter(named("time")), None) or usual("time", "date", "number")
     time = time or _only_date(table, choices, [name for name in free if name != label])
