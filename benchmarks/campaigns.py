@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.measuring import FRAUDLANG, peak_megabytes, print_table, read_rows, run, seconds
 from fraudlang.evaluation.splits import linked_groups
-from fraudlang.writing.tables import open_output
+from fraudlang.io.writing.tables import open_output
 
 FOOTER = "Questions? help@market.example"
 PHONE_FORMS = ("0{} {} {}", "+44 {}-{}-{}", "(0{}) {}{}", "0044{}{}{}")

@@ -15,7 +15,7 @@ from benchmarks.text_corpora import OURS, Labelled, fit, scratch_store, train, w
 from benchmarks.text_peers import PEERS
 from fraudlang.evaluation.calibration import weights_at_rate
 from fraudlang.evaluation.metrics import average_precision, measure
-from fraudlang.text.corpus import OPTIONAL_BLOCKS
+from fraudlang.models.text.corpus import OPTIONAL_BLOCKS
 
 CORPORA = ("reviews", "sms", "jobs")
 _JOB_TEXTS = ("title", "text", "requirements", "benefits")

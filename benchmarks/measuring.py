@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from fraudlang.reading.tables import open_table
+from fraudlang.io.reading.tables import open_table
 
 FRAUDLANG = str(Path(sys.executable).with_name("fraudlang"))
 # A small process starts the command, since Linux counts the parent's memory in a child's peak.

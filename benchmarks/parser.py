@@ -15,11 +15,11 @@ from udtools import udeval
 
 from benchmarks.measuring import medians, print_table, read_rows, seconds
 from fraudlang.batches import in_batches
-from fraudlang.text.parsing.builtin.engine import SHIPPED_WEIGHTS
-from fraudlang.text.parsing.builtin.training.treebank import read_treebank
-from fraudlang.text.parsing.conllu import to_conllu
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.preparing import prepare
+from fraudlang.language.parsing.builtin.engine import SHIPPED_WEIGHTS
+from fraudlang.language.parsing.builtin.training.treebank import read_treebank
+from fraudlang.language.parsing.conllu import to_conllu
+from fraudlang.language.parsing.parser import Parser
+from fraudlang.language.preparing import prepare
 
 PEER_BATCH = 16  # its quickest of 16, 64 and 256
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.writing.tables import open_output
+from fraudlang.io.writing.tables import open_output
 
 _TYPES = pa.array(["CASH_OUT", "TRANSFER", "PAYMENT", "CASH_IN", "DEBIT"])
 _TYPE_SHARES = [0.352, 0.084, 0.338, 0.22, 0.006]

@@ -13,8 +13,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measuring import FRAUDLANG, medians, print_table, read_rows, run, seconds
-from fraudlang.reading.tables import open_table
-from fraudlang.writing.tables import open_output
+from fraudlang.io.reading.tables import open_table
+from fraudlang.io.writing.tables import open_output
 
 STORED, FILES = 100_000, 5
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"

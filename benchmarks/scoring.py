@@ -25,7 +25,7 @@ from benchmarks.measuring import (
 from benchmarks.parser import PEER_BATCH, load_peer
 from benchmarks.text_peers import word_and_character_tfidf
 from fraudlang.batches import core_count
-from fraudlang.writing.tables import open_output
+from fraudlang.io.writing.tables import open_output
 
 FILES = ("authors-known.csv", "authors-questioned.csv", "letters.csv")
 

@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.measuring import FRAUDLANG, finish, print_table, read_rows, run, start
 from benchmarks.paysim_rows import write_paysim
-from fraudlang.writing.tables import open_output
+from fraudlang.io.writing.tables import open_output
 
 Command = list[object]
 _DEMO = Path(__file__).parents[1] / "fraudlang" / "demo" / "past_listings.jsonl"

@@ -14,10 +14,10 @@ from benchmarks.measuring import read_rows
 from benchmarks.text_peers import PEERS, Fitted
 from fraudlang.arrays import Booleans, Integers
 from fraudlang.evaluation.metrics import Figures
-from fraudlang.reading.labels import read_labels
-from fraudlang.store.embedded import EmbeddedServer
-from fraudlang.text.pretrained.encoder import EXAMPLE
-from fraudlang.writing.tables import open_output
+from fraudlang.io.reading.labels import read_labels
+from fraudlang.io.writing.tables import open_output
+from fraudlang.language.pretrained.encoder import EXAMPLE
+from fraudlang.postgres import EmbeddedServer
 
 OURS: dict[str, dict[str, Any]] = {
     "fraudlang vote": {"method": "vote"},

@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from sklearn.pipeline import FeatureUnion, make_union
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.text.pretrained.encoder import EXAMPLE
+from fraudlang.language.pretrained.encoder import EXAMPLE
 
 _INVERSE_PENALTIES = (1, 10, 100, 1000)
 _FASTTEXT_SETTINGS = ({"epoch": 25, "lr": 0.5}, {"epoch": 50, "lr": 1.0})

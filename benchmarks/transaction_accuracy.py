@@ -17,8 +17,8 @@ import pandas as pd
 from benchmarks.measuring import print_table
 from fraudlang import transactions
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.reading.tables import open_table
-from fraudlang.tables.values import feature_values, read_rows
+from fraudlang.io.reading.tables import open_table
+from fraudlang.models.tables.values import feature_values, read_rows
 
 PAYSIM_WEIGHT = 256.36  # legitimate rows of the full file for each one in the sample
 Results = Iterator[tuple[str, Figures]]

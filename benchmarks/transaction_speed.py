@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import FRAUDLANG, print_table, run, seconds_and_megabytes
-from fraudlang.reading.tables import open_table
-from fraudlang.writing.tables import open_output
+from fraudlang.io.reading.tables import open_table
+from fraudlang.io.writing.tables import open_output
 
 PEER = (sys.executable, "-m", "benchmarks.forest_peer")
 Lines = Iterator[tuple[str, str, str]]

@@ -8,8 +8,8 @@ Needs `pip install ".[distillation]"`. The defaults made the shipped vectors.
 import argparse
 from pathlib import Path
 
-from fraudlang.text.pretrained.distillation import distil
-from fraudlang.text.pretrained.word_pieces import SHIPPED_VECTORS
+from fraudlang.language.pretrained.distillation import distil
+from fraudlang.language.pretrained.word_pieces import SHIPPED_VECTORS
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)

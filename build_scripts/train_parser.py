@@ -8,9 +8,9 @@ Needs `pip install ".[parser-training]"`. The defaults made the shipped weights.
 import argparse
 from pathlib import Path
 
-from fraudlang.text.parsing.builtin.engine import SHIPPED_WEIGHTS
-from fraudlang.text.parsing.builtin.training.fitting import train_parser
-from fraudlang.text.parsing.builtin.training.treebank import read_treebank
+from fraudlang.language.parsing.builtin.engine import SHIPPED_WEIGHTS
+from fraudlang.language.parsing.builtin.training.fitting import train_parser
+from fraudlang.language.parsing.builtin.training.treebank import read_treebank
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)

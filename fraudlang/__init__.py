@@ -21,17 +21,17 @@ if TYPE_CHECKING:
     from fraudlang.jobs.reporting import report as report
     from fraudlang.jobs.scoring import score as score
     from fraudlang.jobs.training import train as train
+    from fraudlang.models.text.estimator import FraudClassifier as FraudClassifier
+    from fraudlang.models.text.explanation import Explanation as Explanation
+    from fraudlang.models.text.model import TextModel as TextModel
     from fraudlang.store.backups import back_up as back_up
     from fraudlang.store.backups import restore as restore
-    from fraudlang.text.estimator import FraudClassifier as FraudClassifier
-    from fraudlang.text.explanation import Explanation as Explanation
-    from fraudlang.text.model import TextModel as TextModel
 
 _HOMES = {
-    "Explanation": "text.explanation",
-    "FraudClassifier": "text.estimator",
+    "Explanation": "models.text.explanation",
+    "FraudClassifier": "models.text.estimator",
     "FraudlangError": "errors",
-    "TextModel": "text.model",
+    "TextModel": "models.text.model",
     "back_up": "store.backups",
     "enron": "enron",
     "evaluate": "jobs.evaluating",

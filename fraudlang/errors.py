@@ -1,5 +1,47 @@
 """The one exception that users are meant to see."""
 
+import os
+import re
+
+# Set in processes whose errors reach the user as text, by way of another process.
+RELAYED_VARIABLE = "FRAUDLANG_RELAYED_ERRORS"
+
+_SWITCHES = {
+    "--from-store": "from_store=True",
+    "--no-store": "store=False",
+    "--no-mail": "mail=False",
+    "--topic-masked": "topic_masked=True",
+    "--balances": "balances=True",
+    "--withdraw": "withdraw=True",
+    "--write": "write=True",
+}
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_CHOICES = r"spark|pooled|stanza|builtin|default|point|comma|\w+-first|cp1252|utf-16[\w-]*"
+_OPTION = re.compile(
+    rf"{_QUOTED}|`[^`]*`|pg_dump --schema|(?<![\w/.-])(?P<flag>--[a-z]+(?:-[a-z]+)*)"
+    rf"(?: (?:(?P<quoted>{_QUOTED})|(?P<choice>{_CHOICES})\b|[A-Z]{{2,}}\b))?"
+)
+
 
 class FraudlangError(ValueError):
-    """A problem that the user can fix. The message names the cause and the next step."""
+    """A problem that the user can fix. The message names the cause and the next step.
+
+    It is written with the command's options, as in `--base-rate`, and `for_command` gives it so.
+    As a string it names Python's arguments instead, as in `base_rate=`.
+    """
+
+    @property
+    def for_command(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        if RELAYED_VARIABLE in os.environ:
+            return self.for_command
+        return _OPTION.sub(_as_argument, self.for_command)
+
+
+def _as_argument(found: re.Match[str]) -> str:
+    if not (flag := found["flag"]):
+        return found[0]  # the user's own text, or a command to type
+    value = found["quoted"] or (repr(found["choice"]) if found["choice"] else "")
+    return _SWITCHES.get(flag, f"{flag[2:].replace('-', '_')}={value}")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 import fraudlang
-from fraudlang.store.embedded import EmbeddedServer
+from fraudlang.postgres import EmbeddedServer
 from tests import listings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

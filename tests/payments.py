@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import fraudlang
-from fraudlang.enron.features import COLUMNS, TOTALS
+from fraudlang.models.enron.features import COLUMNS, TOTALS
 
 
 def payments(count=1500, days=40, seed=0):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import read_rows
-from fraudlang.writing.tables import open_output
+from fraudlang.io.writing.tables import open_output
 
 COLUMNS = dict.fromkeys(("id", "text", "label", "author"), str)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import fraudlang
 from benchmarks.measuring import medians, read_rows, seconds, seconds_and_megabytes
-from fraudlang.reading.tables import open_table
+from fraudlang.io.reading.tables import open_table
 
 _ROUNDS = {
     "load_model": 5,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fraudlang.evaluation.metrics import COUNTS
-from fraudlang.tables.comparison import Comparison
+from fraudlang.models.tables.comparison import Comparison
 
 _BRIEF = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _RANKING = {"average_precision": "AP", "roc_auc": "AUC"}

@@ -6,7 +6,7 @@ import fraudlang
 from fraudlang.progress import log
 
 if TYPE_CHECKING:
-    from fraudlang.store.embedded import EmbeddedServer
+    from fraudlang.postgres import EmbeddedServer
 
 
 @click.group()
@@ -98,7 +98,7 @@ def _own_url() -> str | None:
 
 
 def _embedded_server() -> "EmbeddedServer":
-    from fraudlang.store.embedded import EmbeddedServer, default_home
+    from fraudlang.postgres import EmbeddedServer, default_home
 
     if _own_url():
         raise fraudlang.FraudlangError(

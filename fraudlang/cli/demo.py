@@ -16,7 +16,7 @@ def demo() -> None:
     from rich.text import Text
 
     from fraudlang.cli.evidence import sentence_table
-    from fraudlang.store.embedded import EmbeddedServer, default_home
+    from fraudlang.postgres import EmbeddedServer, default_home
 
     console = Console(highlight=False)
     console.print(

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fraudlang.text.explanation import Explanation, Sentence
-from fraudlang.writing.terminal import printable
+from fraudlang.io.writing.terminal import printable
+from fraudlang.models.text.explanation import Explanation, Sentence
 
 _SHOWN_SENTENCES = 12
 _SHOWN_DEPENDENCIES = 8

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fraudlang.cli import options
-from fraudlang.writing.terminal import printable
+from fraudlang.io.writing.terminal import printable
 
 table = options.together(click.argument("file"), options.id, options.file_format)
 comparing = options.together(

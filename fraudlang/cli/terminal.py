@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.writing.terminal import printable
 from fraudlang.progress import log, steps
-from fraudlang.writing.terminal import printable
 
 _BAR_WIDTH = 24
 _SECONDS_BETWEEN_LOGGED_STEPS = 5
@@ -29,7 +29,7 @@ def reporting_to_terminal() -> Iterator[None]:
     try:
         yield
     except FraudlangError as error:
-        log.error("Error: %s", error)
+        log.error("Error: %s", error.for_command)
         sys.exit(1)
     except MemoryError:
         log.error("Error: out of memory. Use fewer rows, or a larger machine.")

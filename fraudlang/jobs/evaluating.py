@@ -7,18 +7,18 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.reading.events import (
+from fraudlang.io.reading.events import (
     as_names,
     choose_columns,
     read_all_events,
     read_verdicts,
 )
-from fraudlang.reading.tables import open_table
-from fraudlang.text.checks import find_problems
-from fraudlang.text.gathering import Annotations
-from fraudlang.text.model import TextModel
-from fraudlang.text.near_duplicates import copies_among
-from fraudlang.text.preparing import parse_all, prepare
+from fraudlang.io.reading.tables import open_table
+from fraudlang.language.near_duplicates import copies_among
+from fraudlang.language.preparing import parse_all, prepare
+from fraudlang.models.text.checks import find_problems
+from fraudlang.models.text.gathering import Annotations
+from fraudlang.models.text.model import TextModel
 
 
 def evaluate(

@@ -1,9 +1,9 @@
 """Explain stored events."""
 
+from fraudlang.models.text.explanation import Explanation
+from fraudlang.models.text.model import TextModel
 from fraudlang.store.connection import open_store
 from fraudlang.store.events import find_events
-from fraudlang.text.explanation import Explanation
-from fraudlang.text.model import TextModel
 
 
 def explain_stored(

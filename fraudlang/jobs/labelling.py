@@ -8,12 +8,12 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.io.reading.columns import match_column
+from fraudlang.io.reading.events import as_names, required_column
+from fraudlang.io.reading.labels import read_labels
+from fraudlang.io.reading.tables import open_table
 from fraudlang.progress import log
-from fraudlang.reading.cells import replace_surrogates
-from fraudlang.reading.columns import match_column
-from fraudlang.reading.events import as_names, required_column
-from fraudlang.reading.labels import read_labels
-from fraudlang.reading.tables import open_table
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import all_sources
 from fraudlang.store.verdicts import Stored, Verdict, save_verdicts

@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from fraudlang import model_folder
 from fraudlang.evaluation.goals import Goal
+from fraudlang.models import folder as model_folder
 
 _CLASSES = {"text": "TextModel", "enron": "EnronModel", "transactions": "TransactionModel"}
 
@@ -15,7 +15,7 @@ def load_model(folder: str | Path) -> Any:
     """A `TextModel`, an `EnronModel` or a `TransactionModel`, whichever the folder holds."""
     kind = model_folder.load_settings(Path(folder).expanduser()).get("kind")
     kind = kind if kind in _CLASSES else "text"
-    return getattr(import_module(f"fraudlang.{kind}.model"), _CLASSES[kind]).load(folder)
+    return getattr(import_module(f"fraudlang.models.{kind}.model"), _CLASSES[kind]).load(folder)
 
 
 def set_threshold(

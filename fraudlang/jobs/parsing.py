@@ -6,13 +6,13 @@ from pathlib import Path
 from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.events import as_names, read_events
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.language.parsing.parser import Parser
 from fraudlang.progress import advance, log
-from fraudlang.reading.events import as_names, read_events
 from fraudlang.steps.conllu_output import documents, open_conllu
 from fraudlang.steps.parsed_batch import ParsedBatch, event_batches
 from fraudlang.steps.requests import Input
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.writing.atomic import refuse_overwriting
 
 
 def parse(
@@ -39,7 +39,7 @@ def parse(
     given = Input(file, id, encoding, sheet, as_names(text))
     refuse_overwriting(file, output)
     if wants_spark(engine, master):
-        from fraudlang.spark.parsing import parse as parse_on_spark
+        from fraudlang.engines.spark.parsing import parse as parse_on_spark
 
         parse_on_spark(given, chosen, output, source, master)
         return

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from fraudlang.enron.model import EnronModel
-from fraudlang.enron.people import name_column
-from fraudlang.reading.tables import open_table
+from fraudlang.io.reading.tables import open_table
+from fraudlang.models.enron.model import EnronModel
+from fraudlang.models.enron.people import name_column
+from fraudlang.models.tables.ids import row_ids
+from fraudlang.models.tables.values import find_columns
 from fraudlang.steps.delivery import open_delivery
 from fraudlang.steps.requests import Storing
 from fraudlang.steps.summary import Summary
-from fraudlang.tables.ids import row_ids
-from fraudlang.tables.values import find_columns
 
 
 def score(

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from fraudlang.io.writing.tables import open_output
 from fraudlang.store.connection import open_store
 from fraudlang.store.queries import query_text, run_query
-from fraudlang.writing.tables import open_output
 
 
 def sql(

@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.writing.atomic import explain_write_failures, is_stream, replace_when_done
 from fraudlang.jobs.models import load_model
+from fraudlang.models.tables.model import TableModel
+from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
-from fraudlang.reports.comparison import read_comparison
-from fraudlang.reports.contents import contents
-from fraudlang.reports.page import render
 from fraudlang.store.connection import open_store
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.runs import check_source
-from fraudlang.tables.model import TableModel
-from fraudlang.text.model import TextModel
-from fraudlang.writing.atomic import explain_write_failures, is_stream, replace_when_done
+from fraudlang.web.comparison import read_comparison
+from fraudlang.web.contents import contents
+from fraudlang.web.page import render
 
 _MOST_SHOWN = 5000
 

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
+from fraudlang.io.reading.events import as_names, read_events
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.io.writing.tables import open_output
 from fraudlang.jobs.query_input import file_or_query
+from fraudlang.models.text.model import TextModel
 from fraudlang.progress import advance, log
-from fraudlang.reading.events import as_names, read_events
 from fraudlang.steps.event_scoring import COLUMNS, score_events
 from fraudlang.steps.parsed_batch import event_batches
 from fraudlang.steps.requests import Input, Storing
 from fraudlang.steps.summary import Summary, Tally
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import begin_run, finish_run, record_model
-from fraudlang.text.model import TextModel
-from fraudlang.writing.atomic import refuse_overwriting
-from fraudlang.writing.tables import open_output
 
 
 def score(
@@ -50,7 +50,7 @@ def score(
         given = Input(file, id, encoding, sheet, as_names(text))
         storing = Storing(source, demo) if store else None
         if on_spark:
-            from fraudlang.spark.event_scoring import score as score_on_spark
+            from fraudlang.engines.spark.event_scoring import score as score_on_spark
 
             summary = score_on_spark(given, scorer, output, storing, master)
         else:

@@ -11,10 +11,7 @@ from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.summary import figure_lines, side_by_side_lines
-from fraudlang.jobs.query_input import file_or_query
-from fraudlang.model_folder import check_destination
-from fraudlang.progress import advance, log
-from fraudlang.reading.events import (
+from fraudlang.io.reading.events import (
     Columns,
     Event,
     as_names,
@@ -22,19 +19,22 @@ from fraudlang.reading.events import (
     read_all_events,
     read_verdicts,
 )
-from fraudlang.reading.tables import Table, open_table
+from fraudlang.io.reading.tables import Table, open_table
+from fraudlang.jobs.query_input import file_or_query
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser
+from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.models.folder import check_destination
+from fraudlang.models.text.card import how_compared, how_tested
+from fraudlang.models.text.corpus import Recipe
+from fraudlang.models.text.fitting import check_classes, fit_model
+from fraudlang.models.text.gathering import Annotations
+from fraudlang.models.text.model import TextModel
+from fraudlang.progress import advance, log
 from fraudlang.steps.parsed_batch import ParsedBatch
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import Run, begin_run, finish_run, record_model
 from fraudlang.store.verdicts import labelled_events, latest_columns
-from fraudlang.text.card import how_compared, how_tested
-from fraudlang.text.corpus import Recipe
-from fraudlang.text.fitting import check_classes, fit_model
-from fraudlang.text.gathering import Annotations
-from fraudlang.text.model import TextModel
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.pretrained.encoder import Encoder
 
 _Labelled = tuple[list[Event], list[bool | None], Columns]
 

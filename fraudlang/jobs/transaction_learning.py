@@ -8,15 +8,15 @@ from typing import Any
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.aiming import take_goal
-from fraudlang.model_folder import check_destination
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.models.folder import check_destination
+from fraudlang.models.tables.comparison import Comparison, write_comparison
+from fraudlang.models.transactions.choices import Choices
+from fraudlang.models.transactions.comparing import compare_here
+from fraudlang.models.transactions.holdout import Holdout
+from fraudlang.models.transactions.model import TransactionModel
+from fraudlang.models.transactions.training import Learned, train_here
 from fraudlang.progress import advance
-from fraudlang.tables.comparison import Comparison, write_comparison
-from fraudlang.transactions.choices import Choices
-from fraudlang.transactions.comparing import compare_here
-from fraudlang.transactions.holdout import Holdout
-from fraudlang.transactions.model import TransactionModel
-from fraudlang.transactions.training import Learned, train_here
-from fraudlang.writing.atomic import refuse_overwriting
 
 
 def train(
@@ -41,7 +41,7 @@ def train(
     if sample is not None and not pipeline:
         raise FraudlangError("--sample is for training with --pipeline.")
     if wants_spark(engine, master):
-        from fraudlang.spark.training import train as train_on_spark
+        from fraudlang.engines.spark.training import train as train_on_spark
 
         trained = train_on_spark(file, Choices(**options), conclude, seed, master, pipeline, sample)
     elif pipeline:
@@ -84,7 +84,7 @@ def compare(
             "with --models: gbt, gbt+pca, gbt+gini or gbt+permutation."
         )
     else:
-        from fraudlang.spark.comparing import compare as compare_on_spark
+        from fraudlang.engines.spark.comparing import compare as compare_on_spark
 
         found = compare_on_spark(file, reading, holdout, seed, models, master, **sizes)
     advance("")

@@ -12,19 +12,19 @@ from fraudlang.arrays import Floats
 from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.records import Marked
+from fraudlang.io.reading.tables import open_table
+from fraudlang.models.tables.ids import row_ids
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.values import find_columns, read_rows
+from fraudlang.models.tables.windows import DAY
+from fraudlang.models.transactions.gaps import warn_of_gaps
+from fraudlang.models.transactions.model import TransactionModel
 from fraudlang.progress import advance
-from fraudlang.reading.records import Marked
-from fraudlang.reading.tables import open_table
 from fraudlang.steps.delivery import Delivery, open_delivery
 from fraudlang.steps.requests import Input, Storing
 from fraudlang.steps.row_scoring import choose_id, score_stretch, stretches
 from fraudlang.steps.summary import Summary
-from fraudlang.tables.ids import row_ids
-from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.values import find_columns, read_rows
-from fraudlang.tables.windows import DAY
-from fraudlang.transactions.gaps import warn_of_gaps
-from fraudlang.transactions.model import TransactionModel
 
 
 def score(
@@ -52,7 +52,7 @@ def score(
         raise FraudlangError("--history is for a model that was trained with --entity.")
     given, storing = Input(file, id, encoding, sheet), Storing(source) if store else None
     if wants_spark(engine, master):
-        from fraudlang.spark.row_scoring import score as score_on_spark
+        from fraudlang.engines.spark.row_scoring import score as score_on_spark
 
         return score_on_spark(given, scorer, output, earlier, storing, as_json, master)
     with given.open() as table:

@@ -11,9 +11,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fraudlang.arrays import Booleans, Integers, distinct
 from fraudlang.evaluation.splits import linked_groups
+from fraudlang.language.near_duplicates import LEAST_SHARED
 from fraudlang.linking.marks import Marked
 from fraudlang.linking.wording import Wording
-from fraudlang.text.near_duplicates import LEAST_SHARED
 
 _NEIGHBOURS = 3  # so groups of up to four are tied in full
 # A contact is everyone's when this many differently worded texts have it: never below the first

@@ -4,7 +4,7 @@ import re
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from fraudlang.errors import FraudlangError
-from fraudlang.text.disguise import unmask
+from fraudlang.language.disguise import unmask
 
 _LONGEST = 200
 _MOST_PER_TEXT = 50

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.scheme import RELATIONS, TAGS
+from fraudlang.language.word_types import word_class, word_shape
 from fraudlang.linking.traits import (
     KEEPS_IN_FRAME,
     KEEPS_IN_GRAMMAR,
@@ -11,9 +14,6 @@ from fraudlang.linking.traits import (
     hash_of,
     letter_runs,
 )
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.parsing.scheme import RELATIONS, TAGS
-from fraudlang.text.word_types import word_class, word_shape
 
 _CONTEXT = 3  # words either side
 _LONGEST_EXAMPLE = 160

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fraudlang.arrays import Booleans
+from fraudlang.language.dependencies import dependency_batches
+from fraudlang.language.near_duplicates import Sketches, sketch
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.contacts import find_contacts
 from fraudlang.linking.wording import has_wording
-from fraudlang.text.dependencies import dependency_batches
-from fraudlang.text.near_duplicates import Sketches, sketch
-from fraudlang.text.parsing.parse import Parse
 
 
 class Marks(NamedTuple):

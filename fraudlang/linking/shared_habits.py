@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Integers
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.habits import Habit, describe, example
 from fraudlang.linking.profiles import Profiles
 from fraudlang.linking.ridge import Ridge, Weights
 from fraudlang.linking.subjects import Subjects
 from fraudlang.linking.traits import LONGEST_WORD, TEMPLATES
-from fraudlang.text.parsing.parse import Parse
 
 _KIND_STARTS = [
     number

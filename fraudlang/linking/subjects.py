@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Floats, Integers
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.pretrained.word_pieces import shipped_vectors
 from fraudlang.linking.profiles import CUT_OF, CUTS
 from fraudlang.linking.traits import MOST_WORDS
-from fraudlang.text.dependencies import Dependencies
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.pretrained.word_pieces import shipped_vectors
 
 _WEIGHT = 0.1  # beside 1 for all the traits
 _SHORT = 150  # words: beyond this, the subject counts for less and less

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, by_pair, copy_pairs
-from fraudlang.text.parsing.parse import Parse
+from fraudlang.language.near_duplicates import LEAST_SHARED, Sketches, by_pair, copy_pairs
+from fraudlang.language.parsing.parse import Parse
 
 _FEWEST_WORDS = 6
 _FEWEST_LETTERS = 40  # for scripts without spaces

@@ -11,6 +11,9 @@ from fraudlang.arrays import Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.splits import linked_groups
+from fraudlang.language.dependencies import Dependencies, dependency_batches
+from fraudlang.language.near_duplicates import LEAST_SHARED, Sketches, sketch
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.habits import Habit
 from fraudlang.linking.profiles import Profiles, Vocabulary
 from fraudlang.linking.ratios import COPIED, TOO_FEW, Scale
@@ -21,9 +24,6 @@ from fraudlang.linking.traits import find_traits
 from fraudlang.linking.trials import clues_of, run_trials
 from fraudlang.linking.wording import Wording, has_wording
 from fraudlang.progress import log
-from fraudlang.text.dependencies import Dependencies, dependency_batches
-from fraudlang.text.near_duplicates import LEAST_SHARED, Sketches, sketch
-from fraudlang.text.parsing.parse import Parse
 
 FALSE_LINKS = 0.02
 MOST_TEXTS = 6_000  # the work grows with the square of their number

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
+from fraudlang.language.parsing.conllu import to_conllu
 from fraudlang.progress import log
 from fraudlang.steps.parsed_batch import ParsedBatch
-from fraudlang.text.parsing.conllu import to_conllu
-from fraudlang.writing.atomic import explain_write_failures, replace_when_done
 
 
 @contextmanager

@@ -8,19 +8,19 @@ from pathlib import Path
 import pyarrow as pa
 from sqlalchemy import Engine
 
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.io.writing.tables import Output, open_output
+from fraudlang.models.tables.ids import Ids
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.model import TableModel
+from fraudlang.models.tables.scores import COLUMNS, Scores
+from fraudlang.models.tables.values import Batch
 from fraudlang.steps.requests import Storing
 from fraudlang.steps.summary import Summary, Tally
 from fraudlang.store.connection import open_store
 from fraudlang.store.row_history import load_history, save_history
 from fraudlang.store.row_scores import RowSet, open_row_set, save_row_scores
 from fraudlang.store.runs import begin_run, finish_run
-from fraudlang.tables.ids import Ids
-from fraudlang.tables.ledger import Ledger
-from fraudlang.tables.model import TableModel
-from fraudlang.tables.scores import COLUMNS, Scores
-from fraudlang.tables.values import Batch
-from fraudlang.writing.atomic import refuse_overwriting
-from fraudlang.writing.tables import Output, open_output
 
 
 @dataclass

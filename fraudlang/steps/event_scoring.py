@@ -3,14 +3,14 @@
 import pyarrow as pa
 from sqlalchemy import Engine
 
-from fraudlang.reading.events import Event
+from fraudlang.io.reading.events import Event
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.preparing import OK
+from fraudlang.models.text.aggregation import Evidence
+from fraudlang.models.text.model import TextModel
 from fraudlang.steps.parsed_batch import ParsedBatch
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import save_scores
-from fraudlang.text.aggregation import Evidence
-from fraudlang.text.model import TextModel
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.preparing import OK
 
 COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str, "top_sentence": str}
 _TYPES = {str: pa.string(), float: pa.float64(), bool: pa.bool_()}

@@ -7,15 +7,15 @@ from typing import Self
 from sqlalchemy import Connection, Engine
 
 from fraudlang.batches import in_batches
-from fraudlang.reading.events import Event
+from fraudlang.io.reading.events import Event
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser
+from fraudlang.language.preparing import Prepared, parse_each_once, prepare
+from fraudlang.language.pretrained.encoder import Encoder
 from fraudlang.store.events import EventKeys, save_events
 from fraudlang.store.parses import find_parses, save_parses
 from fraudlang.store.runs import Run
 from fraudlang.store.sentence_vectors import save_vectors, with_stored_vectors
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.text.preparing import Prepared, parse_each_once, prepare
-from fraudlang.text.pretrained.encoder import Encoder
 
 
 def event_batches(events: Iterable[Event]) -> Iterator[list[Event]]:

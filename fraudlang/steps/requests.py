@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-from fraudlang.reading.events import Columns, choose_columns
-from fraudlang.reading.tables import Table, open_table
+from fraudlang.io.reading.events import Columns, choose_columns
+from fraudlang.io.reading.tables import Table, open_table
 
 
 class Input(NamedTuple):

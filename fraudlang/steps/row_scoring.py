@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from fraudlang.arrays import Floats
-from fraudlang.reading.columns import find_column, match_column
-from fraudlang.reading.records import Marked
+from fraudlang.io.reading.columns import find_column, match_column
+from fraudlang.io.reading.records import Marked
+from fraudlang.models.tables.ids import row_ids
+from fraudlang.models.tables.values import read_rows
+from fraudlang.models.transactions.choices import usual_id
+from fraudlang.models.transactions.model import TransactionModel
 from fraudlang.steps.delivery import Delivery
-from fraudlang.tables.ids import row_ids
-from fraudlang.tables.values import read_rows
-from fraudlang.transactions.choices import usual_id
-from fraudlang.transactions.model import TransactionModel
 
 
 class Stretch(NamedTuple):

@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
+from fraudlang.postgres import EmbeddedServer, binaries, default_home
 from fraudlang.store.connection import URL_VARIABLE, open_store, own_server_url
-from fraudlang.store.embedded import EmbeddedServer, binaries, default_home
 from fraudlang.store.schema import SCHEMA
-from fraudlang.writing.atomic import explain_write_failures, replace_when_done
 
 _DUMP_START = b"PGDMP"
 

@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 
 from fraudlang.arrays import Integers, distinct
 from fraudlang.linking.campaigns import Campaigns
+from fraudlang.models.tables.hashing import hash_rows, hash_texts
 from fraudlang.store.column_copying import fetch_columns
 from fraudlang.store.copying import copy_into, encode_rows
 from fraudlang.store.marks import KEY, Keys, as_bytes, rows_of
 from fraudlang.store.parses import hash_list
-from fraudlang.tables.hashing import hash_rows, hash_texts
 
 _ANALYSE_FROM = 500  # members
 # A member's later versions, through which a campaign keeps its number in a new export.

@@ -12,7 +12,7 @@ from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL, Engine
 
 from fraudlang.errors import FraudlangError
-from fraudlang.store.embedded import EmbeddedServer, default_home
+from fraudlang.postgres import EmbeddedServer, default_home
 from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.events import Event
+from fraudlang.io.reading.events import Event
 from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable, upsert
 from fraudlang.store.parses import hash_list, text_hash
 from fraudlang.store.queue import trim_queue

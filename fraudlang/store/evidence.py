@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import Connection
 
 from fraudlang.arrays import Floats
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.models.text.model import TextModel
 from fraudlang.store.copying import storable_json
 from fraudlang.store.parses import find_parses
-from fraudlang.text.model import TextModel
-from fraudlang.text.parsing.parse import Parse
 
 _EVENTS_AT_ONCE = 100  # a text may have millions of characters
 

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine
 
 from fraudlang.arrays import Integers
+from fraudlang.language.near_duplicates import SKETCH_LENGTH
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.marks import Marked, Marks
 from fraudlang.store.column_copying import fetch_columns
 from fraudlang.store.copying import upsert
 from fraudlang.store.parses import find_parses, hash_list
-from fraudlang.text.near_duplicates import SKETCH_LENGTH
-from fraudlang.text.parsing.parse import Parse
 
 _EVENTS_PER_FETCH = 500
 # One id with one text in two overlapping exports is one event, and no campaign.

@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from sqlalchemy import Connection
 
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.store.copying import pack_array, unpack_array, upsert
-from fraudlang.text.parsing.parse import Parse
 
 _ARRAYS = {
     "starts": "i4",

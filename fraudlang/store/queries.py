@@ -11,7 +11,7 @@ import psycopg2
 from sqlalchemy import Engine
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.header import distinct_names
+from fraudlang.io.reading.header import distinct_names
 from fraudlang.store.runs import check_source
 
 # The wheel carries the checkout's top-level folder beside this file.

@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Engine
 
+from fraudlang.models.tables.ids import Ids
+from fraudlang.models.tables.ledger import Ledger
 from fraudlang.store.column_copying import (
     byte_fields,
     fetch_columns,
@@ -13,8 +15,6 @@ from fraudlang.store.column_copying import (
 )
 from fraudlang.store.row_scores import id_fields
 from fraudlang.store.runs import Run
-from fraudlang.tables.ids import Ids
-from fraudlang.tables.ledger import Ledger
 
 _ROWS_AT_ONCE = 2**17
 _UPDATE = (

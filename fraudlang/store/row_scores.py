@@ -10,15 +10,15 @@ from sqlalchemy import Engine
 
 from fraudlang.arrays import Booleans
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.formats import texts_of
+from fraudlang.io.reading.formats import texts_of
+from fraudlang.models.tables.hashing import hash_cells
+from fraudlang.models.tables.ids import Ids
+from fraudlang.models.tables.model import TableModel
+from fraudlang.models.tables.scores import Scores
+from fraudlang.models.tables.values import Batch
 from fraudlang.store.column_copying import Fields, number_fields, text_fields, upsert_columns
 from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable
 from fraudlang.store.runs import Run, record_model
-from fraudlang.tables.hashing import hash_cells
-from fraudlang.tables.ids import Ids
-from fraudlang.tables.model import TableModel
-from fraudlang.tables.scores import Scores
-from fraudlang.tables.values import Batch
 
 _CHANGING = ("last_run", "bias", "score", "flagged", "status", "contributions", "feature_values")
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
-from fraudlang.reading.cells import replace_surrogates
+from fraudlang.io.reading.cells import replace_surrogates
 from fraudlang.store.copying import storable_json
 
 _LONGEST_SOURCE = 200

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from fraudlang.models.text.aggregation import Evidence
+from fraudlang.models.text.model import TextModel
 from fraudlang.store.copying import pack_array, upsert
 from fraudlang.store.events import EventKeys
 from fraudlang.store.queue import trim_queue
 from fraudlang.store.runs import Run
-from fraudlang.text.aggregation import Evidence
-from fraudlang.text.model import TextModel
 
 
 def save_scores(

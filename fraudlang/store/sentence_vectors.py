@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import Connection
 
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.store.copying import upsert
 from fraudlang.store.parses import hash_list, text_hash
-from fraudlang.text.parsing.parse import Parse
 
 
 def with_stored_vectors(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Engine
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.events import Event
 from fraudlang.progress import log
-from fraudlang.reading.events import Event
 from fraudlang.store.connection import vacuum
 from fraudlang.store.copying import LONGEST_ID, storable
 from fraudlang.store.queue import trim_queue

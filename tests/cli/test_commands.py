@@ -9,7 +9,7 @@ import pytest
 
 import fraudlang
 from fraudlang.cli import commands
-from fraudlang.store.embedded import EmbeddedServer
+from fraudlang.postgres import EmbeddedServer
 from tests.listings import NEW, NEW_FILE, PAST_FILE, ROOT, SCAM, parse_csv, run, write_csv
 
 

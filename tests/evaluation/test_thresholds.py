@@ -61,5 +61,5 @@ def test_a_precision_out_of_reach_is_refused():
     [{"precision": 90}, {"recall": 0.5, "threshold": 0.5}, {"miss_cost": 3}, {"recall": np.nan}],
 )
 def test_goals_that_make_no_sense_are_refused(goal):
-    with pytest.raises(FraudlangError, match="--"):
+    with pytest.raises(FraudlangError, match="="):
         Goal(**goal)

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import fraudlang
-from fraudlang.store.embedded import EmbeddedServer
+from fraudlang.postgres import EmbeddedServer
 from tests.corpora import labelled_file, messages
 from tests.listings import COMMAND, NEW_FILE, TEXTS, column, parse_csv, run, write_csv
 from tests.payments import people, saved

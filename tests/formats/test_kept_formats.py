@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fraudlang
-from fraudlang.store.embedded import EmbeddedServer
+from fraudlang.postgres import EmbeddedServer
 from tests.formats.keep import scores_now, stored_now
 
 KEPT = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))

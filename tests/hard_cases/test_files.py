@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fraudlang.reading import memory
+from fraudlang.io.reading import memory
 from tests.hard_cases.commands import NAMES, each
 from tests.hard_cases.running import refusal, run
 from tests.hard_cases.samples import KNOWN, QUESTIONED

@@ -5,7 +5,7 @@ import json
 import openpyxl
 import pytest
 
-from fraudlang.reading.tables import open_table
+from fraudlang.io.reading.tables import open_table
 from tests.hard_cases.commands import each
 from tests.hard_cases.running import run
 from tests.hard_cases.samples import EVENTS, KNOWN, PAYMENTS, PEOPLE

@@ -107,5 +107,5 @@ def test_the_input_is_never_overwritten(model, tmp_path):
 
 
 def test_a_file_of_ids_alone_is_not_scored_as_text(model, tmp_path):
-    with pytest.raises(fraudlang.FraudlangError, match="--text"):
+    with pytest.raises(fraudlang.FraudlangError, match="text="):
         fraudlang.score(write_csv(tmp_path / "a.csv", [("007",)], ("id",)), model)

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking.profiles import CUTS, Profiles, Vocabulary
 from fraudlang.linking.traits import find_traits
 from fraudlang.linking.writers import KnownWriters
-from fraudlang.text.dependencies import Dependencies
-from fraudlang.text.parsing.parser import Parser
 from tests.writers import KNOWN, known_rows, text_by, words
 
 parse = Parser().parse

@@ -3,9 +3,9 @@ from urllib.parse import quote
 import pytest
 
 import fraudlang
-from fraudlang.store.embedded import EmbeddedServer
+from fraudlang.postgres import EmbeddedServer
 from tests.listings import NEW, NEW_FILE, column, run
-from tests.store.embedded.servers import free_port
+from tests.postgres.servers import free_port
 
 
 def test_the_users_own_server_with_a_password(model, tmp_path, monkeypatch):

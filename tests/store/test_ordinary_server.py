@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fraudlang.store.embedded import binaries
+from fraudlang.postgres import binaries
 from tests.listings import ROOT
 
 _SUITES = ("store/test_queries.py", "store/test_forgetting.py", "jobs/test_feedback.py")

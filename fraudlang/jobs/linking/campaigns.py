@@ -8,16 +8,16 @@ import numpy as np
 from sqlalchemy import Engine
 
 from fraudlang.batches import on_all_cores
+from fraudlang.io.reading.events import Event
 from fraudlang.jobs.linking.run import LinkRun, Rows
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking import results
 from fraudlang.linking.campaigns import find_campaigns
 from fraudlang.linking.marks import marks_of
 from fraudlang.progress import advance, log
-from fraudlang.reading.events import Event
 from fraudlang.steps.parsed_batch import event_batches
 from fraudlang.store.campaigns import save_campaigns
 from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unmarked_events
-from fraudlang.text.parsing.parse import Parse
 
 
 def group_into_campaigns(

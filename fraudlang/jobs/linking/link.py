@@ -5,21 +5,21 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.events import as_names, choose_columns, read_events
+from fraudlang.io.reading.tables import open_table
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.io.writing.tables import open_output
 from fraudlang.jobs.linking.campaigns import group_into_campaigns
 from fraudlang.jobs.linking.run import LinkRun, LinkSummary
 from fraudlang.jobs.linking.writers import attribute, learn_writers, read_known
+from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking import results
 from fraudlang.linking.contacts import named_contacts
 from fraudlang.linking.writers import FALSE_LINKS, check_settings
 from fraudlang.progress import advance, log
-from fraudlang.reading.events import as_names, choose_columns, read_events
-from fraudlang.reading.tables import open_table
 from fraudlang.steps.requests import Input
 from fraudlang.store.connection import open_store
 from fraudlang.store.runs import begin_run, finish_run, last_source_of
-from fraudlang.text.parsing.parser import Parser
-from fraudlang.writing.atomic import refuse_overwriting
-from fraudlang.writing.tables import open_output
 
 
 def link(

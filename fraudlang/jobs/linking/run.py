@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Engine
 
+from fraudlang.io.reading.events import Event
+from fraudlang.io.reading.tables import Table
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser
 from fraudlang.progress import advance
-from fraudlang.reading.events import Event
-from fraudlang.reading.tables import Table
 from fraudlang.steps.parsed_batch import ParsedBatch
 from fraudlang.store.runs import Run
-from fraudlang.text.parsing.parse import Parse
-from fraudlang.text.parsing.parser import Parser
 
 Rows = list[tuple]
 

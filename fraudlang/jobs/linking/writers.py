@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import find_column, match_column
+from fraudlang.io.reading.events import Event, choose_columns, read_all_events
+from fraudlang.io.reading.tables import Table
 from fraudlang.jobs.linking.run import LinkRun, Rows
+from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking import results
 from fraudlang.linking.ratios import LINKED
 from fraudlang.linking.writers import KnownWriters
 from fraudlang.progress import advance, log
-from fraudlang.reading.columns import find_column, match_column
-from fraudlang.reading.events import Event, choose_columns, read_all_events
-from fraudlang.reading.tables import Table
 from fraudlang.steps.parsed_batch import event_batches
 from fraudlang.steps.requests import Input
 from fraudlang.store.attributions import save_attributions, save_known_texts
 from fraudlang.store.runs import Run, finish_run
-from fraudlang.text.parsing.parse import Parse
 
 
 def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]]:
@@ -30,7 +30,9 @@ def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]
         with given.open() as table:
             return _read_known(table, author, given.text, given.id)
     except FraudlangError as error:
-        raise FraudlangError(re.sub("--(encoding|sheet)", r"--known-\1", str(error))) from None
+        raise FraudlangError(
+            re.sub("--(encoding|sheet)", r"--known-\1", error.for_command)
+        ) from None
 
 
 def _read_known(

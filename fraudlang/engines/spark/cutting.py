@@ -1,0 +1,81 @@
+"""Cut a CSV file between rows, though its cells hold line breaks.
+
+Spark's own reader cannot split such a file, and would read its cells by other rules.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fraudlang.engines.spark.files import File
+from fraudlang.io.reading.separators import Layout, find_layout
+
+_HEAD = 2**18
+_LONGEST_ROW = 2**27
+# In these, a byte that looks like a quote or a line break is one.
+_PLAIN_ENCODINGS = re.compile(r"utf-8|ascii|cp125\d|iso8859-\d+")
+
+
+class Span(NamedTuple):
+    start: int  # in bytes
+    end: int
+    layout: Layout  # whose `lines_before_data` counts the lines before `start`
+
+
+def cut(file: File, size: int, encoding: str | None) -> list[Span]:
+    """Spans of about `size` bytes; none for a file that must be read from its start."""
+    if file.size <= size or not file.name.lower().endswith((".csv", ".tsv")):
+        return []
+    with file.open() as stream:
+        if not (found := _header(stream.read(_HEAD), encoding or "utf-8")):
+            return []
+        start, layout = found
+        stream.seek(start)
+        blocks = (stream.read(size) for _ in range((file.size - start - 1) // size))
+        spans = []
+        for length, lines in _whole_rows(blocks, layout.separator):
+            spans.append(Span(start, start + length, layout))
+            start += length
+            layout = layout._replace(lines_before_data=layout.lines_before_data + lines)
+    return [*spans, Span(start, file.size, layout)]
+
+
+def _header(head: bytes, encoding: str) -> tuple[int, Layout] | None:
+    """Where the rows start, if this is plainly CSV. All else is left to the reader to judge."""
+    try:
+        if not _PLAIN_ENCODINGS.fullmatch(codecs.lookup(encoding).name):
+            return None
+        text = head[: head.rfind(b"\n") + 1].decode(encoding)
+    except (LookupError, UnicodeError):
+        return None
+    mark = "\ufeff" * text.startswith("\ufeff")
+    lines = io.StringIO(text.removeprefix(mark), newline="").readlines(_HEAD // 2)
+    if not lines or "\0" in lines[0] or text.lstrip(f"{mark} \r\n").startswith(("{", "[")):
+        return None
+    layout = find_layout(lines)
+    if not layout or layout.spaced or not layout.separator.isascii():
+        return None
+    if any("\n" in name for name in layout.header):
+        return None
+    return len((mark + "".join(lines[: layout.lines_before_data])).encode(encoding)), layout
+
+
+def _whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[tuple[int, int]]:
+    """The bytes and the lines of each run of whole rows."""
+    edge = rf"{re.escape(separator)}\r\n"
+    # Only a quote at the start of a cell opens it. One that is still open takes all that is left.
+    quoted = rf'(?<![^{edge}])"[^"]*+(?>""[^"]*+)*+(?:"(?=[{edge}])|"?\Z)'
+    # Before Python 3.11.5, `*+` on a group goes wrong unless the group is atomic.
+    rows = re.compile(rf'(?>(?>[^"\n]++|{quoted}|")*+\n)*+'.encode())
+    held = b""
+    for block in blocks:
+        held += block
+        found = rows.match(held) if b'"' in held else None
+        if end := found.end() if found else held.rfind(b"\n") + 1:
+            done, held = held[:end], held[end:]
+            lone_returns = done.count(b"\r") - done.count(b"\r\n") if b"\r" in done else 0
+            yield end, done.count(b"\n") + lone_returns
+        elif len(held) > _LONGEST_ROW:
+            return

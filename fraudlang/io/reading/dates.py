@@ -1,0 +1,114 @@
+"""Dates and times as seconds since 1970. One without a time zone is taken as UTC.
+
+The functions take trimmed text in which a missing cell is null.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fraudlang.arrays import Booleans, Floats
+from fraudlang.io.reading.numbers import matches
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PART = r"\d{1,4}|[a-z]{3,9}"
+_DATE = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+    rf"(?P<first>{_PART})[-/. ]+(?P<second>{_PART})(?:[-/.]|,? +)(?P<third>\d{{1,4}})"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
+    r"(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
+)
+_TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def read_dates(texts: pa.Array, day_first: bool | None) -> Floats:
+    """NaN where a cell is missing or no date. With no order given, `03/04/2024` is none."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            texts.slice(0, 100).cast(pa.timestamp("us", zone))  # failing on all of them is slow
+            return seconds_of(texts.cast(pa.timestamp("us", zone)))
+    as_day_first, as_month_first = _both_readings(texts)
+    if day_first is not None:
+        return as_day_first if day_first else as_month_first
+    differ = np.abs(as_day_first - as_month_first) > 0
+    return np.where(differ, np.nan, np.fmax(as_day_first, as_month_first))
+
+
+def seconds_of(moments: pa.Array) -> Floats:
+    """Of Arrow's own dates and timestamps."""
+    if pa.types.is_date(moments.type):
+        moments = moments.cast(pa.timestamp("ms"))
+    ticks = moments.cast(pa.int64()).cast(pa.float64(), safe=False)
+    return ticks.to_numpy(zero_copy_only=False) / _TICKS[moments.type.unit]
+
+
+def looks_like_date(texts: pa.Array) -> Booleans:
+    return ~np.isnan(np.fmax(*_both_readings(texts)))
+
+
+def day_comes_first(texts: pa.Array) -> bool | None:
+    """None where no cell settles it, or where cells contradict each other."""
+    texts = texts.filter(matches(texts, r"^\d\d?\D")).unique()
+    day, month = (~np.isnan(reading) for reading in _both_readings(texts))
+    for_day, for_month = (day & ~month).any(), (month & ~day).any()
+    if for_day != for_month:
+        return bool(for_day)
+    # No country writes the month first with dots.
+    return True if not for_day and matches(texts, r"^\d\d?\.\d").any() else None
+
+
+def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
+    found = pc.extract_regex(texts, _DATE)
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))
+    named_first, named_second = _named_month(parts["first"]), _named_month(parts["second"])
+    year_first = matches(parts["first"], r"^\d{4}$") & matches(parts["third"], r"^\d\d?$")
+    year = np.where(matches(parts["third"], r"^\d{4}$"), third, np.nan)
+    # Two-digit years only with slashes or a month's name: 12-03-04 is as likely a sort code.
+    short = matches(parts["third"], r"^\d\d$") & matches(texts, r"(?i)/|^\d*\W*[a-z]{3}")
+    year = np.where(short, third + np.where(third < 69, 2000, 1900), year)
+    year = np.where(year_first, first, year)
+    fixed = [year_first, ~np.isnan(named_first), ~np.isnan(named_second)]
+    months, days = (
+        [np.fmax(second, named_second), named_first, named_second],
+        [third, second, first],
+    )
+    clock = _clock(parts)
+    day_first, month_first = (
+        _midnight(year, np.select(fixed, months, month), np.select(fixed, days, day)) + clock
+        for day, month in ((first, second), (second, first))
+    )
+    return day_first, month_first
+
+
+def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
+    real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 1)
+    months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
+    start, end = (edge.astype("datetime64[D]").astype(int) for edge in (months, months + 1))
+    return np.where(real & (day <= end - start), (start + day - 1) * 86_400, np.nan)
+
+
+def _clock(parts: dict[str, pa.Array]) -> Floats:
+    hour, minute, seconds, zone_hours, zone_minutes = (
+        np.nan_to_num(_number(parts[name]))
+        for name in ("hour", "minute", "seconds", "zone_hours", "zone_minutes")
+    )
+    halved = matches(parts["half"], ".")
+    real = (hour < np.where(halved, 13, 24)) & (minute < 60) & (seconds < 61)
+    hour = np.where(halved, hour % 12 + 12 * matches(parts["half"], "[pP]"), hour)
+    zone = (zone_hours * 60 + zone_minutes) * np.where(matches(parts["east"], "-"), -1, 1)
+    return np.where(real, (hour * 60 + minute - zone) * 60 + seconds, np.nan)
+
+
+def _number(texts: pa.Array) -> Floats:
+    digits = pc.if_else(matches(texts, r"^\d"), texts, None)
+    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _named_month(texts: pa.Array) -> Floats:
+    starts = pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, 3))
+    found = pc.index_in(starts, pa.array(_MONTHS, starts.type))
+    return found.cast(pa.float64()).to_numpy(zero_copy_only=False) + 1

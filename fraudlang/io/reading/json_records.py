@@ -1,0 +1,175 @@
+"""JSON Lines, and JSON in the shapes that APIs and pandas write."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.cells import JsonNumber, cell_text
+from fraudlang.io.reading.columns import usual_roles
+from fraudlang.io.reading.header import distinct_names
+from fraudlang.io.reading.records import Contents, Record, check_width
+
+LARGEST_DOCUMENT = 200 * 2**20
+_TOO_DEEP = "is nested too deeply to read; flatten it"
+_decode = json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, strict=False).decode
+
+
+def read_json(text: IO[str], name: str, *, lines: bool) -> Contents:
+    if lines or _is_one_object_per_line(text):
+        # A first pass finds the keys, since some may appear only in the last line.
+        keys = _keys((item for item, *_ in _parse_lines(text)), name)
+        if keys or not lines:
+            return Contents(_header(keys), _line_records(text, keys))
+    items = _find_records(_parse_document(text, name), name)
+    keys = _keys(items, name)
+    records = (_record(item, keys, f"row {number:,}") for number, item in enumerate(items, 1))
+    return Contents(_header(keys), records, row_count=len(items))
+
+
+def _is_one_object_per_line(text: IO[str]) -> bool:
+    text.seek(0)
+    lines = filter(str.strip, iter(lambda: text.readline(LARGEST_DOCUMENT), ""))
+    first = next(lines, "").strip()
+    return first.startswith("{") and first.endswith("}") and next(lines, "").lstrip()[:1] == "{"
+
+
+def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str, str | None]]:
+    """Each object, with its place and what is wrong with it."""
+    text.seek(0)
+    for number, line in enumerate(text, start=1):
+        if not line.strip():
+            continue
+        place, fault = f"line {number:,}", "is not a complete JSON object"
+        try:
+            item = _decode(line.lstrip("\ufeff"))
+        except json.JSONDecodeError:
+            item = None
+        except RecursionError:
+            item, fault = None, _TOO_DEEP
+        yield (item, place, None) if isinstance(item, dict) else ({}, place, f"{place} {fault}")
+
+
+def _line_records(text: IO[str], keys: list[str]) -> Iterator[Record]:
+    for item, place, problem in _parse_lines(text):
+        yield _record(item, keys, place, problem)
+
+
+def _record(
+    item: dict[str, Any], keys: list[str], place: str, problem: str | None = None
+) -> Record:
+    try:
+        return [cell_text(item.get(key)) for key in keys], problem
+    except RecursionError:
+        return [""] * len(keys), f"{place} {_TOO_DEEP}"
+
+
+def _keys(items: Iterable[dict[str, Any]], name: str) -> list[str]:
+    keys: dict[str, None] = {}
+    for item in items:
+        keys.update(dict.fromkeys(item))
+        check_width(len(keys), name)
+    return list(keys)
+
+
+def _header(keys: list[str]) -> list[str]:
+    return [cell_text(key) for key in keys]
+
+
+def _parse_document(text: IO[str], name: str) -> Any:
+    text.seek(0)
+    document = text.read(LARGEST_DOCUMENT + 1)
+    if len(document) > LARGEST_DOCUMENT:
+        raise FraudlangError(
+            f"{name} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MB, which would have "
+            "to be held in memory. Convert it to JSON Lines, as with: jq -c '.[]'"
+        )
+    try:
+        return _decode(document) if document.strip() else []
+    except json.JSONDecodeError as error:
+        raise FraudlangError(
+            f"{name} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: "
+            f"{error.msg}. Correct it there, or export it again if it was cut short."
+        ) from error
+
+
+def _find_records(document: Any, name: str) -> list[dict[str, Any]]:
+    if isinstance(document, dict):
+        return _unwrap(document, name)
+    if isinstance(document, list):
+        items = [item for item in document if item is not None]
+        if _all_are(items, dict):
+            return [item or {} for item in document]
+        if _all_are(items, str):
+            return [{"text": item} for item in document]
+        if _all_are(document, list):
+            header = [cell_text(cell) for cell in document[0]]
+            if usual_roles(header):
+                return _named(header, document[1:], name)
+            return _named([f"column_{n + 1}" for n in range(len(header))], document, name)
+    raise FraudlangError(
+        f'{name} is JSON, but not a table. Write a list of objects: [{{"id": 1, "text": "..."}}].'
+    )
+
+
+def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    values = list(document.values())
+    columns, data = document.get("columns"), document.get("data")
+    if isinstance(columns, list) and isinstance(data, list) and _all_are(data, list):
+        return _named([cell_text(column) for column in columns], data, name)
+
+    has_text = "text" in usual_roles(document)
+    lists = {
+        key: value
+        for key, value in document.items()
+        if isinstance(value, list) and value and _all_are(value, dict)
+    }
+    # Lists in an event, such as its tickets, are cells rather than the table.
+    with_text = [value for value in lists.values() if "text" in usual_roles(value[0])]
+    side_by_side = _all_are(values, list) and len(set(map(len, values))) == 1
+    if side_by_side and (has_text or not lists):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    wrapped = with_text or ([] if has_text else list(lists.values()))
+    if len(wrapped) > 1:
+        raise FraudlangError(
+            f"{name} holds several lists of records: {list(lists)[:10]}. "
+            "Save the one you mean by itself."
+        )
+    if wrapped:
+        return wrapped[0]
+    if values and _all_are(values, dict):
+        return _from_nested_objects(document, name)
+    if has_text and _all_are(values, list):
+        raise FraudlangError(f"The columns of {name} differ in length. Export it again.")
+    return [] if not values or (not has_text and [] in values) else [document]
+
+
+def _from_nested_objects(document: dict[str, dict[str, Any]], name: str) -> list[dict[str, Any]]:
+    """pandas' {column: {index: cell}} and {index: {column: cell}}."""
+    first = next(iter(document.values()))
+    if len(document) == 1 and any(isinstance(value, list) for value in first.values()):
+        return _unwrap(first, name)  # One more wrapper, as in {"data": {"events": [...]}}.
+    rows = document
+    if usual_roles(document) or not (usual_roles(first) or all(map(str.isdigit, document))):
+        rows = {}
+        for column, cells in document.items():
+            for index, cell in cells.items():
+                rows.setdefault(index, {})[column] = cell
+    if all(index == str(position) for position, index in enumerate(rows)):
+        return list(rows.values())
+    return [{"index": index, **row} for index, row in rows.items()]
+
+
+def _named(header: list[str], rows: list[list[Any]], name: str) -> list[dict[str, Any]]:
+    names = distinct_names(header)
+    for number, row in enumerate(rows, start=1):
+        if len(row) > len(names):
+            raise FraudlangError(
+                f"Row {number:,} of {name} has {len(row)} cells for {len(names)} columns. "
+                "Correct it, or export the file again."
+            )
+    return [dict(zip(names, row, strict=False)) for row in rows]
+
+
+def _all_are(values: Iterable[object], kind: type) -> bool:
+    return all(isinstance(value, kind) for value in values)

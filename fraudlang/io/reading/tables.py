@@ -1,0 +1,157 @@
+"""The one way in for tables: CSV, TSV, JSON, JSON Lines, Parquet and Excel, compressed or not."""
+
+from __future__ import annotations
+
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.header import distinct_names
+from fraudlang.io.reading.memory import check_room
+from fraudlang.io.reading.readers import read_contents
+from fraudlang.io.reading.records import Contents, Marked, batch_records, check_width
+from fraudlang.io.reading.unpacking import Unpacked, unpack
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_ENCODING_ADVICE = (
+    'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
+    '--encoding utf-16 for its "Unicode text". Or save it as UTF-8.'
+)
+
+
+class Row(NamedTuple):
+    """Every cell as it was typed. If `problem` is set, the cells are not to be trusted."""
+
+    values: dict[str, str]
+    problem: str | None
+
+
+def open_table(
+    source: str | Path, *, encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """Open a file, a folder of documents, or standard input for "-", as a context manager."""
+    if not isinstance(source, str | os.PathLike):
+        raise FraudlangError(
+            f"Give the name of a file, not a {type(source).__name__}. Save a DataFrame first, as "
+            'with df.to_parquet("rows.parquet").'
+        )
+    name = "stdin" if str(source) in ("-", "/dev/stdin") else Path(source).name
+    with ExitStack() as stack, _explained_failures(name, encoding):
+        _check_encoding(encoding)
+        if str(source) != "-" and (folder := Path(source).expanduser()).is_dir():
+            from fraudlang.io.reading.documents import read_folder
+
+            return Table(
+                name or str(source), read_folder(folder, encoding), None, encoding, ExitStack()
+            )
+        file = unpack(source, name, stack)
+        contents = read_contents(file, name, encoding, sheet, stack)
+        if not contents.header:
+            raise FraudlangError(f"{name} is empty: it has no columns. Check the export.")
+        check_width(len(contents.header), name)
+        return Table(name, contents, file, encoding, stack.pop_all())
+
+
+class Table:
+    """An open table. It is read once, as rows, as batches or whole."""
+
+    def __init__(
+        self,
+        name: str,
+        contents: Contents,
+        file: Unpacked | None,
+        encoding: str | None,
+        stack: ExitStack,
+    ) -> None:
+        self.name = name
+        self.columns = distinct_names(contents.header)
+        self._contents = contents
+        self._file = file
+        self._encoding = encoding
+        self._stack = stack
+        self._rows_read = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+    def rows(self) -> Iterator[Row]:
+        with _explained_failures(self.name, self._encoding):
+            for cells, problem in self._contents.records:
+                self._rows_read += 1
+                yield Row(dict(zip(self.columns, cells, strict=True)), problem)
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Strings as in `rows`, but Parquet keeps its types. A row with a problem is an error."""
+        return map(self._flawless, self.marked_batches())
+
+    def marked_batches(self) -> Iterator[Marked]:
+        """Like `batches`, but a row with a problem is kept and marked."""
+        with _explained_failures(self.name, self._encoding):
+            for batch, problems in self._contents.batches or batch_records(self._contents.records):
+                self._rows_read += batch.num_rows
+                yield Marked(batch.rename_columns(self.columns), problems)
+
+    def all_marked_batches(self) -> list[Marked]:
+        batches, held = [], 0
+        for marked in self.marked_batches():
+            batches.append(marked)
+            held += marked.batch.get_total_buffer_size()
+            check_room(self.name, held, self.fraction_read())
+        return batches
+
+    def whole(self) -> pa.Table:
+        """All of `batches`, in memory."""
+        import pyarrow as pa
+
+        if not (batches := list(map(self._flawless, self.all_marked_batches()))):
+            raise FraudlangError(f"{self.name} has a header but no rows. Check the export.")
+        return pa.Table.from_batches(batches)
+
+    def fraction_read(self) -> float | None:
+        """Roughly how far reading has got, from 0 to 1; None where that is unknown."""
+        if self._contents.row_count:
+            return self._rows_read / self._contents.row_count
+        return None if not self._file or self._file.on_disk.closed else self._file.fraction_read()
+
+    def _flawless(self, marked: Marked) -> pa.RecordBatch:
+        for problem in marked.problems.values():
+            raise FraudlangError(f"Cannot read {self.name}: {problem}.")
+        return marked.batch
+
+
+def _check_encoding(encoding: str | None) -> None:
+    try:
+        b" ".decode(encoding or "utf-8", errors="ignore")
+    except LookupError as error:
+        raise FraudlangError(
+            f"--encoding {encoding!r} is not known. Usual ones are utf-8, cp1252 and utf-16."
+        ) from error
+
+
+@contextmanager
+def _explained_failures(name: str, encoding: str | None) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise FraudlangError(
+            f"{name} is not {encoding or 'UTF-8'} text. {_ENCODING_ADVICE}"
+        ) from error
+    except RecursionError as error:
+        raise FraudlangError(f"{name} is nested too deeply to read. Flatten it.") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        # Decompressors raise OSError too, but without the system's own explanation.
+        cause = getattr(error, "strerror", None) or (
+            f"it seems damaged or cut short ({error}). Copy or export it again"
+        )
+        raise FraudlangError(f"Cannot read {name}: {cause}.") from error

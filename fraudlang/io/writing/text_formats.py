@@ -1,0 +1,104 @@
+"""CSV, TSV, JSON and JSON Lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import reduce
+from typing import IO, Any
+
+from fraudlang.io.reading.cells import JsonNumber, cell_text, json_text
+from fraudlang.io.writing.values import WriteRow, WriteRowOrBatch
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+@contextmanager
+def delimited_rows(text: IO[str], names: Sequence[str], separator: str) -> Iterator[WriteRow]:
+    def write(row: Sequence[object]) -> None:
+        cells = (_cell(value, separator) for value in row)
+        text.write((separator.join(cells) or '""') + "\n")
+
+    write(names)
+    yield WriteRowOrBatch(write, lambda batch: _write_lines(text, batch, separator))
+
+
+def _write_lines(text: IO[str], batch: Any, separator: str) -> None:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    lines = pc.binary_join_element_wise(*(_cells(c, separator) for c in batch.columns), separator)
+    if batch.num_columns == 1:
+        lines = pc.if_else(pc.equal(lines, ""), '""', lines)
+    text.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py())
+    text.write("\n")
+
+
+def _cells(column: Any, separator: str) -> Any:
+    """Arrow finds the cells that need care, and those few go the same way as in a row."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_floating(column.type):
+        distinct = column.dictionary_encode()
+        texts = pa.array(map(repr, distinct.dictionary.to_pylist()), pa.string())
+        return texts.take(distinct.indices).fill_null("")
+    texts = column.cast(pa.string()).fill_null("")
+    # Searching the bytes at once is far quicker than searching cell by cell.
+    data = bytes(texts.buffers()[2] or b"")
+    found = [pc.starts_with(texts, mark) for mark in _FORMULA_STARTS if mark.encode() in data]
+    found += [pc.match_substring(texts, m) for m in f'"\r\n{separator}' if m.encode() in data]
+    special = reduce(pc.or_, found, pa.repeat(False, len(texts)))
+    if not special.true_count:
+        return texts
+    cells = [_cell(value, separator) for value in texts.filter(special).to_pylist()]
+    return pc.replace_with_mask(texts, special, pa.array(cells, pa.string()))
+
+
+def _cell(value: object, separator: str) -> str:
+    # Not the csv module, which before Python 3.13 leaves a lone CR unquoted in files with LF ends.
+    text = _inert_text(value)
+    if '"' in text or separator in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _inert_text(value: object) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    if isinstance(value, float):
+        return repr(value)
+    text = cell_text(value)
+    if text.startswith(_FORMULA_STARTS) and not _PLAIN_NUMBER.fullmatch(text):
+        return "'" + text
+    return text
+
+
+@contextmanager
+def json_lines_rows(text: IO[str], names: Sequence[str]) -> Iterator[WriteRow]:
+    def write(row: Sequence[object]) -> None:
+        text.write(_json_object(names, row) + "\n")
+
+    yield write
+
+
+@contextmanager
+def json_array_rows(text: IO[str], names: Sequence[str]) -> Iterator[WriteRow]:
+    before = "\n"
+
+    def write(row: Sequence[object]) -> None:
+        nonlocal before
+        text.write(before + _json_object(names, row))
+        before = ",\n"
+
+    text.write("[")
+    yield write
+    text.write("\n]\n")
+
+
+def _json_object(names: Sequence[str], row: Sequence[object]) -> str:
+    values = (
+        JsonNumber(value) if isinstance(value, Decimal) and value.is_finite() else value
+        for value in row
+    )
+    return json_text(dict(zip(names, values, strict=True)))

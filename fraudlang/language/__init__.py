@@ -1,0 +1,1 @@
+"""From text to dependencies: cleaning, parsing, vectors and encoders."""

@@ -1,0 +1,126 @@
+"""Find copied and lightly edited texts in near-linear time, with MinHash.
+
+Saved models hold these sketches: a change here needs a new model format.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct
+from fraudlang.evaluation.splits import join_groups, linked_groups
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.models.text.features import mix
+
+Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
+
+_BANDS, _BAND_WIDTH = 24, 3
+SKETCH_LENGTH = _BANDS * _BAND_WIDTH
+LEAST_SHARED = 0.5
+_PASSAGE_LENGTHS = (10, 20, 40, 80)  # words
+_LARGEST_SHARE = 0.25
+_PAIRS_AT_ONCE = 4096
+_DIGITS = re.compile(r"\d+")
+_MULTIPLIERS = mix(np.ones(SKETCH_LENGTH, np.uint64), np.arange(SKETCH_LENGTH) + 2) | 1
+
+
+def sketch(batches: Iterable[Dependencies]) -> Sketches:
+    """Sketch each text's runs of three words, whatever their case, digits and punctuation."""
+    return np.concatenate([_sketch_batch(batch) for batch in batches])
+
+
+def copy_groups(sketches: Sketches) -> Integers:
+    """Number the groups in which each text shares about half its runs with some other."""
+    return linked_groups(len(sketches), *copy_pairs(sketches))
+
+
+def copy_pairs(sketches: Sketches) -> tuple[Integers, Integers]:
+    """Pairs of texts that share about half their runs: enough to hold each group together."""
+    count = len(sketches)
+    rows, row_bits = np.arange(count, dtype=np.uint64), np.uint64(count.bit_length())
+    pairs = []
+    for band in np.split(sketches, _BANDS, axis=1):
+        keys = np.zeros(count, np.uint64)
+        for column in band.T:
+            keys = mix(keys, column)
+        # With its row in each key's low bits, a plain sort does for a far slower stable argsort.
+        buckets, order = np.divmod(np.sort(keys >> row_bits << row_bits | rows), 1 << row_bits)
+        # Only neighbours in a bucket are compared, so a large bucket costs no more than its size.
+        shared = np.flatnonzero(buckets[1:] == buckets[:-1])
+        pairs.append(order[shared] * np.uint64(count) + order[shared + 1])
+    these, those = np.divmod(distinct(np.concatenate(pairs)).astype(np.int64), max(1, count))
+    alike = by_pair(lambda a, b: (a == b).mean(axis=1), sketches, these, those) >= LEAST_SHARED
+    return these[alike], those[alike]
+
+
+def by_pair(
+    compare: Callable[[Sketches, Sketches], Floats],
+    sketches: Sketches,
+    these: Integers,
+    those: Integers,
+) -> Floats:
+    """A few pairs at a time, so that they stay in the processor's cache."""
+    parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(these), _PAIRS_AT_ONCE))
+    found = (compare(sketches[these[part]], sketches[those[part]]) for part in parts)
+    return np.concatenate([np.empty(0), *found])
+
+
+def copies_among(new: Sketches, known: Sketches) -> Booleans:
+    """Which new texts are in a group with a known one."""
+    groups = copy_groups(np.vstack([new, known]))
+    return np.isin(groups[: len(new)], groups[len(new) :])
+
+
+def boilerplate_groups(
+    batches: Sequence[Dependencies], fraud: Booleans, ties: Integers
+) -> Integers:
+    """Widen `ties` by passages shared word for word, as one company's adverts share them.
+
+    Where a footer or a stock phrase chains much of a class together, only longer passages count.
+    """
+    firsts = np.cumsum([0, *(len(batch.parses) for batch in batches)])
+    for length in _PASSAGE_LENGTHS:
+        runs, events = [], []
+        for batch, first in zip(batches, firsts, strict=False):
+            own_runs, own_events, places = _runs(batch, length)
+            runs.append(own_runs[places >= length - 1])
+            events.append(own_events[places >= length - 1] + first)
+        all_runs, all_events = np.concatenate(runs), np.concatenate(events)
+        order = np.argsort(all_runs)
+        shared = np.flatnonzero(np.diff(all_runs[order]) == 0)
+        pairs = all_events[order[shared]], all_events[order[shared + 1]]
+        groups = join_groups(ties, linked_groups(len(ties), *pairs))
+        if all(
+            _largest(groups[side]) <= max(_largest(ties[side]), _LARGEST_SHARE * side.sum())
+            for side in (fraud, ~fraud)
+        ):
+            return groups
+    return ties
+
+
+def _largest(groups: Integers) -> int:
+    return int(np.bincount(groups).max(initial=0))
+
+
+def _sketch_batch(dependencies: Dependencies) -> Sketches:
+    runs, _, places = _runs(dependencies, 3)
+    starts = np.flatnonzero(places == 0)
+    lowest = [np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS]
+    return (np.column_stack(lowest) >> np.uint64(24)).astype(np.uint16)
+
+
+def _runs(dependencies: Dependencies, length: int) -> tuple[Hashes, Integers, Integers]:
+    """For each word: a hash of the run that it ends, its event, and its place there."""
+    forms = [_DIGITS.sub("0", word.lower()) for word in dependencies.types]
+    hashes = np.array([crc32(form.encode()) for form in forms], np.uint64)[dependencies.word_types]
+    is_word = np.array([any(map(str.isalnum, form)) for form in forms])[dependencies.word_types]
+    is_word |= ~np.logical_or.reduceat(is_word, dependencies.event_starts)[dependencies.events]
+    hashes, events = hashes[is_word], dependencies.events[is_word]
+    places = np.arange(len(events)) - np.searchsorted(events, events)
+    runs = np.zeros(len(hashes), np.uint64)
+    for back in range(length):
+        runs = mix(runs, np.roll(hashes, back) * (places >= back))
+    return runs, events, places

@@ -1,0 +1,68 @@
+"""The shipped vectors, and the word pieces by which any word finds some."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fraudlang.arrays import Floats, pack_words, unpack_words
+from fraudlang.language.word_types import split_run_together
+
+SHIPPED_VECTORS = Path(__file__).with_name("weights")
+LEVELS = 7  # either side of zero, so that two numbers fit a byte
+_FILE = "piece-vectors.npz"
+_LONGEST_WORD = 40
+
+
+class WordPieces:
+    def __init__(self, pieces: list[str]) -> None:
+        self.pieces = pieces
+        self._numbers = dict(zip(pieces, range(len(pieces)), strict=True))
+        self._split = lru_cache(100_000)(self._split_anew)
+
+    def counts(self, words: Sequence[str]) -> sparse.csr_array:
+        """How often each word holds each piece. What no piece can spell counts for nothing."""
+        found = list(map(self._split, words))
+        bounds = np.cumsum([0, *map(len, found)])
+        numbers = np.fromiter(chain.from_iterable(found), np.int32, bounds[-1])
+        shape = (len(words), len(self.pieces))
+        return sparse.csr_array((np.ones(len(numbers), np.float32), numbers, bounds), shape=shape)
+
+    def _split_anew(self, word: str) -> tuple[int, ...]:
+        if (number := self._numbers.get(word.lower())) is not None:
+            return (number,)
+        numbers = self._tokenizer.encode(split_run_together(word[:_LONGEST_WORD])).ids
+        return tuple(filter(len(self.pieces).__gt__, numbers))
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+        tokenizer = Tokenizer(models.WordPiece(self._numbers | {"[UNK]": len(self.pieces)}))
+        tokenizer.normalizer = normalizers.BertNormalizer()
+        tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        return tokenizer
+
+
+@cache
+def shipped_vectors() -> tuple[WordPieces, Floats]:
+    """The pieces, and a unit vector for each."""
+    with np.load(SHIPPED_VECTORS / _FILE, allow_pickle=False) as saved:
+        pairs = saved["levels"]
+        vectors = (np.hstack([pairs >> 4, pairs & 15]).astype(np.float32) - LEVELS) * saved["steps"]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return WordPieces(unpack_words(saved["pieces"])), vectors
+
+
+def save_piece_vectors(folder: Path, pieces: list[str], levels: Floats, steps: Floats) -> None:
+    high, low = np.hsplit((levels + LEVELS).astype(np.uint8), 2)
+    np.savez_compressed(
+        folder / _FILE,
+        pieces=pack_words(pieces),
+        levels=high << 4 | low,
+        steps=steps.astype(np.float32),
+    )

@@ -1,0 +1,1 @@
+"""The models, and the folders that they are saved in."""

@@ -1,0 +1,55 @@
+"""The columns of the Enron table, and the features made from them."""
+
+from collections.abc import Collection
+
+from fraudlang.models.tables.design import Feature
+
+# Each total, and the columns that add up to it.
+TOTALS = {
+    "total_payments": (
+        *("salary", "bonus", "long_term_incentive", "deferred_income", "deferral_payments"),
+        *("loan_advances", "other", "expenses", "director_fees"),
+    ),
+    "total_stock_value": (
+        "exercised_stock_options",
+        "restricted_stock",
+        "restricted_stock_deferred",
+    ),
+}
+PAY = tuple(name for parts in TOTALS.values() for name in parts)
+# These presuppose that some persons of interest are known already.
+POI_MAIL = ("from_this_person_to_poi", "from_poi_to_this_person", "shared_receipt_with_poi")
+MAIL = ("from_messages", "to_messages", *POI_MAIL)
+COLUMNS = (*PAY, *TOTALS, *MAIL)
+
+DERIVED = (
+    Feature("share of sent mail to persons of interest", "ratio", POI_MAIL[:1], MAIL[:1]),
+    Feature("share of received mail from persons of interest", "ratio", POI_MAIL[1:2], MAIL[1:2]),
+    Feature("share of received mail also to persons of interest", "ratio", POI_MAIL[2:], MAIL[1:2]),
+    Feature(
+        "long-term over short-term pay",
+        "ratio",
+        ("long_term_incentive", "restricted_stock"),
+        ("salary", "bonus", "exercised_stock_options"),
+    ),
+)
+# More money never speaks for a person, except an outside director's or what was left in the firm.
+# Deferred income is written as a negative amount.
+_FALLING = ("deferred_income", "deferral_payments", "director_fees")
+
+
+def features_for(present: Collection[str], *, mail: bool) -> tuple[Feature, ...]:
+    """Every feature that these columns allow."""
+    usable = set(present) - set(() if mail else POI_MAIL)
+    every = (*(Feature(name, "value", (name,)) for name in COLUMNS), *DERIVED)
+    return tuple(feature for feature in every if usable >= {*feature.columns, *feature.over})
+
+
+def is_in_default(feature: Feature) -> bool:
+    """Totals, counts of mail and shared receipts repeat what the other features say."""
+    return feature.name in PAY or (feature in DERIVED and feature.columns != POI_MAIL[2:])
+
+
+def direction(feature: Feature) -> int:
+    """Whether the score may only rise with the feature, or only fall."""
+    return -1 if feature.name in _FALLING else 1

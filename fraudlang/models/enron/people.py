@@ -1,0 +1,162 @@
+"""Read the table of people, set aside what is no person, and mend the known errors."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fraudlang.arrays import Booleans, Floats
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.formats import ColumnFormat, texts_of
+from fraudlang.io.reading.tables import open_table
+from fraudlang.models.enron.features import COLUMNS, PAY, TOTALS, features_for
+from fraudlang.models.tables.design import Design, Roles
+from fraudlang.models.tables.values import Rows, feature_values, read_rows
+from fraudlang.models.tables.verdicts import read_verdicts, require_both_classes
+from fraudlang.progress import log
+
+_NOT_PEOPLE = ("TOTAL", "THE TRAVEL AGENCY IN THE PARK")
+# From the FindLaw table. The course's copy has these two rows shifted by a column.
+_REPAIRS = {
+    "BELFER ROBERT": {
+        "deferred_income": -102500,
+        "expenses": 3285,
+        "director_fees": 102500,
+        "total_payments": 3285,
+        "restricted_stock": 44093,
+        "restricted_stock_deferred": -44093,
+    },
+    "BHATNAGAR SANJAY": {
+        "expenses": 137864,
+        "total_payments": 137864,
+        "exercised_stock_options": 15456290,
+        "restricted_stock": 2604490,
+        "restricted_stock_deferred": -2604490,
+        "total_stock_value": 15456290,
+    },
+}
+_ROUNDING = 10  # dollars, by which a total may differ from its parts
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `enron train` and `compare` that say how to read the table."""
+
+    label: str | None = None
+    fraud: str | Sequence[str] = ()
+    id: str | None = None
+    drop: str | Sequence[str] = ()
+    mail: bool = True
+    missing: str = "zero"
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+class People(NamedTuple):
+    """The labelled people, in order of name."""
+
+    design: Design
+    names: list[str]
+    values: Floats
+    poi: Booleans
+    notes: list[str]
+
+    @classmethod
+    def read(cls, file: str | Path, choices: Choices) -> Self:
+        if choices.missing not in ("zero", "median"):
+            raise FraudlangError(f"--missing takes zero or median, not {choices.missing!r}.")
+        with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
+            table = opened.whole()
+        design = _design(table, choices)
+        names = names_in(table, design.roles.id)
+        rows = read_rows(design, table)
+        notes = check(rows, names)
+        verdicts = read_verdicts(design.roles, table[design.roles.label], training=True)
+        kept = verdicts >= 0
+        kept[list(rows.problems)] = False
+        for name in map(plain_name, as_names(choices.drop)):
+            if name not in names:
+                raise FraudlangError(f"--drop {name!r} names nobody. Names look like {names[0]!r}.")
+            kept &= np.not_equal(names, name)
+            notes.append(f"Dropped {name}, as asked.")
+            log.info("%s", notes[-1])
+        places = sorted(np.flatnonzero(kept), key=names.__getitem__)
+        poi = verdicts[places] == 1
+        require_both_classes(poi, "The table")
+        values = feature_values(design, rows)[places]
+        return cls(design, [names[place] for place in places], values, poi, notes)
+
+
+def name_column(columns: Sequence[str], asked: str | None, remembered: str | None = None) -> str:
+    """pandas writes the names in a first column that has no header."""
+    if asked:
+        return find_column(columns, "id", asked) or asked
+    usual = (remembered, "name", "person", "employee", "id", "index", "column_1", "Unnamed: 0")
+    for name in filter(None, usual):
+        if found := match_column(columns, name):
+            return found
+    raise FraudlangError(
+        "Cannot tell which column holds the names. Name it with --id. "
+        f"The columns are: {listed_columns(columns)}."
+    )
+
+
+def names_in(table: pa.Table, column: str | None) -> list[str]:
+    return [plain_name(name) for name in texts_of(table[column]).to_pylist()]
+
+
+def plain_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).upper().split())
+
+
+def check(rows: Rows, names: Sequence[str]) -> list[str]:
+    """Mend the rows, give a problem to each that is no person, and say what was done."""
+    numbers, notes = rows.numbers, []
+    empty = np.all([np.isnan(column) for column in numbers.values()], axis=0)
+    unbalanced = np.zeros(rows.count, bool)
+    for total, parts in TOTALS.items():
+        if numbers.keys() >= {total, *parts}:
+            added = np.nansum([numbers[part] for part in parts], axis=0)
+            unbalanced |= np.abs(added - np.nan_to_num(numbers[total])) > _ROUNDING
+    for place, name in enumerate(names):
+        if name in _NOT_PEOPLE:
+            rows.problems[place] = "not a person"
+        elif empty[place]:
+            rows.problems.setdefault(place, "every value is missing")
+        if place in rows.problems:
+            notes.append(f"Set aside {name}: {rows.problems[place]}.")
+        elif unbalanced[place] and name in _REPAIRS:
+            for column in numbers.keys() & {*PAY, *TOTALS}:
+                numbers[column][place] = _REPAIRS[name].get(column, np.nan)
+            notes.append(f"Repaired {name} from the FindLaw table: the totals did not add up.")
+        elif unbalanced[place]:
+            notes.append(f"The totals of {name} do not add up. The row is used as it is.")
+    for note in notes[:20] + [f"And {len(notes) - 20:,} more."] * (len(notes) > 20):
+        log.info("%s", note)
+    return notes
+
+
+def _design(table: pa.Table, choices: Choices) -> Design:
+    columns = table.column_names
+    found = {name: match for name in COLUMNS if (match := match_column(columns, name))}
+    if len(found.keys() & set(PAY)) < 3:
+        raise FraudlangError(
+            f"This is not a table like Enron's, which has columns such as {', '.join(PAY[:4])}. "
+            "For any other table, use `fraudlang transactions`."
+        )
+    label = find_column(columns, "label", choices.label or match_column(columns, "poi"))
+    if label is None:
+        raise FraudlangError("There is no column 'poi'. Name the column of verdicts with --label.")
+    features = features_for(found, mail=choices.mail)
+    formats = []
+    for name in (feature.name for feature in features if feature.op == "value"):
+        currency = ColumnFormat.infer(name, table[found[name]], decimal=".").currency
+        formats.append(ColumnFormat(name, "number", "", currency))  # whole dollars, or counts
+    roles = Roles(label, as_names(choices.fraud), name_column(columns, choices.id))
+    return Design(roles, tuple(formats), features)

@@ -1,0 +1,68 @@
+"""Train an Enron model from a labelled table of people."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.aiming import figures_at, take_goal
+from fraudlang.evaluation.calibration import probability
+from fraudlang.evaluation.splits import grouped_folds
+from fraudlang.evaluation.thresholds import Decision, HeldOut
+from fraudlang.models.enron.features import is_in_default
+from fraudlang.models.enron.fitting import DEFAULT_GOAL, fit
+from fraudlang.models.enron.model import EnronModel, name_keys
+from fraudlang.models.enron.people import Choices, People
+from fraudlang.models.folder import check_destination
+
+_FOLDS, _REPEATS = 10, 3
+_METHOD = (
+    f"Validated on {_FOLDS} folds, {_REPEATS} times over: each person is scored by models that "
+    "never saw them."
+)
+
+
+def train(file: str | Path, model: str | Path, *, seed: int = 0, **options: Any) -> EnronModel:
+    """Train on every labelled person, and save to the folder `model`.
+
+    `options` are those of `fraudlang enron train`: the fields of `Choices` and of `Goal`, and
+    `base_rate`.
+    """
+    goal, base_rate = take_goal(options)
+    check_destination(Path(model).expanduser(), "enron")
+    choices = Choices(**options)
+    design, names, values, poi, notes = People.read(file, choices)
+    values = values[:, list(map(is_in_default, design.features))]
+    design = replace(design, features=tuple(filter(is_in_default, design.features)))
+    keys = name_keys(names)
+    folds = [
+        fold for turn in range(_REPEATS) for fold in grouped_folds(poi, keys, _FOLDS, seed + turn)
+    ]
+    unseen = np.column_stack([~np.isin(keys, keys[fold.train]) for fold in folds] or [poi & False])
+    if not unseen.any(axis=1).all():
+        raise FraudlangError(f"Too few names differ in {design.roles.id!r}. Is --id right?")
+    final, *fold_scorers = (
+        fit(values[rows], poi[rows], design.features, choices.missing, seed)
+        for rows in (np.arange(len(poi)), *(fold.train for fold in folds))
+    )
+    margins = np.column_stack([scorer.margins(values) for scorer in fold_scorers])
+    scores = probability(np.average(margins, axis=1, weights=unseen))
+    decision = Decision(HeldOut.of(poi, scores), float(poi.mean()), DEFAULT_GOAL)
+    decision = decision.aimed(goal, base_rate)
+    training = {
+        "rows": len(poi),
+        "frauds": int(poi.sum()),
+        "seed": seed,
+        "validation": _METHOD,
+        "left_out": {},
+        "missing": choices.missing,
+        "notes": notes,
+    }
+    validation = figures_at(decision, poi, scores, np.ones(len(poi)), keys, seed)
+    trained = EnronModel(
+        design, final, decision, validation, training, keys, tuple(fold_scorers), unseen
+    )
+    trained.save(model).announce()
+    return trained

@@ -1,0 +1,56 @@
+"""The little that must be remembered of a transaction for later ones to have a history."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers
+from fraudlang.models.tables.design import Roles
+from fraudlang.models.tables.hashing import hash_numbers, hash_rows, hash_texts
+from fraudlang.models.tables.values import Rows
+
+
+class Ledger(NamedTuple):
+    keys: Hashes  # the same for one transaction in any file, with or without its id and label
+    times: Floats
+    amounts: Floats
+    labels: Integers  # 1, 0, or -1 for no verdict
+    entities: Hashes  # rows by entity columns; 0 where there is none
+
+    @classmethod
+    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> "Ledger":
+        """`rows` is a whole file, so that rows that look alike can be numbered."""
+        times = rows.numbers[roles.time or ""].copy()
+        times[list(rows.problems)] = np.nan  # which keeps a doubtful row out of every window
+        amounts = rows.numbers.get(roles.amount or "", np.full(rows.count, np.nan))
+        cells = (rows.categories[name] for name in roles.entities)
+        entities = [hash_texts(each.dictionary)[each.indices.to_numpy()] for each in cells]
+        labels = np.full(rows.count, -1, np.int8) if labels is None else labels
+        return cls.keyed(times, amounts, labels, np.column_stack(entities))
+
+    @classmethod
+    def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> "Ledger":
+        """Of rows in their file's order, among them all that share a time with any."""
+        count = len(times)
+        looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], count)
+        order = np.argsort(looks, kind="stable")
+        repeats = np.empty(count, np.uint64)
+        repeats[order] = np.arange(count) - np.searchsorted(looks[order], looks[order])
+        return cls(hash_rows([looks, repeats], count), times, amounts, labels, entities)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Ledger"]) -> "Ledger":
+        return cls._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
+
+    def take(self, places: Booleans | Integers) -> "Ledger":
+        return Ledger._make(column[places] for column in self)
+
+    def joined(self, *others: "Ledger") -> "Ledger":
+        """These rows, then those of the others that are new. The first verdict given holds."""
+        whole = Ledger.stacked([self, *others])
+        _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
+        labelled = np.flatnonzero(whole.labels >= 0)
+        _, earliest = np.unique(copies[labelled], return_index=True)
+        whole.labels[firsts[copies[labelled[earliest]]]] = whole.labels[labelled[earliest]]
+        return whole.take(np.sort(firsts))

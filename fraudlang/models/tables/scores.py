@@ -1,0 +1,61 @@
+"""The scores of one batch, with their evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from fraudlang.arrays import Booleans, Floats
+from fraudlang.evaluation.calibration import probability
+from fraudlang.models.tables.design import Feature
+from fraudlang.models.tables.reasons import reasons
+
+COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str, "reasons": str}
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A row's log-odds is exactly its bias plus its contributions."""
+
+    features: tuple[Feature, ...]
+    values: Floats  # rows by features
+    contributions: Floats  # the same
+    bias: Floats
+    threshold: float
+    problems: Mapping[int, str]  # by place, why a row has no score
+
+    @cached_property
+    def scored(self) -> Booleans:
+        scored = np.ones(len(self.values), bool)
+        scored[list(self.problems)] = False
+        return scored
+
+    @cached_property
+    def scores(self) -> Floats:
+        """NaN for a row that has a problem."""
+        odds = self.bias + self.contributions.sum(axis=1)
+        return np.where(self.scored, probability(odds), np.nan)
+
+    @cached_property
+    def flagged(self) -> Booleans:
+        return self.scores > self.threshold
+
+    @cached_property
+    def statuses(self) -> pa.Array:
+        places = np.zeros(len(self.values), np.int64)
+        places[list(self.problems)] = np.arange(len(self.problems)) + 1
+        return pa.array(["ok", *self.problems.values()]).take(places)
+
+    def table(self, ids: pa.Array) -> pa.RecordBatch:
+        """With the `COLUMNS` of every scoring command."""
+        counted = self.contributions * self.scored[:, None]
+        columns = [
+            ids,
+            pa.array(self.scores, mask=~self.scored),
+            pa.array(self.flagged, mask=~self.scored),
+            self.statuses,
+            reasons(self.features, self.values, counted, self.flagged),
+        ]
+        return pa.record_batch(columns, names=list(COLUMNS))

@@ -1,0 +1,105 @@
+"""An event's evidence, in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from fraudlang.language.parsing.parse import Parse, Span
+from fraudlang.language.parsing.scheme import RELATIONS, TAGS
+from fraudlang.models.text.aggregation import Evidence
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """`start` and `end` are the dependent's place in `Explanation.text`. A root has no head."""
+
+    relation: str
+    head: str | None
+    dependent: str
+    head_pos: str | None
+    dependent_pos: str
+    start: int
+    end: int
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    start: int
+    end: int
+    score: float
+    contribution: float
+    dependencies: list[Dependency]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`value` is None where the column was not given, and then counts for nothing."""
+
+    column: str
+    value: str | None
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Under `pooled`, the bias and all contributions add up to the score's log-odds.
+
+    `passage` is the start and end of the passage that the event was judged by, if not all of it.
+    Under `vote`, a sentence's contribution is its share of fraud votes, and the largest decides.
+    """
+
+    text: str
+    method: str
+    score: float
+    flagged: bool
+    threshold: float
+    bias: float
+    sentences: list[Sentence]
+    features: list[Feature]
+    passage: Span | None
+
+    @classmethod
+    def of(
+        cls,
+        parse: Parse,
+        evidence: Evidence,
+        method: str,
+        threshold: float,
+        cells: Mapping[str, str | None],
+    ) -> Self:
+        sentences = []
+        for number, words in enumerate(parse.sentences()):
+            start, end = parse.span(words)
+            sentences.append(
+                Sentence(
+                    parse.text[start:end],
+                    start,
+                    end,
+                    float(evidence.sentence_scores[number]),
+                    float(evidence.sentence_contributions[number]),
+                    [_dependency(parse, word, evidence) for word in words],
+                )
+            )
+        score = evidence.score
+        weighed = zip(cells.items(), evidence.column_contributions.tolist(), strict=True)
+        return cls(
+            *(parse.text, method, score, score > threshold, threshold, evidence.bias, sentences),
+            [Feature(name, value, share) for (name, value), share in weighed],
+            parse.span(evidence.passage) if evidence.passage else None,
+        )
+
+
+def _dependency(parse: Parse, word: int, evidence: Evidence) -> Dependency:
+    head = parse.heads[word]
+    return Dependency(
+        RELATIONS[parse.relations[word]],
+        parse.words[head] if head >= 0 else None,
+        parse.words[word],
+        TAGS[parse.tags[head]] if head >= 0 else None,
+        TAGS[parse.tags[word]],
+        int(parse.starts[word]),
+        int(parse.ends[word]),
+        float(evidence.contributions[word]),
+    )

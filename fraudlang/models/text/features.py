@@ -1,0 +1,93 @@
+"""The lexical features of a dependency, in blocks. A feature is known by a hash of its parts.
+
+Saved models hold these hashes: a change here needs a new model format.
+"""
+
+from functools import lru_cache
+from hashlib import blake2b
+
+import numpy as np
+
+from fraudlang.arrays import Hashes, Integers
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.disguise import code_points
+from fraudlang.language.parsing.scheme import TAGS
+from fraudlang.language.word_types import word_class, word_shape
+
+BLOCKS = ("words", "triples", "word_tags", "style", "characters")
+
+_CHARACTER_RUNS = range(2, 6)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_BLOCK_MASK = np.uint64(7)
+_FUNCTION_TAGS = np.isin(
+    TAGS, ["ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ", "SYM"]
+)
+
+
+def context_features(dependencies: Dependencies) -> Hashes:
+    """A row for each template, with that feature of every dependency."""
+    spellings = b"".join(map(_word_hashes, dependencies.forms))
+    by_type = np.frombuffer(spellings, "<u8").reshape(-1, 2).T
+    word, shape = by_type.take(dependencies.word_types, axis=1)
+    relation, tag, head_tag = dependencies.relations, dependencies.tags + 1, dependencies.head_tags
+    masked = np.where(_FUNCTION_TAGS[dependencies.tags], word, tag.astype(np.uint64))
+    head, masked_head = (dependencies.of_head(values, root=0) for values in (word, masked))
+    before = dependencies.of_previous
+    word_before, masked_before = before(word), before(masked)
+    templates: dict[str, list[list[Integers]]] = {
+        "words": [[word], [word_before, word]],
+        "triples": [[relation, head, word], [relation, head, tag], [relation, head_tag, word]],
+        "word_tags": [[word_before, tag], [before(tag), word]],
+        "style": [
+            [masked_before, masked],
+            [before(masked_before), masked_before, masked],
+            [relation, masked_head, masked],
+            [shape],
+            [before(shape), dependencies.touches_previous, shape],
+        ],
+    }
+    rows = []
+    for block, members in templates.items():
+        for number, columns in enumerate(members, 1):
+            hashes = np.full(len(dependencies), number << 48, np.uint64)
+            for column in columns:
+                hashes = mix(hashes, column)
+            rows.append(_in_block(hashes, block))
+    return np.array(rows)
+
+
+def character_features(words: list[str]) -> tuple[Hashes, Integers]:
+    """The runs of characters in each word, end to end, and how many each word has."""
+    letters = code_points(" " + " \n ".join(words).lower() + " \n")
+    breaks = letters == ord("\n")
+    lengths, letters = np.diff(np.flatnonzero(breaks), prepend=-1) - 1, letters[~breaks]
+    room = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(letters))
+    runs = [mix(np.zeros(len(letters), np.uint64), letters)]
+    for length in _CHARACTER_RUNS:
+        runs.append(mix(runs[-1], np.roll(letters, 1 - length)))
+    hashes = np.column_stack(runs[1:])[room[:, None] >= np.array(_CHARACTER_RUNS)]
+    counts = np.maximum(0, lengths[:, None] + 1 - np.array(_CHARACTER_RUNS)).sum(axis=1)
+    return _in_block(hashes, "characters"), counts
+
+
+def blocks_of(features: Hashes) -> Integers:
+    """Each feature's position in `BLOCKS`."""
+    return (features & _BLOCK_MASK).astype(np.int8)
+
+
+def mix(hashes: Hashes, part: np.ndarray) -> Hashes:
+    mixed = hashes ^ part.astype(np.uint64, copy=False)
+    mixed *= _ODD
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= _ODD
+    return mixed
+
+
+def _in_block(hashes: Hashes, block: str) -> Hashes:
+    return hashes & ~_BLOCK_MASK | np.uint64(BLOCKS.index(block))
+
+
+@lru_cache(maxsize=100_000)
+def _word_hashes(word: str) -> bytes:
+    parts = (word_class(word), word_shape(word))
+    return b"".join([blake2b(part.encode(), digest_size=8).digest() for part in parts])

@@ -1,0 +1,66 @@
+"""Fit a text model to a corpus."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
+from fraudlang.models.text.checks import find_problems
+from fraudlang.models.text.comparing import compare_with
+from fraudlang.models.text.corpus import Corpus, Recipe
+from fraudlang.models.text.model import TextModel, check_goal
+from fraudlang.models.text.pooled.method import PooledTrainer
+from fraudlang.models.text.validation import fit_and_validate
+from fraudlang.models.text.vocabulary import vocabulary_of
+from fraudlang.models.text.vote import PUBLISHED_THRESHOLD, VoteTrainer
+from fraudlang.progress import advance
+
+_LEAST_OF_EACH = 2
+
+
+def check_classes(labels: Sequence[bool | None]) -> None:
+    counts = Counter(labels)
+    if min(counts[True], counts[False]) < _LEAST_OF_EACH:
+        raise FraudlangError(
+            f"Training needs at least {_LEAST_OF_EACH} fraudulent and {_LEAST_OF_EACH} legitimate "
+            f"events with text, and is useful from some dozens of each. Found {counts[True]:,} "
+            f"fraudulent, {counts[False]:,} legitimate and {counts[None]:,} unlabelled. "
+            "Add events, or check --label and --fraud."
+        )
+
+
+def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> TextModel:
+    check_goal(recipe.method, recipe.goal, recipe.base_rate)
+    if recipe.method == "vote" and corpus.formats:
+        raise FraudlangError("--feature needs --method pooled.")
+    if recipe.method == "vote" and not recipe.goal.given():
+        recipe = replace(recipe, goal=Goal(threshold=PUBLISHED_THRESHOLD))
+    advance("Counting features")
+    problems = find_problems(corpus)
+    trainer = (VoteTrainer if recipe.method == "vote" else PooledTrainer)(corpus, recipe)
+    method, decision, tested = fit_and_validate(trainer, corpus, recipe)
+    figures = tested.figures if tested else None
+    training = {
+        "parser": recipe.parser.version,
+        "vectors": Path(recipe.vectors).name if recipe.vectors else "trained on this corpus",
+        "without": list(recipe.without),
+        "parts": method.part_weights(),
+        "fraudulent": int(corpus.fraud.sum()),
+        "legitimate": int((~corpus.fraud).sum()),
+        "unlabelled": len(corpus.unlabelled.parses) if corpus.unlabelled else 0,
+        "near_duplicates": int((np.bincount(corpus.copies)[corpus.copies] > 1).sum()),
+        "groups": int(corpus.groups.max() + 1),
+        "split": "grouped" if corpus.times is None else "time",
+        "decision": decision.describe(),
+        "problems": problems,
+        "comparison": compare_with(old, tested, corpus, recipe) if old else None,
+        "seed": recipe.seed,
+        "vocabulary": vocabulary_of(corpus),
+    }
+    return TextModel(
+        method, recipe.parser, recipe.encoder, decision, training, figures, corpus.sketches
+    )

@@ -1,0 +1,81 @@
+"""Gather parsed events into a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from fraudlang.arrays import Floats, Integers
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.events import Columns
+from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.word_types import word_types
+from fraudlang.models.text.corpus import Corpus, Fields
+from fraudlang.progress import log
+
+
+class Annotations:
+    """What the other columns say of each event. Bad cells are refused here, before any parsing."""
+
+    def __init__(
+        self,
+        labels: Sequence[bool | None],
+        fields: Sequence[Fields],
+        columns: Columns,
+        formats: Sequence[ColumnFormat] = (),
+    ) -> None:
+        self._labels = labels
+        self._fields = [{k: v for k, v in own.items() if k != columns.label} for own in fields]
+        self._labelled = np.array([label is not None for label in labels])
+        self._formats = formats or [self._format(name) for name in columns.features]
+        self._groups = self._read_groups(columns.group) if columns.group else None
+        self._times = self._read_times(columns.time) if columns.time else None
+
+    def corpus(self, parses: Sequence[Parse | None]) -> Corpus:
+        """Events with no parse are left out."""
+
+        def part(chosen: np.ndarray) -> Corpus:
+            rows = {row: parse for row, parse in enumerate(parses) if parse and chosen[row]}
+            return Corpus(
+                list(rows.values()),
+                np.array([bool(self._labels[row]) for row in rows], bool),
+                [self._fields[row] for row in rows],
+                self._formats,
+                None if self._groups is None else self._groups[list(rows)],
+                None if self._times is None else self._times[list(rows)],
+            )
+
+        if left_out := list(compress(parses, self._labelled)).count(None):
+            log.info("Labelled rows left out as they cannot be scored: %s.", f"{left_out:,}")
+        unlabelled = part(~self._labelled)
+        return replace(part(self._labelled), unlabelled=unlabelled if unlabelled.parses else None)
+
+    def _cells(self, name: str) -> list[str]:
+        return [own[name] for own in self._fields]
+
+    def _format(self, name: str) -> ColumnFormat:
+        form = ColumnFormat.infer(name, cells := self._cells(name))
+        if (unreadable := form.unreadable(cells) & self._labelled).any():
+            row = int(unreadable.argmax())
+            raise FraudlangError(
+                f"Column {name!r} holds {form.kind}s, but row {row + 1:,} has {cells[row][:40]!r} "
+                f"({unreadable.sum():,} such in all). Correct those cells, or leave them blank."
+            )
+        return form
+
+    def _read_groups(self, name: str) -> Integers:
+        values = filled_texts(arrow_cells(self._cells(name))).fill_null("").to_pylist()
+        return np.where([bool(value) for value in values], word_types(values)[1], -1)
+
+    def _read_times(self, name: str) -> Floats:
+        if (form := self._format(name)).kind == "category":
+            raise FraudlangError(f"--time needs dates or numbers, and column {name!r} has neither.")
+        times = form.numbers(self._cells(name))
+        if (blank := np.isnan(times) & self._labelled).any():
+            raise FraudlangError(
+                f"Column {name!r} is blank in {blank.sum():,} labelled rows, first in row "
+                f"{blank.argmax() + 1:,}. --time needs a time for each."
+            )
+        return times

@@ -1,0 +1,95 @@
+"""Blend the parts into calibrated log-odds, by what each was worth on held-out events."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.evaluation.calibration import fit_calibration, log_odds
+from fraudlang.models.text.aggregation import Evidence, add_up
+from fraudlang.models.text.pooled.parts import Parts, Weighed
+from fraudlang.models.text.pooled.passages import worst_passages
+from fraudlang.models.text.pooled.pooling import OPENING, event_sums, scales
+
+# What each part is expected to be worth. Held-out events move these as far as their number allows.
+_EXPECTED = {"lexical": 1, "word2vec": 0.05, "pretrained": 0.6, "encoder": 0.35, "columns": 1}
+_FIRMNESS = 300
+_LEAST_SLOPE = 0.1  # where nothing carries over to new wording, copies of known frauds still rank
+
+
+class Blend(NamedTuple):
+    slopes: Floats  # for each text part, then for the columns
+    drifts: Floats  # taken off each text part's two weights for every word
+    intercept: float
+
+    def evidence(self, weighed: Weighed) -> list[Evidence]:
+        parts, dependencies = weighed.parts, weighed.dependencies
+        slopes, events = self.slopes[:-1], dependencies.events
+        weights = np.einsum("p,pdk->dk", slopes, weighed.weights)
+        weights -= slopes @ self.drifts
+        judged = worst_passages(dependencies, weights, parts.full_length, parts.passage_lengths)
+        places = np.arange(len(dependencies)) - judged.starts[events]
+        weights *= scales(judged.lengths, parts.full_length).take(events, axis=0)
+        own = weights[:, 0] + np.where(places < OPENING, weights[:, 1], 0)
+        own -= (judged.discounts / judged.lengths)[events]
+        inside = (places >= 0) & (places < judged.lengths[events])
+        firsts = judged.starts - dependencies.event_starts
+        passages = [
+            range(first, first + length) if discount else None
+            for first, length, discount in zip(firsts, *judged[1:], strict=True)
+        ]
+        return add_up(
+            dependencies,
+            np.where(inside, own, 0) + weighed.disguises,
+            self.intercept + float(slopes @ _biases(parts)),
+            weighed.columns * self.slopes[-1],
+            passages,
+        )
+
+
+def expected_blend(parts: Parts) -> Blend:
+    """For a corpus too small to hold any of it out."""
+    slopes = np.array([_EXPECTED[name] for name in (*parts.text, "columns")])
+    return Blend(slopes / slopes[:-1].sum(), np.zeros((len(parts.text), 2)), 0)
+
+
+def fit_blend(held_out: Sequence[Weighed], fraud: Booleans, group_sizes: Integers) -> Blend:
+    """A group counts as one event, or the luck of one large campaign would set every score."""
+    margins, unit_margins, mean_weights = map(np.vstack, zip(*map(_margins, held_out), strict=True))
+    weights = 1 / group_sizes
+    # The average legitimate word must not count against an event, or length would be evidence.
+    # Nor may neutral words count for it, or an event could be flagged with nothing against it.
+    legitimate, fraudulent = (np.average(mean_weights[s], 0, weights[s]) for s in (~fraud, fraud))
+    drifts = np.maximum(np.minimum(0, (legitimate + fraudulent) / 2), legitimate)
+    margins[:, :-1] -= unit_margins @ drifts.T
+    # Each class keeps its share, so that scores come true over events and not groups.
+    weights /= np.where(fraud, weights[fraud].mean(), weights[~fraud].mean())
+    per_case = (weights**2).mean()  # rows for each independent case
+    expected = expected_blend(held_out[0].parts).slopes
+    (overall,), intercept = fit_calibration(margins @ expected, fraud, weights, firmness=per_case)
+    if overall < _LEAST_SLOPE:
+        centre = _LEAST_SLOPE * np.average(margins @ expected, weights=weights)
+        return Blend(_LEAST_SLOPE * expected, drifts, float(log_odds(fraud.mean()) - centre))
+    firmness = per_case * _FIRMNESS / overall**2
+    slopes, intercept = fit_calibration(
+        margins, fraud, weights, expected=overall * expected, firmness=firmness
+    )
+    return Blend(slopes, drifts, intercept)
+
+
+def _margins(weighed: Weighed) -> tuple[Floats, Floats, Floats]:
+    """By event: each part's margin, the margins if every word weighed 1, and the mean weights."""
+    dependencies = weighed.dependencies
+    lengths = dependencies.event_lengths
+    counts = np.column_stack([lengths, np.minimum(lengths, OPENING)])
+    factors = scales(lengths, weighed.parts.full_length)
+    sums = [own @ weighed.weights[..., k].T for k, own in enumerate(event_sums(dependencies))]
+    totals = np.stack(sums, axis=-1)
+    text = (totals * factors[:, None]).sum(axis=-1) + _biases(weighed.parts)
+    margins = np.column_stack([text, weighed.columns.sum(axis=1)])
+    return margins, counts * factors, totals / counts[:, None]
+
+
+def _biases(parts: Parts) -> Floats:
+    return np.array([part.bias for part in parts.text.values()])

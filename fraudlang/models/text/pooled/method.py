@@ -1,0 +1,68 @@
+"""A fitted `pooled` model, and how one is fitted and tested fold by fold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fraudlang.arrays import Floats, Integers
+from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.models.text.aggregation import Evidence
+from fraudlang.models.text.corpus import Corpus, Fields, Recipe
+from fraudlang.models.text.pooled.blend import Blend, expected_blend, fit_blend
+from fraudlang.models.text.pooled.parts import PartFitter, Parts, Weighed
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """Linear in the words that it judges by, so that each one's share of the log-odds is exact."""
+
+    name: ClassVar[str] = "pooled"
+
+    parts: Parts
+    blend: Blend
+
+    @property
+    def formats(self) -> list[ColumnFormat]:
+        return [column.format for column in self.parts.columns.columns]
+
+    def weigh(
+        self, dependencies: Dependencies, fields: Sequence[Fields], shift: float
+    ) -> list[Evidence]:
+        shifted = self.blend._replace(intercept=self.blend.intercept + shift)
+        return shifted.evidence(self.parts.weigh(dependencies, fields))
+
+    def part_weights(self) -> dict[str, float]:
+        names = [*self.parts.text, *["columns"] * bool(self.formats)]
+        return dict(zip(names, self.blend.slopes.tolist(), strict=False))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.parts.arrays() | {k: np.array(v) for k, v in self.blend._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        blend = Blend(arrays["slopes"], arrays["drifts"], float(arrays["intercept"]))
+        return cls(Parts.from_arrays(arrays), blend)
+
+
+class PooledTrainer:
+    """The `Trainer` whose second stage blends and calibrates the parts."""
+
+    def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
+        self._corpus = corpus
+        self.fit = PartFitter(corpus, recipe).fit
+
+    def hold_out(self, fitted: Parts, batch: Dependencies, rows: Integers) -> Weighed:
+        return fitted.weigh(batch, [self._corpus.fields[row] for row in rows])
+
+    def finish(self, fitted: Parts, held_out: Sequence[Weighed], rows: Integers) -> Pooled:
+        if not held_out:
+            return Pooled(fitted, expected_blend(fitted))
+        groups = self._corpus.groups[rows]
+        blend = fit_blend(held_out, self._corpus.fraud[rows], np.bincount(groups)[groups])
+        return Pooled(fitted, blend)
+
+    def scores(self, finished: Pooled, held_out: Weighed) -> Floats:
+        return np.array([found.score for found in finished.blend.evidence(held_out)])

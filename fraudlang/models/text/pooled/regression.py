@@ -1,0 +1,45 @@
+"""The logistic regressions that the parts of the model are fitted with."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.models.text.liblinear import fit_liblinear
+
+_DENSE_INVERSE_PENALTY = 20
+_OPENING_SHARE = 0.6
+
+
+class Sample(NamedTuple):
+    """The events of a corpus that one fit may learn from."""
+
+    rows: Integers
+    fraud: Booleans
+    weights: Floats
+    scales: Floats
+    seed: int
+
+
+def fit_sparse(
+    matrix: sparse.sparray, sample: Sample, inverse_penalty: float
+) -> tuple[Floats, float]:
+    settings = {"C": inverse_penalty, "dual": True, "random_state": sample.seed}
+    return fit_liblinear(matrix, sample.fraud, sample.weights, **settings)
+
+
+def fit_dense(sums: Sequence[Floats], sample: Sample) -> tuple[Floats, float]:
+    """Both columns of weights and the bias, from the sample's two sums of dense rows."""
+    from sklearn.linear_model import LogisticRegression
+
+    matrix = np.hstack([s * sample.scales[:, [k]] for k, s in enumerate(sums)], dtype=np.float32)
+    centre = matrix.mean(axis=0)
+    matrix -= centre
+    spreads = np.sqrt(matrix.var(axis=0).reshape(2, -1).sum(axis=1))
+    factors = np.repeat([1, _OPENING_SHARE] / np.maximum(spreads, 1e-6), sums[0].shape[1])
+    matrix *= factors
+    regression = LogisticRegression(C=_DENSE_INVERSE_PENALTY, max_iter=1000)
+    weights = regression.fit(matrix, sample.fraud, sample.weights).coef_[0] * factors
+    return weights.reshape(2, -1).T.copy(), float(regression.intercept_[0] - centre @ weights)

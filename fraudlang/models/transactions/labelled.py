@@ -1,0 +1,97 @@
+"""A labelled table, read and ready for learning."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.io.reading.tables import open_table
+from fraudlang.models.tables.design import Design
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.values import feature_values, read_rows
+from fraudlang.models.tables.verdicts import require_both_classes
+from fraudlang.models.transactions.choices import Choices
+from fraudlang.models.transactions.history import history_values
+from fraudlang.models.transactions.marking import Marking, Marks
+from fraudlang.models.transactions.screening import choose_design, describe_left_out
+from fraudlang.progress import advance, log
+
+
+class Examples(NamedTuple):
+    values: Floats
+    fraud: Booleans
+    weights: Floats
+    times: Floats | None
+    groups: Integers | None  # of duplicate rows; with a time, they already share a side
+
+    @classmethod
+    def of(cls, values: Floats, marks: Marks) -> "Examples":
+        return cls(values, marks.verdicts == 1, *marks[1:])
+
+    def take(self, places: Integers | Booleans) -> "Examples":
+        return Examples._make(None if column is None else column[places] for column in self)
+
+
+class Prepared(NamedTuple):
+    design: Design
+    left_out: dict[str, str]
+    values: Floats  # of every row of the table
+    ledger: Ledger | None
+
+
+@dataclass(frozen=True)
+class Labelled:
+    table: pa.Table
+    choices: Choices
+    marking: Marking
+    marks: Marks
+
+    @classmethod
+    def read(cls, file: str | Path, choices: Choices) -> Self:
+        advance("Reading")
+        with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
+            table = opened.whole()
+        marking = Marking.infer(table, choices)
+        return cls(table, choices, marking, marking.read(table, must_match=True))
+
+    def usable(self) -> Integers:
+        self.marking.announce_unusable(*self.marks.unusable())
+        rows = np.flatnonzero(self.marking.usable(self.marks))
+        require_both_classes(self.marks.verdicts[rows] == 1, "The table")
+        return rows
+
+    def prepare(self, train: Integers) -> Prepared:
+        """Whatever is learned here is learned from the rows `train`."""
+        advance("Deriving features")
+        design, left_out = self.design(train)
+        rows = read_rows(design, self.table)
+        if rows.problems:
+            place = min(rows.problems)
+            log.warning("%s", describe_missing(len(rows.problems), place + 1, rows.problems[place]))
+        ledger = Ledger.of(design.roles, rows, self.marks.verdicts) if design.horizon else None
+        history = None if ledger is None else history_values(design, ledger)
+        return Prepared(design, left_out, feature_values(design, rows, history, np.float32), ledger)
+
+    def design(self, train: Integers) -> tuple[Design, dict[str, str]]:
+        verdicts, _, times, _ = self.marks
+        fraud, times = verdicts[train] == 1, None if times is None else times[train]
+        design, left_out = choose_design(
+            self.table, self.marking.roles, self.choices, self.marking.left_out, train, fraud, times
+        )
+        if left_out:
+            log.info("%s", describe_left_out(left_out))
+        return design, left_out
+
+    def examples(self, values: Floats, rows: Integers) -> Examples:
+        whole = Examples.of(values, self.marks)
+        return whole if len(rows) == len(values) else whole.take(rows)
+
+
+def describe_missing(rows: int, first: int, problem: str) -> str:
+    return (
+        f"{rows:,} rows have a cell that is taken as missing. "
+        f"The first is row {first:,}: {problem}."
+    )

@@ -1,6 +1,0 @@
-"""A private Postgres server that starts on demand and stops when nobody needs it."""
-
-from fraudlang.store.embedded.folder import default_home
-from fraudlang.store.embedded.server import EmbeddedServer, ServerStatus
-
-__all__ = ["EmbeddedServer", "ServerStatus", "default_home"]

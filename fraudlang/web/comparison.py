@@ -1,0 +1,53 @@
+"""Read what `compare --json` printed."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.metrics import COUNTS, RATES
+from fraudlang.web.items import Json, cut
+
+_ADVICE = "Give what `fraudlang enron compare --json` or `transactions compare --json` printed."
+
+
+def read_comparison(file: str | Path) -> Json:
+    try:
+        # From bytes, so that the UTF-16 of a PowerShell redirection is understood.
+        saved = json.loads(Path(file).expanduser().read_bytes())
+        models = [_model(name, figures) for name, figures in saved["models"].items()]
+        if not models:
+            raise ValueError("no models")
+        return {"protocol": cut(str(saved.get("protocol", "")), 2000), "models": models}
+    except OSError as error:
+        raise FraudlangError(f"Cannot read {file}: {error.strerror}. {_ADVICE}") from error
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        raise FraudlangError(f"--compare {file} holds no comparison. {_ADVICE}") from error
+
+
+def _model(name: str, figures: dict[str, Any]) -> Json:
+    if "average_precision" not in figures:
+        raise KeyError("average_precision")
+    intervals = figures.get("intervals", {})
+    return {
+        "name": cut(name, 80),
+        **{key: _number(figures.get(key)) for key in (*RATES, *COUNTS)},
+        "intervals": {
+            key: [_number(low), _number(high)]
+            for key in RATES
+            if key in intervals
+            for low, high in [intervals[key]]
+        },
+    }
+
+
+def _number(value: Any) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -1,0 +1,110 @@
+"""Everything that the page shows, as plain data."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import Row
+
+from fraudlang.models.tables.model import TableModel
+from fraudlang.models.text.card import how_tested
+from fraudlang.models.text.model import TextModel
+from fraudlang.store.evidence import stored_evidence, training_parses
+from fraudlang.store.ranking import Ranking
+from fraudlang.store.sentence_vectors import with_stored_vectors
+from fraudlang.web.drift import EDGES, LEAST_EVENTS, score_drift, word_drift
+from fraudlang.web.items import Json
+from fraudlang.web.notices import notices
+from fraudlang.web.patterns import Patterns
+from fraudlang.web.performance import no_longer_holds, performance
+from fraudlang.web.row_items import row_item
+from fraudlang.web.text_items import text_items
+
+_SAMPLE = 1000
+_LONGEST_SAMPLED = 50_000  # bytes
+_ENOUGH_FOR_PATTERNS = 200
+
+
+def contents(
+    model: TextModel | TableModel, folder: str, ranking: Ranking, top: int, *, demo: bool
+) -> Json:
+    settings, counts = model.settings(), ranking.counts()
+    waiting = ranking.highest(top, judged=False)
+    # Those with a verdict can be looked up and corrected, but must not crowd out the work.
+    judged = ranking.highest(max(top // 5, top - len(waiting)), judged=True)
+    rows = sorted([*waiting, *judged], key=lambda row: -row.score)
+    sample = ranking.recent_sample(_SAMPLE)
+    if isinstance(model, TextModel):
+        own = _of_text(model, ranking, rows, sample)
+    else:
+        own = _of_table(model, rows, sample)
+    histogram = ranking.recent_histogram(EDGES)
+    drift = None
+    if histogram.counts.any() and model.decision.held_out is not None:
+        tested = (model.validation or {}).get("rows", LEAST_EVENTS)
+        drift = score_drift(model.decision, tested, histogram)
+    is_vote = settings.get("method") == "vote"
+    results = performance(model.decision, model.validation, calibrated=not is_vote)
+    return {
+        **own,
+        "kind": settings["kind"],
+        "is_vote": is_vote,
+        "model": model.version,
+        "folder": folder,
+        "threshold": model.decision.threshold,
+        "decision": model.decision.describe(),
+        "source": ranking.source,
+        "demo": demo,
+        "made_at": datetime.now(UTC).isoformat(),
+        "counts": counts._asdict()
+        | {"scored_at": counts.scored_at and counts.scored_at.isoformat()},
+        "notices": notices(settings, folder, counts, ranking, demo=demo),
+        # The demo's fictional listings say nothing of accuracy, so no figure of it is in the file.
+        "performance": None if demo else results,
+        "score_drift": drift,
+        "least_for_drift": LEAST_EVENTS,
+    }
+
+
+def _of_text(
+    model: TextModel, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]
+) -> Json:
+    connection, patterns, training = ranking.connection, Patterns(), model.training
+    items = text_items(connection, model, rows, patterns)
+    parses = []
+    for found in stored_evidence(connection, model, [row.key for row in sample], _LONGEST_SAMPLED):
+        patterns.add_text(found.parse, found.contributions)
+        parses.append(found.parse)
+    scored = patterns.events
+    if scored < _ENOUGH_FOR_PATTERNS:
+        past = training_parses(connection, model, _SAMPLE, _LONGEST_SAMPLED)
+        if model.encoder:
+            versions = model.parser.version, model.encoder.version
+            past = list(with_stored_vectors(connection, past, *versions).values())
+        for parse, evidence in zip(past, model.weigh(past, [{}] * len(past)), strict=True):
+            if evidence:
+                patterns.add_text(parse, evidence.contributions)
+    return {
+        "items": items,
+        "patterns": patterns.strongest() | {"from_training": patterns.events - scored},
+        "word_drift": word_drift(training["vocabulary"], parses),
+        "trained_on": [training["fraudulent"], training["legitimate"]],
+        "how_tested": how_tested(model.settings()).removesuffix(":").rstrip(".") + ".",
+        "reads": [*model.columns.text, *model.columns.features],
+        "problems": training["problems"],
+        "threshold_moved": training["decision"] != model.decision.describe(),
+    }
+
+
+def _of_table(model: TableModel, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
+    patterns, training, features = Patterns(), model.training, model.design.features
+    distinct = {(row.source, row.id, row.key): row for row in (*rows, *sample)}
+    patterns.add_rows(list(distinct.values()), features)
+    return {
+        "items": [row_item(row, features) for row in rows],
+        "patterns": patterns.strongest() | {"from_training": 0},
+        "trained_on": [training["frauds"], training["rows"] - training["frauds"]],
+        "how_tested": training["validation"],
+        "threshold_moved": model.validation and no_longer_holds(model.validation, model.decision),
+        "reads": [feature.name for feature in features],
+        "problems": [f"{name} was left out: {why}" for name, why in training["left_out"].items()],
+    }

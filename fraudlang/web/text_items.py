@@ -1,0 +1,122 @@
+"""A text event's stored evidence, as the page shows it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import Connection, Row
+
+from fraudlang.arrays import Booleans
+from fraudlang.language.parsing.scheme import RELATIONS, TAGS
+from fraudlang.models.text.model import TextModel
+from fraudlang.store.evidence import StoredEvidence, stored_evidence
+from fraudlang.store.links import campaigns_of, links_of, writers_of
+from fraudlang.web.items import Json, cut, queue_item, rounded_to_add_up
+from fraudlang.web.patterns import Patterns
+
+_MOST_WORDS = 1500  # of one event
+_LONGEST_WORD, _LONGEST_HEADLINE = 120, 200
+_MOST_LINKS = 8  # of each kind
+
+
+def text_items(
+    connection: Connection, model: TextModel, rows: Sequence[Row], patterns: Patterns
+) -> list[Json]:
+    by_key = {row.key: row for row in rows}
+    keys = list(by_key)
+    links, writers = links_of(connection, keys, _MOST_LINKS), writers_of(connection, keys)
+    campaigns, items = campaigns_of(connection, keys), {}
+    for found in stored_evidence(connection, model, keys):
+        patterns.add_text(found.parse, found.contributions)
+        items[found.key] = {
+            **queue_item(by_key[found.key], found.fields),
+            **_evidence(found, model),
+            "key": found.key,
+            "links": links.get(found.key, []),
+            "campaigns": campaigns.get(found.key, []),
+            "writers": writers.get(found.key, []),
+        }
+    return [items[key] for key in keys]
+
+
+def _evidence(found: StoredEvidence, model: TextModel) -> Json:
+    parse, amounts = found.parse, found.sentence_contributions
+    sentences, strongest = parse.sentences(), int(amounts.argmax())
+    shown = _shown(found, strongest)
+    # A run of sentences that is left out makes one line, so that the sum stays whole.
+    firsts = np.flatnonzero(shown | np.append(True, shown[:-1]))
+    lines = [
+        _sentence(found, sentences[first]) | {"strongest": first == strongest}
+        if shown[first]
+        else {"left_out": end - first}
+        for first, end in zip(firsts.tolist(), [*firsts[1:].tolist(), len(shown)], strict=True)
+    ]
+    columns = [
+        {"name": cut(name), "value": cut(found.fields.get(name, "").strip()) or "missing"}
+        for name in model.columns.features
+    ]
+    if model.method.name == "vote":
+        bias, terms = None, np.maximum.reduceat(amounts, firsts).tolist()
+    else:
+        sums = np.add.reduceat(amounts, firsts)
+        bias, *terms = rounded_to_add_up([found.bias, *sums, *found.column_contributions])
+    for line, amount in zip([*lines, *columns], terms, strict=True):
+        line["amount"] = amount
+    headline = " ".join(parse.text[slice(*parse.span(sentences[strongest]))].split())
+    return {
+        "headline": cut(headline, _LONGEST_HEADLINE),
+        "bias": bias,
+        "sentences": lines,
+        "columns": columns,
+        "by_passage": found.by_passage,
+        "arcs": _arcs(found, sentences[strongest]),
+    }
+
+
+def _shown(found: StoredEvidence, strongest: int) -> Booleans:
+    """The weightiest sentences that fit, and the strongest in any case."""
+    order = np.argsort(-np.abs(found.sentence_contributions), kind="stable")
+    lengths = found.parse.sentence_ends - found.parse.sentence_starts
+    shown = np.zeros(len(order), bool)
+    shown[order[lengths[order].cumsum() <= _MOST_WORDS]] = True
+    shown[strongest] = True
+    return shown
+
+
+def _sentence(found: StoredEvidence, words: range) -> Json:
+    """Cut into pieces here, since a browser counts characters differently."""
+    text = found.parse.text
+    spellings: list[str] = []
+    gaps: list[str] = []
+    weights: list[float] = []
+    reached = int(found.parse.starts[words.start])
+    for start, end, weight in zip(
+        *(
+            values[words.start : words.stop].tolist()
+            for values in (found.parse.starts, found.parse.ends, found.contributions)
+        ),
+        strict=True,
+    ):
+        if spellings and end <= reached:  # as the parts of "gonna" may share their characters
+            weights[-1] += weight
+            continue
+        gaps.append(cut(text[reached:start], _LONGEST_WORD))
+        spellings.append(cut(text[max(start, reached) : end], _LONGEST_WORD))
+        weights.append(weight)
+        reached = end
+    rounded = [round(w, 3) if w or not found.by_passage else None for w in weights]
+    return {"gaps": gaps, "words": spellings, "weights": rounded}
+
+
+def _arcs(found: StoredEvidence, words: range) -> list[list[object]]:
+    """Each word, its tag, its relation, its head's place in the sentence and its contribution."""
+    parse = found.parse
+    return [
+        [
+            cut(parse.words[word], 24),
+            TAGS[parse.tags[word]],
+            RELATIONS[parse.relations[word]],
+            int(parse.heads[word]) - words.start if parse.heads[word] >= 0 else None,
+            round(float(found.contributions[word]), 3),
+        ]
+        for word in words
+    ]
