@@ -1,14 +1,12 @@
 """Stored links from events to known writers, with the habits behind them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection
 
 from fraudlang.linking.ratios import COPIED
 from fraudlang.linking.writers import Attribution
-from fraudlang.store.copying import copy_into, encode_rows, upsert
-from fraudlang.store.parses import hash_list
+from fraudlang.store.copying import as_columns, copy_into, upsert, uuid_array
 
 _ATTRIBUTIONS = (
     "event_key, known_source, topic_masked, verdict, author, likelihood_ratio, known_key, "
@@ -21,9 +19,8 @@ _HABITS = (
 
 
 def save_known_texts(connection: Connection, keys: Sequence[bytes], authors: Sequence[str]) -> None:
-    rows = list(zip(keys, authors, strict=True))
-    conflict = "(event_key) do update set author = excluded.author"
-    upsert(connection, "known_texts", "event_key, author", rows, conflict)
+    columns = {"event_key": list(keys), "author": list(authors)}
+    upsert(connection, "known_texts", columns, "event_key", "author = excluded.author")
 
 
 def save_attributions(
@@ -49,9 +46,7 @@ def save_attributions(
     connection.exec_driver_sql(
         "select pg_advisory_xact_lock(hashtext('fraudlang attributions')); "
         "delete from attributions where event_key = any(%s::uuid[]) and known_source = %s",
-        (hash_list(attributions), known_source),
+        (uuid_array(attributions), known_source),
     )
-    cursor: Any = connection.connection.cursor()
-    with cursor:
-        copy_into(cursor, "attributions", _ATTRIBUTIONS, encode_rows(links))
-        copy_into(cursor, "attribution_habits", _HABITS, encode_rows(habits))
+    copy_into(connection, "attributions", as_columns(_ATTRIBUTIONS, links))
+    copy_into(connection, "attribution_habits", as_columns(_HABITS, habits))

@@ -1,7 +1,5 @@
 """The campaigns that stored events form."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
@@ -9,10 +7,8 @@ from sqlalchemy import Connection
 from fraudlang.arrays import Integers, distinct
 from fraudlang.linking.campaigns import Campaigns
 from fraudlang.models.tables.hashing import hash_rows, hash_texts
-from fraudlang.store.column_copying import fetch_columns
-from fraudlang.store.copying import copy_into, encode_rows
+from fraudlang.store.copying import copy_into, fetch_columns, uuid_array
 from fraudlang.store.marks import KEY, Keys, as_bytes, rows_of
-from fraudlang.store.parses import hash_list
 
 _ANALYSE_FROM = 500  # members
 # A member's later versions, through which a campaign keeps its number in a new export.
@@ -47,19 +43,16 @@ def save_campaigns(
         "delete from campaign_ties where event_key in "
         "(select unnest(%(stale)s::uuid[] || %(rewritten)s::uuid[]))",
         {
-            "stale": hash_list(as_bytes(np.delete(stored, places[same]))),
-            "rewritten": hash_list(as_bytes(keys[rewritten & same])),
+            "stale": uuid_array(as_bytes(np.delete(stored, places[same]))),
+            "rewritten": uuid_array(as_bytes(keys[rewritten & same])),
         },
     )
-    members = as_bytes(keys[fresh]), numbers[fresh].tolist(), digests[fresh].tolist()
+    members = {"event_key": keys[fresh], "campaign": numbers[fresh], "digest": digests[fresh]}
+    copy_into(connection, "campaign_members", members)
     these, those, reasons = (column[rewritten[campaigns.ties.these]] for column in campaigns.ties)
-    ties = zip(as_bytes(keys[these]), as_bytes(keys[those]), reasons.tolist(), strict=True)
-    cursor: Any = connection.connection.cursor()
-    with cursor:
-        rows = encode_rows(zip(*members, strict=True))
-        copy_into(cursor, "campaign_members", "event_key, campaign, digest", rows)
-        rows = encode_rows((this, that, *campaigns.reasons[reason]) for this, that, reason in ties)
-        copy_into(cursor, "campaign_ties", "event_key, other_key, kind, detail", rows)
+    kinds, details = (pa.array(own).take(reasons) for own in zip(*campaigns.reasons, strict=True))
+    ties = {"event_key": keys[these], "other_key": keys[those], "kind": kinds, "detail": details}
+    copy_into(connection, "campaign_ties", ties)
     if fresh.sum() >= _ANALYSE_FROM:
         connection.exec_driver_sql("analyze (skip_locked) campaign_members, campaign_ties")
     return numbers

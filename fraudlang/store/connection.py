@@ -1,15 +1,17 @@
-"""Open the store: the user's own Postgres, or else the embedded one."""
+"""The store: the user's own Postgres, or else the embedded one."""
 
 import os
+import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 import psycopg2
 import sqlalchemy
 from psycopg2.extensions import parse_dsn
-from sqlalchemy import URL, Engine
+from sqlalchemy import URL, Connection, Engine
 
 from fraudlang.errors import FraudlangError
 from fraudlang.postgres import EmbeddedServer, default_home
@@ -17,13 +19,136 @@ from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"
 _MOST_CONNECTIONS = 4
+# For each transaction and not the session, which a pooler would hand on to other clients.
+_SETTINGS = f"set local search_path = {SCHEMA}, public; set local jit = off"
 
 
-def own_server_url() -> URL | None:
-    """The user's server, if they chose one. No part of a malformed URL is ever repeated."""
-    given = os.environ.get(URL_VARIABLE, "").strip()
-    if not given:
-        return None
+class Store:
+    """Connects on first use, and may be shared between threads.
+
+    Sent to another process, it reaches the same database, but starts and migrates nothing.
+    """
+
+    def __init__(
+        self, url: str | None = None, home: str | Path | None = None, demo: bool = False
+    ) -> None:
+        if url is not None and (home is not None or demo):
+            raise FraudlangError("Give --url for your own server, or --home for the embedded one.")
+        self._named_by = URL_VARIABLE if url is None else "--url"
+        if url is None and home is None and not demo:
+            url = os.environ.get(URL_VARIABLE, "").strip() or None
+        self._own = None if url is None else _checked_url(url, self._named_by)
+        self.demo, self.server, self._socket = demo, None, ""
+        if self._own is None:
+            folder = default_home() if home is None else Path(home).expanduser().absolute()
+            self.server = EmbeddedServer(folder)
+            self._socket = self.server.url("demo" if demo else "fraudlang")
+        self._set_up(is_guest=False)
+
+    @property
+    def url(self) -> str:
+        """The database's URL, without any password."""
+        if not (url := self._own):
+            return self._socket
+        query = {key: value for key, value in url.query.items() if "password" not in key}
+        bare = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
+        return bare.render_as_string()
+
+    @contextmanager
+    def begin(self) -> Iterator[Connection]:
+        """Open a transaction, which is committed unless the block fails."""
+        with self._explained_failures(), self._connected().begin() as connection:
+            connection.exec_driver_sql(_SETTINGS)
+            yield connection
+
+    def maintain(self, command: str, *tables: str) -> None:
+        """Run a command such as `vacuum`, which no transaction may hold."""
+        with self._explained_failures(), self._connected().connect() as connection:
+            names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(f"{command} {names}")
+
+    def revive(self) -> None:
+        """Start the embedded server again, if it has died while this store was open."""
+        if self._engine and self.server and not self.server.status().running:
+            with self.server.running():
+                pass
+
+    def close(self) -> None:
+        with self._opening:
+            self._engine = None
+            self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("_own", "_named_by", "_socket", "demo")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, server=None)
+        self._set_up(is_guest=True)
+
+    def _set_up(self, *, is_guest: bool) -> None:
+        self._is_guest, self._opening, self._resources = is_guest, threading.Lock(), ExitStack()
+        self._engine: Engine | None = None
+        weakref.finalize(self, self._resources.close)
+
+    def _connected(self) -> Engine:
+        with self._opening, ExitStack() as stack:
+            if self._engine is None:
+                if self.server:
+                    stack.enter_context(self.server.running())
+                stack.callback((engine := self._new_engine()).dispose)
+                if not self._is_guest:
+                    with engine.begin() as connection:
+                        connection.exec_driver_sql(_SETTINGS)
+                        ensure_current(connection)
+                self._engine = engine
+                self._resources.push(stack.pop_all())
+            return self._engine
+
+    def _new_engine(self) -> Engine:
+        options = parse_dsn(self._socket)
+        if self._own and "connect_timeout" not in self._own.query:
+            options = {"connect_timeout": 10}
+        if not self._own and not os.access(options["host"], os.X_OK):
+            raise FraudlangError(
+                "The embedded database is private to one user of one machine, and an executor "
+                f"cannot reach it. Set {URL_VARIABLE} to a server that they all can, or score "
+                "with --no-store."
+            )
+        return sqlalchemy.create_engine(
+            self._own or "postgresql+psycopg2://",
+            connect_args=options | {"client_encoding": "UTF8"},
+            pool_size=_MOST_CONNECTIONS,
+            max_overflow=0,
+            pool_timeout=3600,
+            pool_pre_ping=True,  # servers drop a connection that waits while a model is fitted
+            hide_parameters=True,
+            use_native_hstore=False,
+        )
+
+    @contextmanager
+    def _explained_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (psycopg2.Error, sqlalchemy.exc.DBAPIError) as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            if self._own and self._own.password:
+                cause = cause.replace(self._own.password, "***")
+            place = f"database that {self._named_by} names" if self._own else "embedded database"
+            raise FraudlangError(
+                f"The {place} failed: {cause}. What was stored is intact: run the command again "
+                "once that is mended."
+            ) from None
+
+
+def _checked_url(given: str, named_by: str) -> URL:
+    """No part of a malformed URL is ever repeated."""
     try:
         url = sqlalchemy.make_url(given)
     except (sqlalchemy.exc.ArgumentError, ValueError):
@@ -31,119 +156,7 @@ def own_server_url() -> URL | None:
     # After a stray @, the rest of a password would pass for the host, which errors name.
     if not url or url.get_backend_name() not in ("postgres", "postgresql") or given.count("@") > 1:
         raise FraudlangError(
-            f"{URL_VARIABLE} must look like postgresql://user:password@host:5432/database. "
+            f"{named_by} must look like postgresql://user:password@host:5432/database. "
             "Percent-encode special characters in the password: @ is %40."
         )
     return url.set(drivername="postgresql+psycopg2")
-
-
-def shown_url(url: URL) -> str:
-    """The URL without its password."""
-    query = {key: value for key, value in url.query.items() if "password" not in key}
-    bare = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
-    return bare.render_as_string()
-
-
-@contextmanager
-def open_store(*, demo: bool = False) -> Iterator[Engine]:
-    """An engine on an up-to-date schema. The demo has an embedded database to itself."""
-    url = None if demo else own_server_url()
-    with ExitStack() as stack, _explained_failures(url):
-        engine = _own_engine(url) if url else _embedded_engine(demo, stack)
-        stack.callback(engine.dispose)
-        with engine.begin() as connection:
-            ensure_current(connection)
-        yield engine
-
-
-def vacuum(store: Engine, tables: str) -> None:
-    """Clear out dead rows and their index entries, waiting for nobody."""
-    with store.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.exec_driver_sql(f"vacuum (skip_locked, index_cleanup on) {tables}")
-
-
-@dataclass(frozen=True)
-class StoreAddress:
-    """How another process reaches the store while this one holds it open."""
-
-    own: URL | None = field(repr=False)
-    embedded: str | None
-
-    @classmethod
-    def current(cls, *, demo: bool = False) -> Self:
-        if not demo and (url := own_server_url()):
-            return cls(url, None)
-        return cls(None, EmbeddedServer(default_home()).url(_database(demo)))
-
-    @contextmanager
-    def join(self) -> Iterator[Engine]:
-        """Starts no server and migrates nothing."""
-        with ExitStack() as stack, _explained_failures(self.own):
-            engine = _own_engine(self.own) if self.own else _socket_engine(self._reachable())
-            stack.callback(engine.dispose)
-            yield engine
-
-    def _reachable(self) -> str:
-        assert self.embedded
-        if not os.access(parse_dsn(self.embedded)["host"], os.X_OK):
-            raise FraudlangError(
-                "The embedded database is private to one user of one machine, and an executor "
-                f"cannot reach it. Set {URL_VARIABLE} to a server that they all can, or score "
-                "with --no-store."
-            )
-        return self.embedded
-
-
-def _database(demo: bool) -> str:
-    return "demo" if demo else "fraudlang"
-
-
-def _own_engine(url: URL) -> Engine:
-    patience = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
-    return _engine(url, connect_args=patience)
-
-
-def _embedded_engine(demo: bool, stack: ExitStack) -> Engine:
-    server = EmbeddedServer(default_home())
-    stack.enter_context(server.running())
-    return _socket_engine(server.url(_database(demo)))
-
-
-def _socket_engine(address: str) -> Engine:
-    return _engine("postgresql+psycopg2://", creator=lambda: psycopg2.connect(address))
-
-
-def _engine(url: URL | str, **options: Any) -> Engine:
-    engine = sqlalchemy.create_engine(
-        url,
-        pool_size=_MOST_CONNECTIONS,
-        max_overflow=0,
-        pool_timeout=3600,
-        hide_parameters=True,
-        use_native_hstore=False,
-        **options,
-    )
-    sqlalchemy.event.listen(engine, "connect", _configure)
-    return engine
-
-
-def _configure(connection: Any, _record: object) -> None:
-    connection.set_client_encoding("UTF8")
-    with connection.cursor() as cursor:
-        cursor.execute(f"set search_path = {SCHEMA}, public; set jit = off")
-    connection.commit()
-
-
-@contextmanager
-def _explained_failures(url: URL | None) -> Iterator[None]:
-    try:
-        yield
-    except (psycopg2.Error, sqlalchemy.exc.DBAPIError) as error:
-        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-        if url and url.password:
-            cause = cause.replace(url.password, "***")
-        place = f"The database that {URL_VARIABLE} names" if url else "The embedded database"
-        raise FraudlangError(
-            f"{place} failed: {cause}. What was stored is intact: run the command again once "
-            "that is mended."
-        ) from None

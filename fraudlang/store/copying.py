@@ -1,41 +1,31 @@
-"""Load rows with binary COPY, in which no text needs escaping and no number needs printing."""
+"""Load and fetch whole columns with binary COPY, with no Python step per row."""
 
 import io
 import json
 import re
-import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import psycopg2.errors
+import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
-TRAILER = b"\xff\xff"
-NULL = b"\xff\xff\xff\xff"
-JSONB_VERSION = b"\1"
-LONGEST_ID = 500  # an index entry holds about 2,700 bytes
-_ESCAPE = re.compile(r"(\\\\)|\\u0000")
-_ARRAY_HEADER = struct.Struct("!iiiii")
+from fraudlang.arrays import Booleans
+
+# By name, a column's values: an Arrow or NumPy array, a list, or one value for every row.
+# A uuid is its 16 bytes, jsonb its text, and the rows of a matrix are Postgres arrays.
+Columns = Mapping[str, Any]
+
+_HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
+_NUMBERS = {"bool": "?", "int2": "i2", "int4": "i4", "int8": "i8", "float4": "f4", "float8": "f8"}
+_NUMBERS["timestamptz"] = "i8"  # microseconds since 2000
 _ELEMENT_TYPES = {"i2": 21, "i4": 23, "f4": 700, "f8": 701}
-_ELEMENTS = {kind: np.dtype([("size", ">i4"), ("value", f">{kind}")]) for kind in _ELEMENT_TYPES}
-
-
-def pack_array(values: np.ndarray, kind: str) -> bytes:
-    """A Postgres array of the NumPy type `kind`."""
-    elements = np.empty(len(values), _ELEMENTS[kind])
-    elements["size"] = int(kind[1])
-    elements["value"] = values
-    return array_header(kind, len(values)) + elements.tobytes()
-
-
-def array_header(kind: str, length: int) -> bytes:
-    return _ARRAY_HEADER.pack(1, 0, _ELEMENT_TYPES[kind], length, 1)
-
-
-def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
-    """Read what `array_send` gives for an array that is not empty."""
-    return np.frombuffer(sent, _ELEMENTS[kind], offset=_ARRAY_HEADER.size)["value"].astype(np.int32)
+_ARRAY_HEADER_SIZE = 20
+_ESCAPE = re.compile(r"(\\\\)|\\u0000")
+_MANY = (list, np.ndarray, pa.Array)
+_column_types: dict[str, dict[str, str]] = {}  # by table; the same in every current store
 
 
 def storable(text: str) -> str:
@@ -48,60 +38,165 @@ def storable_json(value: object) -> str:
     return _ESCAPE.sub(lambda found: found[1] or storable("\0"), json.dumps(value))
 
 
+def uuid_array(hashes: Iterable[bytes]) -> str:
+    """Write hashes as a value for `%s::uuid[]`."""
+    return "{" + ",".join(key.hex() for key in hashes) + "}"
+
+
+def as_columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[Any]]:
+    """Turn rows into columns, under names that commas separate."""
+    return dict(zip(names.split(", "), map(list, zip(*rows, strict=True)), strict=False))
+
+
+def copy_into(connection: Connection, table: str, columns: Columns) -> None:
+    if data := _encode(connection, table, columns):
+        _copy(connection, table, columns, data)
+
+
 def upsert(
     connection: Connection,
     table: str,
-    columns: str,
-    rows: Sequence[Sequence[object]],
-    on_conflict: str,
+    columns: Columns,
+    key: str,
+    update: str = "",
+    *,
+    mostly_new: bool = False,
 ) -> None:
-    """Insert rows, whose first column is the part of the key that varies."""
-    if not rows:
+    """Insert one row for each `key`. Where that is stored already, apply `update` to `stored`."""
+    if not (data := _encode(connection, table, columns)):
         return
-    distinct = {row[0]: row for row in rows}.values()
+    if mostly_new:  # they go in twice as fast without a staging table
+        connection.exec_driver_sql("savepoint direct")
+        try:
+            return _copy(connection, table, columns, data)
+        except (psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected):
+            connection.exec_driver_sql("rollback to savepoint direct")
+    names = ", ".join(columns)
+    connection.exec_driver_sql(
+        f"create temporary table incoming (like {table} including defaults including storage)"
+    )
+    _copy(connection, "incoming", columns, data)
+    # Everyone takes their locks in the same order, so concurrent loads cannot deadlock.
+    connection.exec_driver_sql(
+        f"insert into {table} as stored ({names}) select distinct on ({key}) {names} "
+        f"from incoming order by {key} "
+        f"on conflict ({key}) do {f'update set {update}' if update else 'nothing'}; "
+        "drop table incoming"
+    )
+
+
+def fetch_columns(
+    connection: Connection, query: str, values: Any, kinds: Sequence[Any]
+) -> list[np.ndarray]:
+    """Fetch the columns of a query whose fields are never null, and have these NumPy types."""
+    layout: list[Any] = [("fields", ">i2")]
+    for number, kind in enumerate(kinds):
+        layout += [(f"size {number}", ">i4"), (str(number), kind)]
+    rows = np.frombuffer(_fetch(connection, query, values), layout)
+    columns = (rows[str(number)] for number in range(len(kinds)))
+    return [column.astype(column.dtype.newbyteorder("=")) for column in columns]
+
+
+def fetch_bytes(connection: Connection, query: str, values: Any) -> memoryview:
+    """Fetch one large bytea, without the hexadecimal that a select would send."""
+    return _fetch(connection, query, values)[6:]
+
+
+def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
+    """Read what `array_send` gives for an array of integers that is not empty."""
+    return np.frombuffer(sent, _field(kind), offset=_ARRAY_HEADER_SIZE)["value"].astype(np.int32)
+
+
+def _fetch(connection: Connection, query: str, values: Any) -> memoryview:
+    received = io.BytesIO()
     cursor: Any = connection.connection.cursor()
     with cursor:
-        merge(cursor, table, columns, encode_rows(distinct), columns.partition(",")[0], on_conflict)
+        statement = cursor.mogrify(f"copy ({query}) to stdout (format binary)", values)
+        cursor.copy_expert(statement, received)
+    return received.getbuffer()[len(_HEADER) : -len(_TRAILER)]
 
 
-def merge(cursor: Any, table: str, columns: str, data: bytes, key: str, on_conflict: str) -> None:
-    """Insert the rows of a COPY stream, one for each `key`, by way of a staging table."""
-    staging = f"incoming_{table}"
-    cursor.execute(
-        f"create temporary table if not exists {staging} "
-        f"(like {table} including defaults including storage) on commit delete rows"
-    )
-    copy_into(cursor, staging, columns, data)
-    # Everyone takes their locks in the same order, so concurrent loads cannot deadlock.
-    cursor.execute(
-        f"insert into {table} as stored ({columns}) select distinct on ({key}) {columns} "
-        f"from {staging} order by {key} on conflict {on_conflict}"
-    )
+def _copy(connection: Connection, table: str, names: Iterable[str], data: bytes) -> None:
+    cursor: Any = connection.connection.cursor()
+    with cursor:
+        statement = f"copy {table} ({', '.join(names)}) from stdin (format binary)"
+        cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
 
 
-def copy_into(cursor: Any, table: str, columns: str, data: bytes) -> None:
-    statement = f"copy {table} ({columns}) from stdin (format binary)"
-    cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
+def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
+    """Empty if there are no rows."""
+    many = {name for name, values in columns.items() if isinstance(values, _MANY)}
+    if not many or not len(columns[min(many)]):
+        return b""
+    if table not in _column_types:
+        query = "select attname, typname from pg_attribute join pg_type t on t.oid = atttypid"
+        found = connection.exec_driver_sql(f"{query} where attrelid = %s::regclass", (table,))
+        _column_types[table] = dict(found.tuples().all())
+    pieces: list[Any] = [len(columns).to_bytes(2)]
+    for name, values in columns.items():
+        own = _fields(values if name in many else [values], _column_types[table][name])
+        pieces += own if name in many else [piece[0] for piece in own]
+    rows = pc.binary_join_element_wise(*pieces, b"", null_handling="replace")
+    return b"".join((_HEADER, rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()], _TRAILER))
 
 
-def encode_rows(rows: Iterable[Sequence[object]]) -> bytes:
-    parts = [HEADER]
-    for row in rows:
-        parts.append(len(row).to_bytes(2))
-        for value in row:
-            if value is None:
-                parts.append(NULL)
-            else:
-                field = _FIELDS[type(value)](value)
-                parts += (len(field).to_bytes(4), field)
-    parts.append(TRAILER)
-    return b"".join(parts)
+def _fields(values: Any, kind: str) -> list[pa.Array]:
+    """Binary arrays that, joined row by row, give each value's size and bytes."""
+    if kind.startswith("_"):
+        return _array_fields(values, _NUMBERS[kind[1:]])
+    if kind in _NUMBERS:
+        cells = pa.array(values, pa.from_numpy_dtype(np.dtype(_NUMBERS[kind])), safe=False)
+        if not cells.null_count:
+            return [_rows(_sized(cells.to_numpy(zero_copy_only=False), _NUMBERS[kind]))]
+        numbers = cells.fill_null(pa.scalar(0).cast(cells.type)).to_numpy(zero_copy_only=False)
+        present = cells.is_valid().to_numpy(zero_copy_only=False)
+        data = _rows(numbers.astype(f">{_NUMBERS[kind]}"), present)
+    elif isinstance(values, np.ndarray):
+        data = _rows(values)
+    else:
+        data = pa.array(values, pa.binary()) if isinstance(values, list) else values
+        if kind in ("text", "jsonb") and b"\0" in bytes(data.buffers()[2] or b""):
+            data = pc.replace_substring(data, "\0", storable("\0"))
+        data = data.cast(pa.binary())
+        if kind == "jsonb":
+            data = pc.binary_join_element_wise(b"\1", data, b"")
+    return [_rows(pc.binary_length(data).fill_null(-1).to_numpy().astype(">i4")), data]
 
 
-_FIELDS: dict[type, Any] = {
-    bytes: bytes,
-    str: lambda text: storable(text).encode(),
-    bool: struct.Struct("!?").pack,
-    int: struct.Struct("!q").pack,
-    float: struct.Struct("!d").pack,
-}
+def _array_fields(values: Any, kind: str) -> list[pa.Array]:
+    """A row of a matrix is null where it is masked."""
+    if isinstance(values, np.ndarray):
+        present = ~np.ma.getmaskarray(values[:, 0])
+        lengths, flat = np.full(len(values), values.shape[1]), np.asarray(values)
+    else:
+        present = np.array([own is not None for own in values])
+        lengths = np.array([0 if own is None else len(own) for own in values])
+        flat = np.concatenate([np.empty(0, kind), *(own for own in values if own is not None)])
+    elements = _sized(flat, kind)
+    sizes = lengths * elements.itemsize
+    header = np.tile(np.array([1, 0, _ELEMENT_TYPES[kind], 0, 1], ">i4"), (len(lengths), 1))
+    header[:, 3] = lengths
+    return [
+        _rows(np.where(present, _ARRAY_HEADER_SIZE + sizes, -1).astype(">i4")),
+        _rows(header, present),
+        _rows(elements, present, np.append(0, sizes.cumsum())),
+    ]
+
+
+def _field(kind: str) -> np.dtype:
+    return np.dtype([("size", ">i4"), ("value", f">{kind}")])
+
+
+def _sized(numbers: np.ndarray, kind: str) -> np.ndarray:
+    fields = np.empty(numbers.shape, _field(kind))
+    fields["size"], fields["value"] = fields.itemsize - 4, numbers
+    return fields
+
+
+def _rows(cells: np.ndarray, present: Booleans | None = None, ends: Any = None) -> pa.Array:
+    """The bytes of each row of `cells`, or those between `ends`."""
+    data = np.ascontiguousarray(cells).reshape(-1).view(np.uint8)
+    ends = np.arange(len(cells) + 1) * (len(data) // len(cells)) if ends is None else ends
+    valid = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
+    buffers = [valid, pa.py_buffer(ends.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(ends) - 1, buffers)

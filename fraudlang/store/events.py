@@ -1,112 +1,182 @@
 """Stored events. An event whose row has changed is a new version, and the old one is kept."""
 
-import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Row
 
-from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.events import Event
-from fraudlang.store.copying import JSONB_VERSION, LONGEST_ID, storable, upsert
-from fraudlang.store.parses import hash_list, text_hash
-from fraudlang.store.queue import trim_queue
+from fraudlang.records import Event
+from fraudlang.store.copying import storable, upsert, uuid_array
+from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, text_hash
+from fraudlang.store.queue import trim_subjects
 from fraudlang.store.runs import Run
+from fraudlang.store.sources import STDIN, choose_source
 
-EVENT_SOURCES = "select distinct source from event_versions where event_id = %(id)s"
-
-
-# A verdict belongs to the text, so it holds when only another column has changed.
-_SHARE_LABELS = """
-    update event_versions set label = label_of_text(lineage, description) where ctid = any (array(
-        select ctid from event_versions where ctid = any (array(
-            select e.ctid from unnest(%s::uuid[]) given (lineage), lateral (
-                select from event_versions
-                where lineage = given.lineage and label is not null having count(*) > 0
-            ) labelled, lateral (
-                select ctid, label, description, count(*) over () as versions
-                from event_versions where lineage = given.lineage offset 0
-            ) e
-            where versions > 1 and label is distinct from label_of_text(given.lineage, description)
-        ))
-        for no key update skip locked
-    ))
+# Of the versions that share a subject, the one that was read with the model's own text columns.
+_LABELLED = """
+    with labelled as materialized (
+        select distinct on (subject) subject, label, verdict is not null and not exists (
+            select from file_labels f where f.subject = l.subject
+        ) as is_chosen
+        from labelled_events l where source = any(%(sources)s)
+        order by subject, verdict is null, (
+            select last_run from event_versions where event_key = l.event_key
+        ) desc
+    ), versions as (
+        select e.*, l.label, is_chosen, columns, rank() over (
+            partition by subject
+            order by columns -> 'text' is not distinct from to_jsonb(%(text)s) desc, last_run desc
+        ) as place
+        from labelled l join event_versions e using (subject) left join runs on run_id = last_run
+        where e.source = any(%(sources)s)
+            and (e.source <> %(stdin)s or %(relatives)s::text[] is null or model = any(%(relatives)s))
+    )
+    select distinct on (subject, event_id) source, event_id, description, fields, columns, label,
+        seen.score, seen.flagged
+    from versions v left join lateral (
+        select score, flagged from event_versions e join scores on key = event_key and is_text
+        where is_chosen and e.subject = v.subject and score is not null
+        order by scored_at, score limit 1
+    ) seen on true
+    where place = 1 order by subject, event_id, event_key
 """
 
 
-class EventKeys(NamedTuple):
-    version: bytes
-    lineage: bytes
-
-
 def save_events(
+    connection: Connection, run: Run, events: Sequence[Event], texts: Sequence[str], parser: str
+) -> list[EventIdentity]:
+    """Store events beside their cleaned texts. Storing one again changes only its last run."""
+    identities = [identify_event(run, *pair) for pair in zip(events, texts, strict=True)]
+    identities = _with_earlier_subjects(connection, events, identities)
+    keys, lineages, subjects, cells_hashes, fields = map(list, zip(*identities, strict=True))
+    columns = {
+        "event_key": keys,
+        "lineage": lineages,
+        "subject": subjects,
+        "cells_hash": cells_hashes,
+        "source": run.source,
+        "event_id": [event.id[:LONGEST_ID] for event in events],
+        "description": [event.description for event in events],
+        "fields": fields,
+        "account": [event.account for event in events],
+        "moment": [event.moment for event in events],
+        "text_hash": [text_hash(text) if text else None for text in texts],
+        "parser": parser,
+        "last_run": run.id,
+    }
+    update = (
+        "parser = excluded.parser, cells_hash = excluded.cells_hash, "
+        "account = coalesce(excluded.account, stored.account), "
+        "moment = coalesce(excluded.moment, stored.moment), "
+        "last_run = greatest(stored.last_run, excluded.last_run)"
+    )
+    upsert(connection, "event_versions", columns, "event_key", update)
+    return identities
+
+
+def save_file_labels(
     connection: Connection,
     run: Run,
-    events: Sequence[Event],
-    texts: Sequence[str],
+    identities: Sequence[EventIdentity],
     labels: Sequence[bool | None],
-    parser: str,
-) -> list[EventKeys]:
-    """Store events beside their cleaned texts. Storing one again changes only its last run."""
-    keys, rows = [], []
-    for event, text, label in zip(events, texts, labels, strict=True):
-        cells = {storable(name): storable(value) for name, value in event.fields.items()}
-        fields = json.dumps(cells, sort_keys=True)
-        identity = f"{run.source}\0{len(event.id)}\0{event.id}"
-        version = text_hash(f"{identity}\0{fields}\0{text}\0{event.description}")
-        # A row number names another event tomorrow, so it never replaces today's.
-        lineage = text_hash(identity) if event.has_own_id and run.source_is_known else version
-        keys.append(EventKeys(version, lineage))
-        rows.append(
-            (
-                *(version, lineage, run.source, event.id[:LONGEST_ID], event.description),
-                *(JSONB_VERSION + fields.encode(), label),
-                *(text_hash(text) if text else None, parser, run.id),
-            )
+) -> None:
+    pairs = zip(identities, labels, strict=True)
+    given = {own.subject: label for own, label in pairs if label is not None}
+    columns = {"subject": [*given], "source": run.source, "label": [*given.values()]}
+    upsert(connection, "file_labels", columns, "subject, source", "label = excluded.label")
+    trim_subjects(connection, [subject.hex() for subject in given])
+
+
+def find_events(connection: Connection, id: str, source: str | None, model: str) -> Sequence[Row]:
+    """Find the current events with this id, as the model read them. A file may hold an id twice."""
+    rows = connection.exec_driver_sql(
+        """
+        select * from (
+            select e.source, description, e.fields, columns, stored_at, rank() over (
+                partition by e.source, case when lineage <> event_key then lineage end,
+                    case when lineage = event_key then e.subject end
+                order by current.last_run desc, s.last_run desc nulls last, e.last_run desc
+            ) as place
+            from (select * from event_versions where event_id = %(id)s offset 0) e
+            left join lateral (
+                select last_run from scores join models using (model_id)
+                where key = event_key and is_text and model = %(model)s
+            ) s on true
+            left join runs on run_id = coalesce(s.last_run, e.last_run), lateral (
+                select max(last_run) as last_run from event_versions
+                where subject = e.subject and source = e.source
+            ) current
+        ) versions
+        where place = 1 order by stored_at, description
+        """,
+        {"id": storable(id[:LONGEST_ID]), "model": model},
+    ).all()
+    chosen = choose_source(id, {row.source for row in rows}, source)
+    return [row for row in rows if row.source == chosen]
+
+
+def labelled_events(
+    connection: Connection, sources: list[str], text: Sequence[str], relatives: list[str] | None
+) -> Sequence[Row]:
+    """Fetch each labelled event once. One that a reviewer chose has the score that they saw.
+
+    Standard input is one source for every model, so of that only what `relatives` read is taken.
+    """
+    values = {"sources": sources, "text": list(text), "relatives": relatives, "stdin": STDIN}
+    return connection.exec_driver_sql(_LABELLED, values).all()
+
+
+def unjudged_scores(connection: Connection, sources: list[str]) -> Sequence[Row]:
+    """Fetch the score and the flag of each scored event that has no label."""
+    return connection.exec_driver_sql(
+        "select distinct on (subject) score, flagged_then as flagged from record_score_history "
+        "where is_text and source = any(%s) and label is null and score is not null "
+        "order by subject, last_run desc",
+        (sources,),
+    ).all()
+
+
+def labelled_sources(connection: Connection) -> dict[str, dict[str, Any] | None]:
+    """Find the sources with labelled events, each with the settings of its last text model."""
+    rows = connection.exec_driver_sql(
+        """
+        select source, (
+            select settings from runs join models using (model)
+            where runs.source = l.source and settings ->> 'kind' = 'text'
+            order by run_id desc limit 1
         )
-    upsert(
-        connection,
-        "event_versions",
-        "event_key, lineage, source, event_id, description, fields, label, text_hash, parser, "
-        "last_run",
-        rows,
-        # An analyst's verdict outranks an old export that is read again.
-        "(event_key) do update set label = case when excluded.label is null or exists "
-        "(select from verdicts v where v.event_key = stored.event_key) "
-        "then stored.label else excluded.label end, "
-        "parser = excluded.parser, last_run = greatest(stored.last_run, excluded.last_run)",
+        from (select distinct source from labelled_events) l order by 1
+        """
     )
-    connection.exec_driver_sql(_SHARE_LABELS, (hash_list({key.lineage for key in keys}),))
-    trim_queue(
-        connection, (k.lineage for k, own in zip(keys, labels, strict=True) if own is not None)
-    )
-    return keys
+    return dict(rows.tuples().all())
 
 
-def find_events(store: Engine, event_id: str, source: str | None) -> list[Event]:
-    """The current events with this id: one, unless a file held the id twice."""
-    with store.connect() as connection:
-        rows = connection.exec_driver_sql(
-            "select description, fields from events where event_id = %s and source = %s "
-            "order by stored_at, description",
-            (event_id, source_of(connection, event_id, source)),
+def _with_earlier_subjects(
+    connection: Connection, events: Sequence[Event], identities: list[EventIdentity]
+) -> list[EventIdentity]:
+    """Keep an event's subject when its row is read again with other columns as the text."""
+    rows = connection.exec_driver_sql(
+        """
+        select uuid_send(lineage), uuid_send(subject), uuid_send(cells_hash),
+            substr(sha256(convert_to(description, 'UTF8')), 1, 16)
+        from unnest(%s::uuid[]) given, lateral (
+            select * from event_versions where lineage = given offset 0
+        ) e
+        order by stored_at desc
+        """,
+        (uuid_array({own.lineage for own in identities}),),
+    ).all()
+    if not rows:
+        return identities
+    known = {
+        (bytes(lineage), bytes(mark)): bytes(subject)
+        for lineage, subject, *marks in rows
+        for mark in filter(None, marks)
+    }
+    return [
+        own._replace(
+            subject=known.get((own.lineage, text_hash(storable(event.description))))
+            or known.get((own.lineage, own.cells_hash), own.subject)
         )
-        return [Event(event_id, True, description, fields, None) for description, fields in rows]
-
-
-def source_of(
-    connection: Connection, event_id: str, source: str | None, holders: str = EVENT_SOURCES
-) -> str:
-    sources = sorted(connection.exec_driver_sql(holders, {"id": event_id}).scalars())
-    if source is not None and source in sources:
-        return source
-    if not sources:
-        raise FraudlangError(f"No stored event has the id {event_id!r}.")
-    if source is None and len(sources) == 1:
-        return sources[0]
-    problem = "is in several sources" if source is None else f"is not in the source {source!r}"
-    raise FraudlangError(f"The id {event_id!r} {problem}. {_listed(sources)}")
-
-
-def _listed(sources: list[str]) -> str:
-    return f"Give --source with one of: {', '.join(map(repr, sources[:30]))}."
+        for event, own in zip(events, identities, strict=True)
+    ]

@@ -1,15 +1,14 @@
-"""What is stored beside a text event's score: its parse and its evidence."""
+"""What is stored beside a score: an event's parse and evidence, and the names of a row's features."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from fraudlang.arrays import Floats
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.models.text.model import TextModel
-from fraudlang.store.copying import storable_json
 from fraudlang.store.parses import find_parses
 
 _EVENTS_AT_ONCE = 100  # a text may have millions of characters
@@ -19,6 +18,7 @@ class StoredEvidence(NamedTuple):
     key: str
     parse: Parse
     fields: dict[str, str]
+    features: list[str]  # the columns that were weighed
     bias: float
     sentence_contributions: Floats
     contributions: Floats
@@ -26,52 +26,62 @@ class StoredEvidence(NamedTuple):
     by_passage: bool
 
 
+class StoredFeature(NamedTuple):
+    name: str
+    words: Sequence[str]  # what the values 0, 1, 2... stand for, if not for themselves
+
+
 def stored_evidence(
-    connection: Connection, model: TextModel, keys: Sequence[str], longest: int | None = None
+    connection: Connection, scores: Sequence[Row], longest: int | None = None
 ) -> Iterator[StoredEvidence]:
-    """Of scored events, in no set order. Texts of over `longest` bytes are passed over."""
-    for first in range(0, len(keys), _EVENTS_AT_ONCE):
+    """Fetch the evidence of scored events, in no set order, unless over `longest` bytes long."""
+    for first in range(0, len(scores), _EVENTS_AT_ONCE):
+        some = scores[first : first + _EVENTS_AT_ONCE]
         rows = connection.exec_driver_sql(
             """
-            select event_key::text, p.text, e.fields, s.bias, s.sentence_contributions,
-                s.contributions, s.column_contributions, s.by_passage
-            from scores s join event_versions e using (event_key)
+            select key::text, s.parser, p.text, e.fields, settings #> '{columns,features}', s.bias,
+                s.sentence_contributions, s.contributions, s.column_contributions, s.by_passage
+            from unnest(%(keys)s::uuid[], %(models)s::text[]) given (key, model)
+            join models using (model) join scores s using (key, model_id)
+            join event_versions e on e.event_key = key
             join parses p on p.text_hash = e.text_hash and p.parser = s.parser
-            where event_key = any(%(keys)s::uuid[]) and model = %(model)s
-                and (%(longest)s is null or octet_length(p.text) <= %(longest)s)
+            where is_text and coalesce(octet_length(p.text) <= %(longest)s, true)
             """,
-            {
-                "keys": list(keys[first : first + _EVENTS_AT_ONCE]),
-                "model": model.version,
-                "longest": longest,
-            },
+            {"keys": [s.key for s in some], "models": [s.model for s in some], "longest": longest},
         ).all()
-        parses = find_parses(connection, [row.text for row in rows], model.parser.version)
-        for key, text, fields, bias, sentences, words, columns, by_passage in rows:
+        parses = {
+            parser: find_parses(connection, [row.text for row in rows], parser)
+            for parser in {row.parser for row in rows}
+        }
+        for key, parser, text, fields, features, bias, sentences, words, columns, passage in rows:
             levels = np.array(sentences), np.array(words), np.array(columns or [])
-            yield StoredEvidence(key, parses[text], fields, bias, *levels, by_passage)
+            yield StoredEvidence(key, parses[parser][text], fields, features, bias, *levels, passage)
 
 
-def training_parses(
-    connection: Connection, model: TextModel, count: int, longest: int
+def stored_features(connection: Connection, models: Iterable[str]) -> dict[str, list[StoredFeature]]:
+    features = defaultdict(list)
+    for model, name, words in connection.exec_driver_sql(
+        "select model, feature, words from model_features where model = any(%s::text[]) "
+        "order by number",
+        (list(models),),
+    ):
+        features[model].append(StoredFeature(name, words or ()))
+    return features
+
+
+def sample_parses(
+    connection: Connection, sources: list[str], parser: str, count: int, longest: int
 ) -> list[Parse]:
-    """A sample of the sources that this model was trained on, under any of its thresholds."""
+    """Fetch some parses of the labelled events of these sources."""
     texts = connection.exec_driver_sql(
         """
         select text from parses
-        where parser = %(parser)s and octet_length(text) <= %(longest)s and text_hash in (
-            select text_hash from events where source in (
-                select source from runs join models using (model)
-                where command = 'train' and settings -> 'training' = %(training)s::jsonb
-            )
+        where parser = %s and octet_length(text) <= %s and text_hash in (
+            select text_hash from event_versions join file_labels using (subject, source)
+            where source = any(%s::text[])
         )
-        order by text_hash limit %(count)s
+        order by text_hash limit %s
         """,
-        {
-            "parser": model.parser.version,
-            "training": storable_json(model.training),
-            "count": count,
-            "longest": longest,
-        },
+        (parser, longest, sources, count),
     ).scalars()
-    return list(find_parses(connection, texts, model.parser.version).values())
+    return list(find_parses(connection, texts, parser).values())

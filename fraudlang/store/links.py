@@ -7,6 +7,25 @@ from typing import Any
 from sqlalchemy import Connection
 
 
+def linked_versions(connection: Connection, keys: Sequence[str]) -> dict[str, str]:
+    """Find for each event the version of its text that `link` saw last, which holds its ties."""
+    rows = connection.exec_driver_sql(
+        """
+        select e.event_key::text, coalesce((
+            select event_key from event_versions own
+            where own.subject = e.subject and own.source = e.source and (
+                exists (select from campaign_members where event_key = own.event_key)
+                or exists (select from attributions where event_key = own.event_key)
+            ) and own.event_id = e.event_id
+            order by last_run desc limit 1
+        ), e.event_key)::text
+        from event_versions e where event_key = any(%s::uuid[])
+        """,
+        (list(keys),),
+    )
+    return dict(rows.tuples().all())
+
+
 def links_of(connection: Connection, keys: Sequence[str], most: int) -> dict[str, list[Any]]:
     """Up to `most` linked events of each kind, confirmed frauds first, and how many there are."""
     return _by_key(

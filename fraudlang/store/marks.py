@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection
 
 from fraudlang.arrays import Integers
 from fraudlang.language.near_duplicates import SKETCH_LENGTH
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.marks import Marked, Marks
-from fraudlang.store.column_copying import fetch_columns
-from fraudlang.store.copying import upsert
-from fraudlang.store.parses import find_parses, hash_list
+from fraudlang.store.connection import Store
+from fraudlang.store.copying import fetch_columns, upsert, uuid_array
+from fraudlang.store.parses import find_parses
 
 _EVENTS_PER_FETCH = 500
 # One id with one text in two overlapping exports is one event, and no campaign.
@@ -31,24 +31,28 @@ KEY = np.dtype("S16")
 
 
 def save_marks(connection: Connection, keys: Sequence[bytes], marks: Sequence[Marks]) -> None:
-    rows = [(key, m.sketch, "\n".join(m.contacts)) for key, m in zip(keys, marks, strict=True)]
-    upsert(connection, "event_marks", "event_key, sketch, contacts", rows, "do nothing")
+    columns = {
+        "event_key": list(keys),
+        "sketch": [own.sketch for own in marks],
+        "contacts": ["\n".join(own.contacts) for own in marks],
+    }
+    upsert(connection, "event_marks", columns, "event_key")
 
 
-def unmarked_events(store: Engine) -> Iterator[dict[bytes, Parse]]:
+def unmarked_events(store: Store) -> Iterator[dict[bytes, Parse]]:
     """The parses of events that other commands stored, in batches and by key."""
-    with store.connect() as connection:
+    with store.begin() as connection:
         waiting = connection.exec_driver_sql(
             "select uuid_send(event_key) from linkable_events e where text_hash is not null "
             "and not exists (select from event_marks m where m.event_key = e.event_key)"
         )
         keys = [bytes(key) for key in waiting.scalars()]
     for start in range(0, len(keys), _EVENTS_PER_FETCH):
-        with store.connect() as connection:
+        with store.begin() as connection:
             rows = connection.exec_driver_sql(
                 "select uuid_send(event_key), parser, text from event_versions "
                 "join parses using (text_hash, parser) where event_key = any(%s::uuid[])",
-                (hash_list(keys[start : start + _EVENTS_PER_FETCH]),),
+                (uuid_array(keys[start : start + _EVENTS_PER_FETCH]),),
             ).all()
             parses = {
                 parser: find_parses(connection, [r[2] for r in rows if r[1] == parser], parser)

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psycopg2
-from sqlalchemy import Engine
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.header import distinct_names
-from fraudlang.store.runs import check_source
+from fraudlang.store.connection import Store
+from fraudlang.store.sources import check_source
 
 # The wheel carries the checkout's top-level folder beside this file.
 _PACKAGED = Path(__file__).with_name("sql")
 _FOLDER = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "sql"
 _STREAMABLE = re.compile(r"[\s(]*(?:select|with|table|values)\b[^;]*;?\s*", re.I)
 _WRITES = re.compile(r"\b(?:insert|update|delete|merge|into)\b", re.I)
+_NOT_CODE = re.compile(r"""--.*|/\*[\s\S]*?\*/|'[^']*'|"[^"]*"|(\$\w*\$)[\s\S]*?\1""")
+_LIFTS_READ_ONLY = re.compile(r"(?:^|;)\s*(?:commit|end|rollback|abort)\b[^;]*;\s*[^\s;]", re.I)
 _SETTING = re.compile(r"current_setting\('fraudlang\.(\w+)'")
 _TYPES = {16: bool, 20: int, 21: int, 23: int, 25: str, 700: float, 701: float}
 _ROWS_PER_FETCH = 2_000
@@ -45,7 +47,7 @@ def query_text(query: str, settings: Mapping[str, object]) -> str:
                 f"There is no query named {query!r}. Give SQL, or one of: {', '.join(shipped)}."
             )
         query = shipped[name]
-    known = sorted(set(_SETTING.findall(query)))
+    known = sorted({*_SETTING.findall(query), *("source", "limit") * ("head_of_queue" in query)})
     if unknown := sorted(set(settings) - set(known)):
         raise FraudlangError(
             f"This query has no setting {unknown[0]!r}. It has: {', '.join(known) or 'none'}."
@@ -55,22 +57,22 @@ def query_text(query: str, settings: Mapping[str, object]) -> str:
 
 @contextmanager
 def run_query(
-    store: Engine, query: str, settings: Mapping[str, object], *, write: bool
+    store: Store, query: str, settings: Mapping[str, object], *, write: bool
 ) -> Iterator[Result]:
     """Rows stream from the server where the statement allows it."""
+    bare = _NOT_CODE.sub(" ", query)
+    if not write and _LIFTS_READ_ONLY.search(bare):
+        raise FraudlangError("That query may change data. Add --write if you mean to.")
     with store.begin() as connection:
         if source := settings.get("source"):  # or a typing error would pass for an empty queue
             check_source(connection, str(source))
         driver: Any = connection.connection
         with driver.cursor() as cursor:
             if not write:
-                # For the session too, so that a `commit` in the query does not lift it.
-                cursor.execute("set default_transaction_read_only = on")
-                driver.commit()
-            cursor.execute("set cursor_tuple_fraction = 1")
+                cursor.execute("set transaction read only")
+            cursor.execute("set local cursor_tuple_fraction = 1")
             for name, value in settings.items():
                 cursor.execute("select set_config(%s, %s, true)", (f"fraudlang.{name}", str(value)))
-        bare = re.sub("--.*", "", query)
         streams = _STREAMABLE.fullmatch(bare) and not _WRITES.search(bare)
         cursor = driver.cursor("result") if streams else driver.cursor()
         try:
@@ -81,6 +83,8 @@ def run_query(
             kinds = [_TYPES.get(column.type_code, object) for column in described]
             rest = cursor if len(first) == _ROWS_PER_FETCH else ()
             yield Result(dict(zip(names, kinds, strict=True)), chain(first, rest))
+            if not write:  # which also undoes any `set` in the query
+                connection.rollback()
         except psycopg2.errors.ReadOnlySqlTransaction:
             raise FraudlangError("That query changes data. Add --write if you mean to.") from None
         except psycopg2.Error as error:

@@ -1,34 +1,61 @@
-"""Keep the review queue's index as short as the queue, however many events have been through it."""
+"""Keep the review queue's index as short as the queue, however many records have been through it.
 
-from collections.abc import Iterable
+The view `waiting` says what is in the queue. It looks only at scores whose `queued_in` is set.
+"""
+
+from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from fraudlang.store.parses import hash_list
-
-# `offset 0` keeps each step to an index probe, whatever the statistics of a growing table say.
-# The query review_queue tests the same conditions, so a locked row can be passed over.
-_TRIM = """
-    update scores set queued_in = null where ctid = any (array(
-        select ctid from scores where ctid = any (array(
-            select s.ctid from unnest(%s::uuid[]) given (lineage), lateral (
-                select ctid, event_key, queued_in, last_run, max(last_run) over () as latest
-                from scores where lineage = given.lineage offset 0
-            ) s
-            where queued_in is not null and (last_run < latest or exists (
-                select from event_versions judged
-                where judged.lineage = given.lineage and label is not null and description = (
-                    select description from event_versions where event_key = s.event_key
-                )
-                offset 0
-            ))
-        ))
-        for no key update skip locked
-    ))
+_QUEUED = "select ctid, * from scores where queued_in is not null and"
+_REQUEUE = """
+    update scores s set queued_in = case when score > threshold then source end
+    from models m, sources o
+    where (m.model_id, o.source_id) = (s.model_id, s.source_id)
+        and (score > threshold) <> (queued_in is not null) and
 """
 
 
-def trim_queue(connection: Connection, lineages: Iterable[bytes]) -> None:
-    """Drop these events' scores from the index if they have a verdict or a later score."""
-    if listed := set(lineages):
-        connection.exec_driver_sql(_TRIM, (hash_list(listed),))
+def trim_records(connection: Connection, source_id: int, ids: list[str]) -> None:
+    found = f"{_QUEUED} source_id = %s and record_id = id offset 0"
+    _trim(connection, f"unnest(%s::text[]) id, lateral ({found})", ids, source_id)
+
+
+def trim_subjects(connection: Connection, subjects: list[str]) -> None:
+    found = f"{_QUEUED} subject = given offset 0"
+    _trim(connection, f"unnest(%s::uuid[]) given, lateral ({found})", subjects)
+
+
+def trim_source(connection: Connection, source: str) -> None:
+    _trim(connection, f"({_QUEUED} queued_in = %s)", source)
+
+
+def requeue_subjects(connection: Connection, subjects: list[str]) -> None:
+    """Bring back records whose verdicts were withdrawn."""
+    connection.exec_driver_sql(f"{_REQUEUE} subject = any(%s::uuid[])", (subjects,))
+
+
+def requeue_models(connection: Connection, model_ids: Sequence[int]) -> None:
+    """Queue by these models' new thresholds."""
+    connection.exec_driver_sql(f"{_REQUEUE} s.model_id = any(%s::integer[])", (model_ids,))
+    _trim(connection, f"({_QUEUED} model_id = any(%s::integer[]))", model_ids)
+
+
+def _trim(connection: Connection, scores: str, *values: object) -> None:
+    """Drop from the index those of `scores` that wait no more, apart from any that are locked."""
+    connection.exec_driver_sql(
+        f"""
+        update scores set queued_in = null where ctid = any (array(
+            select ctid from scores where ctid = any (array(
+                select s.ctid from {scores} s where not exists (
+                    select from waiting w
+                    where (w.subject, w.source_id, w.id, w.key, w.model_id)
+                        = (s.subject, s.source_id, s.record_id, s.key, s.model_id)
+                    offset 0
+                )
+            ))
+            for no key update skip locked
+        ))
+        """,
+        values,
+    )

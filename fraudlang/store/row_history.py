@@ -1,20 +1,13 @@
 """The stored history of entities, so that tomorrow's file sees today's."""
 
 import numpy as np
-import pyarrow as pa
-from sqlalchemy import Engine
 
 from fraudlang.models.tables.ids import Ids
-from fraudlang.models.tables.ledger import Ledger
-from fraudlang.store.column_copying import (
-    byte_fields,
-    fetch_columns,
-    number_fields,
-    text_fields,
-    upsert_columns,
-)
-from fraudlang.store.row_scores import id_fields
+from fraudlang.models.tables.ledger import BY_REVIEWER, Ledger
+from fraudlang.store.connection import Store
+from fraudlang.store.copying import fetch_columns, upsert
 from fraudlang.store.runs import Run
+from fraudlang.store.scores import stored_ids
 
 _ROWS_AT_ONCE = 2**17
 _UPDATE = (
@@ -22,31 +15,43 @@ _UPDATE = (
     "row_id = excluded.row_id, has_own_id = excluded.has_own_id, "
     "last_run = greatest(stored.last_run, excluded.last_run)"
 )
+_LOAD = f"""
+    select row_key, moment, amount, coalesce(judged.label, h.label)::smallint, entities
+    from row_history h left join (
+        select distinct on (1, 2, 3) source, record_id as row_id, moment,
+            s.label::integer + {BY_REVIEWER} as label
+        from standing_verdicts s join verdicts using (verdict_id)
+        where not is_text and moment between %(start)s and %(end)s
+        order by 1, 2, 3, s.label is null, verdict_id desc
+    ) judged using (source, row_id, moment)
+    where history = %(name)s and moment between %(start)s and %(end)s order by last_run desc
+"""
 
 
-def save_history(store: Engine, run: Run, fit: str, ledger: Ledger, ids: Ids) -> None:
-    """All of it or none. A verdict replaces an earlier one, and a blank does not."""
+def save_history(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
+    """Store all of a ledger or none. A label replaces an earlier one, and a blank does not."""
     timed = np.flatnonzero(~np.isnan(ledger.times))
     if not len(timed):
         return
-    with store.begin() as connection:
+    with run.loading() as connection:
         # Runs of one model take turns, so each sees a file's history whole.
-        connection.exec_driver_sql("select pg_advisory_xact_lock(hashtext(%s))", (fit,))
+        connection.exec_driver_sql("select pg_advisory_xact_lock(hashtext(%s))", (name,))
         for places in np.array_split(timed, len(timed) // _ROWS_AT_ONCE + 1):
-            part = ledger.take(places)
+            part, own = ledger.take(places), ids.take(places)
             columns = {
-                "fit": text_fields(pa.array([fit]))[0].as_py(),
-                "moment": number_fields(part.times, "f8"),
-                "row_key": number_fields(part.keys, "u8"),
-                "source": text_fields(pa.array([run.source]))[0].as_py(),
-                **id_fields(ids.take(places), run),
-                "amount": number_fields(part.amounts, "f8"),
-                "label": number_fields(part.labels, "i2"),
-                "entities": byte_fields(part.entities.astype(">u8")),
-                "last_run": number_fields(run.id, "i8"),
+                "history": name,
+                "moment": part.times,
+                "row_key": part.keys.view(np.int64),
+                "source": run.source,
+                "row_id": stored_ids(own),
+                "has_own_id": own.own & run.source_is_known,
+                "amount": part.amounts,
+                "label": part.labels,
+                "entities": part.entities.astype(">u8"),
+                "last_run": run.id,
             }
-            key = "fit, moment, row_key, source"
-            upsert_columns(connection, "row_history", columns, key, _UPDATE)
+            key = "history, moment, row_key, source"
+            upsert(connection, "row_history", columns, key, _UPDATE, mostly_new=True)
         # A corrected row has the id and the time of the row that it replaces.
         connection.exec_driver_sql(
             """
@@ -54,20 +59,17 @@ def save_history(store: Engine, run: Run, fit: str, ledger: Ledger, ids: Ids) ->
                 select ctid from (
                     select ctid, last_run, max(last_run) over (partition by moment, row_id) latest
                     from row_history
-                    where fit = %s and source = %s and has_own_id and moment between %s and %s
+                    where history = %s and source = %s and has_own_id and moment between %s and %s
                 ) versions where last_run < latest
             ))
             """,
-            (fit, run.source, float(ledger.times[timed].min()), float(ledger.times[timed].max())),
+            (name, run.source, float(ledger.times[timed].min()), float(ledger.times[timed].max())),
         )
 
 
-def load_history(store: Engine, fit: str, entity_count: int, start: float, end: float) -> Ledger:
-    """The rows between two moments, the most recently stored first."""
+def load_history(store: Store, name: str, entity_count: int, start: float, end: float) -> Ledger:
+    """Fetch the rows between two moments, with their verdicts, the most recently stored first."""
     kinds = (">u8", ">f8", ">f8", ">i2", (">u8", (entity_count,)))
-    query = (
-        "select row_key, moment, amount, label, entities from row_history "
-        "where fit = %s and moment between %s and %s order by last_run desc"
-    )
+    values = {"name": name, "start": float(start), "end": float(end)}
     with store.begin() as connection:
-        return Ledger(*fetch_columns(connection, query, (fit, float(start), float(end)), kinds))
+        return Ledger(*fetch_columns(connection, _LOAD, values, kinds))

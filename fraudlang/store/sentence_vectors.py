@@ -1,14 +1,14 @@
 """An encoder's vectors for the sentences of stored parses."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Connection
 
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.store.copying import upsert
-from fraudlang.store.parses import hash_list, text_hash
+from fraudlang.store.copying import upsert, uuid_array
+from fraudlang.store.identity import text_hash
 
 
 def with_stored_vectors(
@@ -19,7 +19,7 @@ def with_stored_vectors(
     rows = connection.exec_driver_sql(
         "select uuid_send(text_hash), vectors from sentence_vectors "
         "where text_hash = any(%s::uuid[]) and parser = %s and encoder = %s",
-        (hash_list(by_hash), parser, encoder),
+        (uuid_array(by_hash), parser, encoder),
     )
     found = {}
     for key, packed in rows:
@@ -30,12 +30,12 @@ def with_stored_vectors(
 
 
 def save_vectors(
-    connection: Connection, parses: Iterable[Parse], parser: str, encoder: str
+    connection: Connection, parses: Sequence[Parse], parser: str, encoder: str
 ) -> None:
-    rows = [
-        (text_hash(parse.text), parser, encoder, parse.sentence_vectors.astype("<f2").tobytes())
-        for parse in parses
-    ]
-    upsert(
-        connection, "sentence_vectors", "text_hash, parser, encoder, vectors", rows, "do nothing"
-    )
+    columns = {
+        "text_hash": [text_hash(parse.text) for parse in parses],
+        "parser": parser,
+        "encoder": encoder,
+        "vectors": [parse.sentence_vectors.astype("<f2").tobytes() for parse in parses],
+    }
+    upsert(connection, "sentence_vectors", columns, "text_hash, parser, encoder")

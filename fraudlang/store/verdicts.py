@@ -1,25 +1,62 @@
-"""Store analysts' verdicts, and read labelled events back for training."""
+"""The log of verdicts. Entries are only added, and for each subject the latest one stands."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from uuid import UUID
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Row
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.events import Event
-from fraudlang.progress import log
-from fraudlang.store.connection import vacuum
-from fraudlang.store.copying import LONGEST_ID, storable
-from fraudlang.store.queue import trim_queue
+from fraudlang.store.connection import Store
+from fraudlang.store.copying import copy_into, upsert
+from fraudlang.store.matching import Name, find_records
+from fraudlang.store.queue import requeue_subjects, trim_subjects
+
+_VACUUM_FROM = 5_000  # verdicts
+_EPOCH_2000 = 946_684_800  # from which Postgres counts
+_LOGGED = """
+    select subject::text, label, reviewer, reason, note, date_part('epoch', given_at), verdict_id,
+        exists (select from standing_verdicts s where s.verdict_id = v.verdict_id)
+    from unnest(%s::uuid[]) given, lateral (select * from verdicts where subject = given offset 0) v
+"""
+# Standing verdicts on what the records were before an edit, that say otherwise.
+_ON_EARLIER_VERSIONS = """
+    select distinct on (v.subject) g.number, v.source, record_id as id, v.key::text,
+        v.subject::text, v.is_text, v.moment, null as file_label
+    from unnest(%s::text[], %s::text[], %s::uuid[], %s::float8[], %s::boolean[])
+        with ordinality g (source, id, key, moment, label, number),
+    lateral (select * from verdicts where record_id = g.id and key <> g.key offset 0) v
+    join standing_verdicts s using (verdict_id), sources own, sources other
+    where (own.source, other.source) = (g.source, v.source)
+        and s.label is not null and s.label is distinct from g.label
+        and v.is_text = exists (select from event_versions where event_key = g.key)
+        and case
+            when own.is_named or other.is_named then own.source = other.source
+            when v.is_text then same_wording(v.key, g.key)
+            else v.moment = g.moment
+        end
+"""
 
 
-class Verdict(NamedTuple):
-    source: str | None
+@dataclass(frozen=True)
+class Verdict:
+    label: bool | None  # None withdraws the verdict that stands
+    reviewer: str | None = None
+    reason: str | None = None
+    note: str | None = None
+    time: float | None = None  # when it was given, in seconds since 1970; by default now
+    number: int = field(default=0, compare=False)  # in the log
+
+
+class Clash(NamedTuple):
+    """Two verdicts on one record that disagree."""
+
     id: str
-    key: str | None  # names one version of a text event, whatever the rest says
-    content: int | None  # names one version of the table row with this id
-    label: bool
+    winner: Verdict
+    loser: Verdict
+    kind: str  # "overridden", "stale", or "edited" where the loser is on an earlier version
 
 
 class Stored(NamedTuple):
@@ -29,144 +66,166 @@ class Stored(NamedTuple):
     unknown: list[str]  # ids
 
 
-_VACUUM_FROM = 5_000  # verdicts
-
-# An export guards a cell such as =1 with an apostrophe, so each name is tried without one too.
-# `offset 0` keeps each step to an index probe: the planner cannot tell how few rows will match.
-_MATCH = """
-    create temporary table matched on commit drop as
-    with given as (
-        select distinct number, label, key, content, name as id, source,
-            array[id, regexp_replace(id, '^''(?=[-=+@])', '')] as ids,
-            array[source, regexp_replace(source, '^''(?=[-=+@])', '')] as sources
-        from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::boolean[])
-            with ordinality given (source, id, key, content, label, number),
-            unnest(array[id, regexp_replace(id, '^''(?=[-=+@])', '')]) name
-    )
-    select g.number, g.label, same.source, same.event_id, same.event_key,
-        null::bigint as content, same.label as earlier, named.lineage,
-        hashtextextended(named.description, 0) as wording,
-        same.event_key = named.event_key as is_named,
-        -- A spreadsheet may have spoilt the id, so it is doubted only if it names another event.
-        case when g.key is not null and not same.event_id = any(g.ids) then (
-            select event_id from event_versions
-            where event_id = g.id and source = same.source limit 1
-        ) end as other_id
-    from given g, lateral (
-        select event_key, lineage, description from event_versions where event_key = g.key
-        union all
-        -- An id names the version that the queue shows: the one scored last, or else the latest.
-        select event_key, lineage, description from (
-            select e.*, rank() over (partition by lineage order by (
-                select max(last_run) from scores where event_key = e.event_key
-            ) desc nulls last, last_run desc) as age
-            from event_versions e where event_id = g.id and g.key is null offset 0
-        ) e
-        where age = 1 and (g.source is null or source = any(g.sources))
-    ) named, lateral (
-        select * from event_versions
-        where lineage = named.lineage and description = named.description offset 0
-    ) same
-    union
-    select g.number, g.label, s.source, r.row_id, null, r.content, (
-        select label from current_verdicts v
-        where (v.source, v.event_id, v.content) = (s.source, g.id, r.content)
-    ), null, null, true, null
-    from given g join row_sets s on g.source is null or s.source = any(g.sources), lateral (
-        select row_id, content from scored_rows where set_id = s.set_id and row_id = g.id offset 0
-    ) r
-    where g.key is null and coalesce(r.content = g.content, exists (
-        select from latest_row_scores l
-        where (l.set_id, l.row_id, l.content) = (s.set_id, r.row_id, r.content) offset 0
-    ));
-    analyze matched
-"""
-_RECORD = """
-    insert into verdicts (source, event_id, event_key, label, origin, given_at)
-    select source, event_id, event_key, label, 'training file', stored_at from event_versions e
-    where label is not null and event_key in (
-        select event_key from matched where is_named and number not in (
-            select number from matched join verdicts using (event_key)
-        )
-    );
-    insert into verdicts (source, event_id, event_key, content, label, origin)
-    select distinct source, event_id, event_key, content, label, %(origin)s
-    from matched where is_named and label is distinct from earlier;
-    update event_versions e set label = m.label
-    from matched m where m.event_key = e.event_key and m.label is distinct from m.earlier
-"""
-
-
-def save_verdicts(store: Engine, verdicts: Sequence[Verdict], origin: str) -> Stored:
-    """All or none are stored, apart from those that name nothing."""
-    cells = [
-        (v.source and storable(v.source), storable(v.id[:LONGEST_ID]), *v[2:]) for v in verdicts
-    ]
+def save_verdicts(
+    store: Store, names: Sequence[Name], verdicts: Sequence[Verdict], origin: str
+) -> tuple[Stored, list[Clash]]:
+    """Store all the verdicts or none, apart from those that name nothing."""
     with store.begin() as connection:
-        connection.exec_driver_sql("lock table verdicts in share row exclusive mode")
-        connection.exec_driver_sql(_MATCH, tuple(map(list, zip(*cells, strict=True))))
-        _refuse_doubt(connection)
-        rows = connection.exec_driver_sql(
-            "select number, bool_and(earlier = label) from matched group by 1"
+        connection.exec_driver_sql("select lock_records()")
+        found = find_records(connection, names)
+        named = [(row, own) for rows, own in zip(found, verdicts, strict=True) for row in rows]
+        _refuse_contradictions(named)
+        log = _Log(connection, origin)
+        log.read([row for row, _ in named])
+        outcomes: Counter[str] = Counter()
+        by_id_alone = []
+        for place in sorted(range(len(names)), key=lambda place: verdicts[place].time or log.now):
+            outcomes.update({log.judge(row, verdicts[place]) for row in found[place][:1]})
+            for row in found[place][1:]:
+                log.judge(row, verdicts[place])
+            if names[place][2:] == (None, None):
+                by_id_alone += [(row, verdicts[place]) for row in found[place] if row.has_own_id]
+        log.correct_earlier_versions(by_id_alone)
+        log.write()
+    if len(named) >= _VACUUM_FROM:  # or the next query would step over all that left the queue
+        store.maintain("vacuum (skip_locked, index_cleanup on)", "scores")
+        store.maintain("analyze (skip_locked)", "verdicts", "standing_verdicts")
+    unknown = [name.id for name, rows in zip(names, found, strict=True) if not rows]
+    return Stored(outcomes["new"], outcomes["changed"], outcomes["unchanged"], unknown), log.clashes
+
+
+def row_verdicts(connection: Connection) -> Sequence[Row]:
+    """Fetch the subject, label and time of storing of each verdict that stands on a table row."""
+    return connection.exec_driver_sql(
+        "select uuid_send(s.subject), s.label, date_part('epoch', stored_at) "
+        "from standing_verdicts s join verdicts using (verdict_id) "
+        "where not is_text and s.label is not null"
+    ).all()
+
+
+def _refuse_contradictions(named: Sequence[tuple[Row, Verdict]]) -> None:
+    labels: dict[tuple[str, float | None], bool | None] = {}
+    for row, verdict in named:
+        if labels.setdefault((row.subject, verdict.time), verdict.label) != verdict.label:
+            raise FraudlangError(
+                f"The file gives the id {row.id[:60]!r} of {row.source!r} both verdicts. Keep one, "
+                "or give each its `time`. Nothing was stored."
+            )
+
+
+class _Log:
+    """The log's entries on some subjects, and those that are about to be added."""
+
+    def __init__(self, connection: Connection, origin: str) -> None:
+        self._connection, self._origin = connection, origin
+        self.now, self._last_number = connection.exec_driver_sql(
+            "select date_part('epoch', clock_timestamp()), "
+            "nextval(pg_get_serial_sequence('verdicts', 'verdict_id')) - 1"
+        ).one()
+        self.clashes: list[Clash] = []
+        self._logged: dict[str, set[Verdict]] = defaultdict(set)
+        self._standing: dict[str, Verdict] = {}
+        self._added: list[tuple[Row, Verdict, str, int | None]] = []
+
+    def read(self, records: Sequence[Row]) -> None:
+        subjects = [row.subject for row in records]
+        for subject, *entry, stands in self._connection.exec_driver_sql(_LOGGED, (subjects,)):
+            self._logged[subject].add(verdict := Verdict(*entry))
+            if stands:
+                self._standing[subject] = verdict
+
+    def judge(self, record: Row, verdict: Verdict) -> str:
+        """Add a verdict, unless it says nothing new, and tell what it did."""
+        stands = self._standing.get(record.subject)
+        is_logged = verdict in self._logged[record.subject]
+        if stands and verdict.time is not None and verdict.time < (stands.time or 0):
+            if not is_logged:
+                self._add(record, verdict, stands=False)
+            if verdict.label != stands.label:
+                self.clashes.append(Clash(record.id, stands, verdict, "stale"))
+            return "unchanged"
+        if (stands.label if stands else None) == verdict.label:
+            said = stands and replace(stands, time=None)
+            if stands and not is_logged and verdict not in (said, Verdict(verdict.label)):
+                self._add(record, verdict)
+            return "unchanged"
+        if not stands and record.file_label is not None:
+            if record.file_label == verdict.label:
+                self._add(record, verdict)  # so that it outranks the next training file
+                return "unchanged"
+            stands = self._add(record, Verdict(record.file_label), "training file", stands=False)
+        if not stands or stands.label is None:
+            self._add(record, verdict)
+            return "new"
+        self._add(record, verdict, overrides=stands.number)
+        self.clashes.append(Clash(record.id, verdict, stands, "overridden"))
+        return "changed"
+
+    def correct_earlier_versions(self, judged: Sequence[tuple[Row, Verdict]]) -> None:
+        """Withdraw what these verdicts contradict, so that nothing learns from it."""
+        if not judged:
+            return
+        cells = ((r.source, r.id, r.key, r.moment, own.label) for r, own in judged)
+        values = tuple(map(list, zip(*cells, strict=True)))
+        rows = self._connection.exec_driver_sql(_ON_EARLIER_VERSIONS, values).all()
+        rows = [row for row in rows if row.subject not in self._logged]
+        self.read(rows)
+        for row in rows:
+            verdict, stands = judged[row.number - 1][1], self._standing[row.subject]
+            if (verdict.time or self.now) >= (stands.time or 0):
+                withdrawal = Verdict(None, verdict.reviewer, "corrected on a later version")
+                self._add(row, withdrawal, overrides=stands.number)
+                self.clashes.append(Clash(row.id, verdict, stands, "edited"))
+
+    def write(self) -> None:
+        if not self._added:
+            return
+        connection = self._connection
+        records, verdicts, origins, overridden = map(list, zip(*self._added, strict=True))
+        columns = {
+            "verdict_id": [own.number for own in verdicts],
+            "record_id": [row.id for row in records],
+            **{n: [UUID(getattr(row, n)).bytes for row in records] for n in ("key", "subject")},
+            **{n: [getattr(row, n) for row in records] for n in ("source", "is_text", "moment")},
+            **{
+                name: [getattr(own, name) for own in verdicts]
+                for name in ("label", "reviewer", "reason", "note")
+            },
+            "given_at": [round((own.time - _EPOCH_2000) * 1e6) for own in verdicts],
+            "origin": origins,
+            "overrides": overridden,
+        }
+        copy_into(connection, "verdicts", columns)
+        connection.exec_driver_sql(
+            "select setval(pg_get_serial_sequence('verdicts', 'verdict_id'), %s)",
+            (self._last_number,),
         )
-        as_before = {row[0]: row[1] for row in rows}
-        connection.exec_driver_sql(_RECORD, {"origin": origin})
-        judged = "select uuid_send(lineage) from matched where lineage is not null"
-        trim_queue(connection, map(bytes, connection.exec_driver_sql(judged).scalars()))
-    if len(as_before) >= _VACUUM_FROM:  # or the next query would step over all that left the queue
-        vacuum(store, "scores")
-    unknown = [v.id for number, v in enumerate(verdicts, 1) if number not in as_before]
-    counts = Counter(as_before.values())
-    return Stored(counts[None], counts[False], counts[True], unknown)
+        now = {row.subject: self._standing[row.subject] for row in records}
+        columns = {
+            "subject": [UUID(subject).bytes for subject in now],
+            "verdict_id": [own.number for own in now.values()],
+            "label": [own.label for own in now.values()],
+        }
+        update = "verdict_id = excluded.verdict_id, label = excluded.label"
+        upsert(connection, "standing_verdicts", columns, "subject", update)
+        if withdrawn := [subject for subject, own in now.items() if own.label is None]:
+            requeue_subjects(connection, withdrawn)
+        trim_subjects(connection, list(now))
 
-
-def _refuse_doubt(connection: Connection) -> None:
-    for query, message in (
-        (
-            "group by number having count(distinct source) > 1",
-            "The id {} is in several sources: {}. Add a column `source`, or give --source.",
-        ),
-        (
-            "group by number having count(distinct (lineage, wording, content)) > 1",
-            "The id {} of {} is a row number, or names several rows. Save the verdicts from "
-            "`fraudlang report`, which has a `key` for each. For text, `event_key` does too.",
-        ),
-        (
-            "where other_id is not null group by number",
-            "The key of the id {} of {} is in a row with another event's id. Correct that row, "
-            "or leave its id blank.",
-        ),
-        (
-            "group by source, event_id, event_key, content having count(distinct label) > 1",
-            "The file gives the id {} of {} both verdicts. Keep one.",
-        ),
-    ):
-        names = "quote_literal(min(event_id)), string_agg(distinct quote_literal(source), ', ')"
-        if found := connection.exec_driver_sql(f"select {names} from matched {query}").first():
-            raise FraudlangError(f"{message.format(*found)} Nothing was stored.")
-
-
-def labelled_events(store: Engine, source: str | None) -> tuple[list[Event], list[bool | None]]:
-    with store.connect() as connection:
-        rows = connection.exec_driver_sql(
-            "select event_id, description, fields, label, source from labelled_events "
-            "where source = coalesce(%s, source) order by event_key",
-            (source,),
-        ).all()
-    events = [Event(id, True, description, fields, None) for id, description, fields, *_ in rows]
-    if counts := Counter(row.source for row in rows).most_common():
-        listed = ", ".join(f"{name!r} ({count:,})" for name, count in counts[:10])
-        log.info("Labelled events from: %s.", listed + ", and more" * (len(counts) > 10))
-    return events, [row.label for row in rows]
-
-
-def latest_columns(store: Engine, source: str | None) -> dict[str, Any] | None:
-    """The columns of the text model that last ran on labelled events."""
-    with store.connect() as connection:
-        return connection.exec_driver_sql(
-            "select settings -> 'columns' from runs join models using (model) "
-            "where settings ->> 'kind' = 'text' and source = coalesce(%s, source) "
-            "and source in (select source from event_versions where label is not null) "
-            "order by run_id desc limit 1",
-            (source,),
-        ).scalar()
+    def _add(
+        self,
+        record: Row,
+        verdict: Verdict,
+        origin: str | None = None,
+        *,
+        stands: bool = True,
+        overrides: int | None = None,
+    ) -> Verdict:
+        self._last_number += 1
+        self._logged[record.subject].add(verdict)
+        # A time in the future would make every correction stale until then.
+        entry = replace(verdict, time=min(verdict.time or self.now, self.now), number=self._last_number)
+        self._added.append((record, entry, origin or self._origin, overrides))
+        if stands:
+            self._standing[record.subject] = entry
+        return entry

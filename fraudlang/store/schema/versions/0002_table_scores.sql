@@ -58,36 +58,6 @@ create table row_history (
     primary key (fit, moment, row_key, source)
 );
 
-create view row_score_history as
-select s.source, r.row_id, s.model, r.score, r.flagged, r.status, r.bias, r.fields,
-    (select started_at from runs where run_id = r.last_run) as scored_at,
-    r.contributions, r.feature_values, r.set_id, r.content, r.has_own_id, r.last_run
-from scored_rows r join row_sets s using (set_id);
-
--- A row number names another row tomorrow, so only a row with its own id is ever replaced.
-create view row_scores as
-select * from row_score_history r
-where not exists (
-    select from scored_rows later
-    where later.set_id = r.set_id and later.row_id = r.row_id and later.last_run > r.last_run
-        and later.has_own_id and r.has_own_id
-);
-
--- `offset 0` keeps the test to one index probe for each row that is asked for.
-create view latest_row_scores as
-select * from row_score_history r
-where not exists (
-    select from row_sets other, lateral (
-        select from scored_rows later
-        where later.set_id = other.set_id and later.row_id = r.row_id
-            and later.last_run > r.last_run
-            and (later.content = r.content or later.has_own_id and r.has_own_id)
-        offset 0
-    ) later
-    where other.source = r.source
-    offset 0
-);
-
 create function reasons_of(model text, contributions real[], feature_values double precision[])
 returns table (feature text, value text, number double precision, contribution real)
 language sql stable parallel safe as $$
@@ -99,8 +69,3 @@ language sql stable parallel safe as $$
         lateral (select nullif(feature_values[f.number], 'NaN') as number) cell
     where f.model = reasons_of.model and contributions is not null
 $$;
-
-create view row_reasons as
-select r.source, r.row_id, r.model, why.feature, why.value, why.number, why.contribution,
-    r.set_id, r.content
-from row_scores r, reasons_of(r.model, r.contributions, r.feature_values) why;

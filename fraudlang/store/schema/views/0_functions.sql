@@ -1,0 +1,47 @@
+-- The files of this folder are run in order after every migration. A view is replaced in place, so
+-- that users' own views and grants survive: its columns may only be added to, at the end.
+
+-- A count of steps, such as PaySim's, is no time on the calendar.
+create or replace function as_time(moment double precision) returns timestamptz
+language sql immutable parallel safe as $$
+    select case when moment between 6.3e8 and 2.5e11 then to_timestamp(moment) end
+$$;
+
+-- Whether two events share half their words. It tells an edit from an id that was used again.
+create or replace function same_wording(this uuid, that uuid) returns boolean
+language sql stable parallel safe cost 1000 as $$
+    select count(*) filter (where in_this and in_that) * 2
+        >= greatest(count(*) filter (where in_this), count(*) filter (where in_that), 1)
+    from (
+        select bool_or(event_key = this) as in_this, bool_or(event_key = that) as in_that
+        from fraudlang.event_versions e left join fraudlang.parses p using (text_hash, parser),
+            unnest(string_to_array(lower(left(words, 20000)), E'\t')) word
+        where event_key in (this, that) and length(word) > 1
+        group by word
+    ) words
+$$;
+
+-- Every stored version of the records with an id. `offset 0`, here and below, keeps a step to an
+-- index probe: with no statistics on ids, the planner cannot tell how few rows will match.
+create or replace function versions_of(id text, in_source text)
+returns table (
+    source text, key uuid, subject uuid, is_text boolean, has_own_id boolean,
+    moment double precision, last_run bigint, scored_run bigint
+) language sql stable parallel safe as $$
+    select source, event_key, subject, true, lineage <> event_key, moment, last_run,
+        (select max(last_run) from fraudlang.scores where key = event_key and is_text)
+    from (select * from fraudlang.event_versions where event_id = id offset 0) e
+    where coalesce(source = in_source, true)
+    union all
+    select source, key, subject, false, has_own_id, moment, last_run, last_run
+    from fraudlang.sources o, lateral (
+        select * from fraudlang.scores where source_id = o.source_id and record_id = id offset 0
+    ) s
+    where coalesce(source = in_source, true) and not is_text
+$$;
+
+-- A table row's key ends in the hash of its cells.
+create or replace function content_of(key uuid) returns bigint
+language sql immutable parallel safe as $$
+    select ('x' || encode(substr(uuid_send(key), 9), 'hex'))::bit(64)::bigint
+$$;

@@ -1,0 +1,97 @@
+-- Scores and their evidence: first of every record, then as events and as table rows show them.
+
+create or replace view record_score_history as
+select o.source, record_id as id, model, score, score > threshold as flagged,
+    s.flagged as flagged_then, status, coalesce(v.label, f.label) as label, account,
+    as_time(moment) as time, scored_at, key, is_text, bias, contributions, feature_values, fields,
+    parser, sentence_scores, sentence_contributions, column_contributions, by_passage, subject,
+    source_id, model_id, has_own_id, last_run
+from scores s join sources o using (source_id) join models using (model_id)
+left join standing_verdicts v using (subject) left join file_labels f using (subject, source);
+
+-- A row number names another record tomorrow, so only one with its own id is ever replaced.
+create or replace view record_scores as
+select * from record_score_history s
+where not exists (
+    select from scores later
+    where (later.source_id, later.record_id, later.model_id) = (s.source_id, s.id, s.model_id)
+        and later.last_run > s.last_run and later.has_own_id and s.has_own_id
+);
+
+create or replace view latest_record_scores as
+select * from record_score_history s
+where not exists (
+    select from scores later
+    where (later.source_id, later.record_id, later.is_text) = (s.source_id, s.id, s.is_text)
+        and later.last_run > s.last_run and (later.key = s.key or later.has_own_id and s.has_own_id)
+);
+
+create or replace view score_history as
+select e.source, e.event_id, model, score, flagged_then as flagged,
+    status, bias, label, scored_at, by_passage, description, e.fields, event_key, lineage,
+    s.last_run, s.account, s.time
+from record_score_history s join event_versions e on e.event_key = s.key and s.is_text;
+
+create or replace view event_scores as
+select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
+    description, e.fields, event_key, lineage, s.last_run, s.account, s.time
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text;
+
+create or replace view latest_scores as
+select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
+    description, e.fields, event_key, lineage, s.last_run, s.account, s.time
+from latest_record_scores s join event_versions e on e.event_key = s.key and s.is_text;
+
+create or replace view sentence_scores as
+select e.source, e.event_id, s.model,
+    substr(p.text, place.start_char + 1, place.end_char - place.start_char) as sentence,
+    sentence.score, sentence.contribution, sentence.number::integer as sentence_number,
+    place.start_char, place.end_char, e.event_key
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
+join parses p on p.text_hash = e.text_hash and p.parser = s.parser,
+unnest(s.sentence_scores, s.sentence_contributions, p.sentence_starts, p.sentence_starts[2:])
+    with ordinality sentence (score, contribution, first_word, next_first_word, number),
+lateral (
+    select p.starts[sentence.first_word + 1] as start_char,
+        p.ends[coalesce(sentence.next_first_word, cardinality(p.ends))] as end_char
+) place;
+
+create or replace view column_scores as
+select e.source, e.event_id, s.model, feature.name as feature, e.fields ->> feature.name as value,
+    s.column_contributions[feature.number] as contribution, e.event_key
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
+join models m using (model),
+jsonb_array_elements_text(m.settings -> 'columns' -> 'features')
+    with ordinality feature (name, number)
+where s.score is not null;
+
+create or replace view dependency_scores as
+select e.source, e.event_id, s.model, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,
+    d.contribution, d.sentence_number, d.word_number, d.start_char, d.end_char, e.event_key
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
+join parses p on p.text_hash = e.text_hash and p.parser = s.parser,
+dependencies_of(p, s.contributions) d;
+
+create or replace view row_score_history as
+select source, id as row_id, model, score, flagged_then as flagged,
+    status, bias, fields, scored_at,
+    contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
+    last_run, label, account, time, key
+from record_score_history where not is_text;
+
+create or replace view row_scores as
+select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
+    contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
+    last_run, label, account, time, key
+from record_scores where not is_text;
+
+create or replace view latest_row_scores as
+select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
+    contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
+    last_run, label, account, time, key
+from latest_record_scores where not is_text;
+
+create or replace view row_reasons as
+select r.source, r.row_id, r.model, why.feature, why.value, why.number, why.contribution,
+    r.source_id, r.content
+from row_scores r, reasons_of(r.model, r.contributions, r.feature_values) why;
