@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from decimal import Decimal
+from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -16,17 +18,28 @@ def replace_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def python_value(value: Any) -> Any:
+    """Unwrap NumPy's scalars and arrays, and give None for NaN, NA and NaT."""
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):
+        if value.dtype.kind in "mM":  # In nanoseconds, they would become integers.
+            value = value.astype(f"{value.dtype.kind}8[us]")
+        elif value.dtype == "float32":  # So that 0.1 does not become 0.10000000149.
+            value = value.astype(str).astype(float)
+        value = value.tolist()
+    if isinstance(value, float | Decimal):
+        return None if math.isnan(value) else value
+    return None if type(value).__name__ in ("NAType", "NaTType") else value
+
+
 def cell_text(value: object) -> str:
     """What a person would have typed for this value; "" where it is missing."""
-    match value:
-        case str():
-            return replace_surrogates(str(value))
+    if isinstance(value, str):
+        return replace_surrogates(str.__str__(value))  # of an enumeration too, its value
+    match value := python_value(value):
         case None:
             return ""
         case bool():
             return "true" if value else "false"
-        case float() if math.isnan(value):
-            return ""
         case float() if value.is_integer() and abs(value) < 1e21:
             # Spreadsheets, and pandas columns with gaps, store whole numbers as floats.
             return str(int(value))
@@ -42,6 +55,7 @@ def cell_text(value: object) -> str:
 
 def json_text(value: object) -> str:
     """Valid JSON for any value. Unlike `json.dumps`, it keeps numbers as they were written."""
+    value = python_value(value)
     if isinstance(value, dict):
         pairs = (f"{json_text(str(key))}: {json_text(item)}" for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"

@@ -17,7 +17,7 @@ _PART = r"\d{1,4}|[a-z]{3,9}"
 _DATE = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
     rf"(?P<first>{_PART})[-/. ]+(?P<second>{_PART})(?:[-/.]|,? +)(?P<third>\d{{1,4}})"
-    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?)?"
     r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
     r"(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
@@ -26,6 +26,7 @@ _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 def read_dates(texts: pa.Array, day_first: bool | None) -> Floats:
     """NaN where a cell is missing or no date. With no order given, `03/04/2024` is none."""
+    # `_both_readings` gives the very same value for each cell that Arrow can read.
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             texts.slice(0, 100).cast(pa.timestamp("us", zone))  # failing on all of them is slow
@@ -49,15 +50,25 @@ def looks_like_date(texts: pa.Array) -> Booleans:
     return ~np.isnan(np.fmax(*_both_readings(texts)))
 
 
+def order_votes(texts: pa.Array) -> tuple[int, int]:
+    """Count the cells that can only have the day first, and those that can only have the month."""
+    counted = texts.filter(matches(texts, r"^\D*\d\d?\D+\d\d?\D")).value_counts()
+    day, month = (~np.isnan(reading) for reading in _both_readings(counted.field("values")))
+    counts = counted.field("counts").to_numpy()
+    return int(counts[day & ~month].sum()), int(counts[month & ~day].sum())
+
+
+def has_dotted_dates(texts: pa.Array) -> bool:
+    """Look for a date such as `03.04.2024`: no country writes the month first with dots."""
+    return bool(matches(texts, r"^\d\d?\.\d\d?\.\d{4}").any())
+
+
 def day_comes_first(texts: pa.Array) -> bool | None:
     """None where no cell settles it, or where cells contradict each other."""
-    texts = texts.filter(matches(texts, r"^\d\d?\D")).unique()
-    day, month = (~np.isnan(reading) for reading in _both_readings(texts))
-    for_day, for_month = (day & ~month).any(), (month & ~day).any()
+    for_day, for_month = map(bool, order_votes(texts))
     if for_day != for_month:
-        return bool(for_day)
-    # No country writes the month first with dots.
-    return True if not for_day and matches(texts, r"^\d\d?\.\d").any() else None
+        return for_day
+    return True if not for_day and has_dotted_dates(texts) else None
 
 
 def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
@@ -76,16 +87,17 @@ def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
         [np.fmax(second, named_second), named_first, named_second],
         [third, second, first],
     )
-    clock = _clock(parts)
+    # In whole microseconds, so that the sum is rounded as that of a timestamp is.
+    clock = np.round(_clock(parts) * 1e6)
     day_first, month_first = (
-        _midnight(year, np.select(fixed, months, month), np.select(fixed, days, day)) + clock
+        _midnight(year, np.select(fixed, months, month), np.select(fixed, days, day)) * 1e6 + clock
         for day, month in ((first, second), (second, first))
     )
-    return day_first, month_first
+    return day_first / 1e6, month_first / 1e6
 
 
 def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
-    real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 1)
+    real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 0)
     months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
     start, end = (edge.astype("datetime64[D]").astype(int) for edge in (months, months + 1))
     return np.where(real & (day <= end - start), (start + day - 1) * 86_400, np.nan)

@@ -14,7 +14,14 @@ from typing import IO, TYPE_CHECKING
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.header import filled_width
-from fraudlang.io.reading.records import BATCH_BYTES, Contents, Marked, Record, batch_records
+from fraudlang.io.reading.records import (
+    BATCH_BYTES,
+    Contents,
+    Marked,
+    Record,
+    Rereadable,
+    batch_records,
+)
 from fraudlang.io.reading.separators import NO_SEPARATOR, Layout, find_layout
 
 if TYPE_CHECKING:
@@ -40,8 +47,16 @@ def read_delimited(text: IO[str], name: str) -> Contents:
         raise FraudlangError(
             f"Cannot read {name}: a quote in the header line runs on into the rows. Close it."
         )
-    body = Body(text, sample[layout.lines_before_data :], layout, name)
-    return Contents(layout.header, body.records(), body.batches())
+
+    def body() -> Body:
+        text.seek(0)
+        for _ in range(layout.lines_before_data):
+            text.readline()
+        return Body(text, [], layout, name)
+
+    return Contents(
+        layout.header, Rereadable(lambda: body().records()), Rereadable(lambda: body().batches())
+    )
 
 
 class Body:

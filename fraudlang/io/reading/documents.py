@@ -14,7 +14,7 @@ from fraudlang.io.reading.mail import (
     read_mail,
     split_mbox,
 )
-from fraudlang.io.reading.records import Contents, Record
+from fraudlang.io.reading.records import Contents, Record, Rereadable
 from fraudlang.progress import log
 
 _HEADER = ("id", "text", "folder", "subject", "sender", "date")
@@ -31,7 +31,11 @@ def document_kind(name: str, start: bytes) -> str | None:
 
 
 def read_document(stream: IO[bytes], name: str, kind: str, encoding: str | None) -> Contents:
-    return Contents(_HEADER, _records(stream, name, "", kind, encoding))
+    def records() -> Iterator[Record]:
+        stream.seek(0)
+        return _records(stream, name, "", kind, encoding)
+
+    return Contents(_HEADER, Rereadable(records))
 
 
 def read_folder(folder: Path, encoding: str | None) -> Contents:
@@ -62,7 +66,7 @@ def read_folder(folder: Path, encoding: str | None) -> Contents:
                 yield from _records(stream, place.as_posix(), parent, kind, encoding)
 
     has_mbox = any(kind == "mbox" for _, kind in documents)
-    return Contents(_HEADER, records(), row_count=None if has_mbox else len(documents))
+    return Contents(_HEADER, Rereadable(records), row_count=None if has_mbox else len(documents))
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""How a column is written: settled once, in training, and remembered for scoring."""
+"""How a column is written: inferred in training, and remembered for scoring."""
 
 from __future__ import annotations
 
@@ -38,30 +38,40 @@ class ColumnFormat:
     currency: str = ""
     day_first: bool | None = None  # None where the dates showed no need for an order
 
+    @property
+    def can_vary(self) -> bool:
+        """Whether another file's decimal mark or day order would change what a cell means."""
+        return self.kind == "date" or (self.kind == "number" and bool(self.decimal))
+
     @classmethod
     def infer(
         cls, name: str, values: Cells, *, decimal: str | None = None, day_first: bool | None = None
     ) -> Self:
-        """`decimal` and `day_first` are used only where the cells themselves leave it open."""
-        import pyarrow as pa
+        """Find a column's kind from a sample of its cells, and its format from all of them.
 
+        `decimal` and `day_first` are used only where the cells themselves leave it open.
+        """
         from fraudlang.io.reading import dates, numbers
 
         cells = arrow_cells(values)
-        if _is_number(cells.type):
+        if holds_numbers(cells):
             return cls(name, "number")
-        if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        if holds_dates(cells):
             return cls(name, "date")
-        sample = filled_texts(cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE + 1)))
+        # At random, since every tenth row may be unlike the nine between.
+        rows = np.random.default_rng(0).choice(len(cells), min(len(cells), _SAMPLE), replace=False)
+        sample = filled_texts(cells.take(np.sort(rows)))
         if len(sample := sample.drop_null()) < 100:
             sample = filled_texts(cells).drop_null()[:_SAMPLE]
         if not len(sample) or numbers.matches(sample, _CODE).any():
             return cls(name, "category")
         has_decimals = numbers.matches(sample[:200], r"^-?\d+\.(\d\d?|\d{4,})$").any()
-        if has_decimals and numbers.plain_numbers(sample) is not None:
+        if has_decimals and all(
+            numbers.plain_numbers(filled_texts(part)) is not None for part in (sample, cells)
+        ):
             return cls(name, "number")  # as the slower tests below would find
         if numbers.looks_like_number(sample).mean() >= _READABLE_SHARE:
-            return cls._of_numbers(name, sample, decimal)
+            return cls._of_numbers(name, filled_texts(cells).drop_null(), decimal)
         if dates.looks_like_date(sample).mean() >= _READABLE_SHARE:
             return cls._of_dates(name, filled_texts(cells).drop_null(), day_first)
         return cls(name, "category")
@@ -100,55 +110,42 @@ class ColumnFormat:
         return cls(name, "date", day_first=day_first if found is None else found)
 
     def numbers(self, values: Cells) -> Floats:
-        """Dates are seconds since 1970. NaN where a cell is missing, or is `unreadable`."""
+        """Read each cell, whatever the others hold. Dates are seconds since 1970.
+
+        The result is NaN where a cell is missing or `unreadable`. For a file that may come from
+        another locale, take the format from `Table.settle` first.
+        """
         import pyarrow as pa
 
         from fraudlang.io.reading import dates, numbers
 
         cells = arrow_cells(values)
         if self.kind == "date":
-            if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+            if holds_dates(cells):
                 return dates.seconds_of(cells)
-            return self._typed_dates(filled_texts(cells))
+            return dates.read_dates(filled_texts(cells), self.day_first)
         if self.kind == "category":
             raise TypeError(f"column {self.name!r} holds categories, not numbers")
+        if not holds_numbers(cells):
+            return self._numbers_from_texts(texts_of(cells))
         if pa.types.is_integer(cells.type):
             cells = cells.cast(pa.float64(), safe=False)
-        elif not pa.types.is_float64(cells.type) and _is_number(cells.type):
+        elif not pa.types.is_float64(cells.type):
             cells = cells.cast(pa.string())  # so that 0.1 does not become 0.10000000149
-        elif not _is_number(cells.type):
-            return self._typed_numbers(texts_of(cells))
         return numbers.read_numbers(cells, ".")
 
-    def _typed_dates(self, texts: pa.Array) -> Floats:
-        from fraudlang.io.reading import dates
-
-        found = dates.read_dates(texts, self.day_first)
-        if np.isnan(found).sum() > texts.null_count:
-            # A file that was saved in another locale shows it in cells such as 13/04/2024.
-            day_first = dates.day_comes_first(texts.drop_null())
-            if day_first not in (None, self.day_first):
-                return dates.read_dates(texts, day_first)
-        return found
-
-    def _typed_numbers(self, cells: pa.Array) -> Floats:
+    def _numbers_from_texts(self, texts: pa.Array) -> Floats:
         from fraudlang.io.reading import numbers
 
-        usual = self.decimal or "."
         if not self.decimal:
-            cells = numbers.without_lone_separators(cells)
+            # With those gone, no cell can be read both ways.
+            texts = numbers.without_lone_separators(filled_texts(texts))
+            return np.fmax(*(numbers.read_numbers(texts, mark, self.currency) for mark in ".,"))
         # Most files need no trimming, and a cast that fails is slow, so try a few cells first.
-        quick = usual == "." and numbers.plain_numbers(cells[:200]) is not None
-        if quick and (plain := numbers.plain_numbers(cells)) is not None:
+        quick = self.decimal == "." and numbers.plain_numbers(texts[:200]) is not None
+        if quick and (plain := numbers.plain_numbers(texts)) is not None:
             return plain
-        texts = filled_texts(cells)
-        found = numbers.read_numbers(texts, usual, self.currency)
-        if np.isnan(found).sum() > texts.null_count:
-            # A file that was saved in another locale shows it in cells such as 12,50.
-            mark = numbers.decimal_mark(texts.drop_null()) or usual
-            if mark != usual:
-                return numbers.read_numbers(texts, mark, self.currency)
-        return found
+        return numbers.read_numbers(filled_texts(texts), self.decimal, self.currency)
 
     def unreadable(self, values: Cells) -> Booleans:
         """The cells that hold something, but not something in this format."""
@@ -179,7 +176,7 @@ def texts_of(values: Cells) -> pa.Array:
     """The cells as `Table.rows` gives them, whatever type their file gave them."""
     import pyarrow as pa
 
-    from fraudlang.io.reading.parquet import cell_texts
+    from fraudlang.io.reading.frames import cell_texts
 
     cells = arrow_cells(values)
     if pa.types.is_integer(cells.type) or pa.types.is_large_string(cells.type):
@@ -198,7 +195,14 @@ def filled_texts(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(_MISSING)), None, texts)
 
 
-def _is_number(kind: pa.DataType) -> bool:
+def holds_numbers(cells: pa.Array) -> bool:
     import pyarrow as pa
 
+    kind = cells.type
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def holds_dates(cells: pa.Array) -> bool:
+    import pyarrow as pa
+
+    return pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)

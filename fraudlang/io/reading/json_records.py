@@ -1,14 +1,14 @@
 """JSON Lines, and JSON in the shapes that APIs and pandas write."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import JsonNumber, cell_text
 from fraudlang.io.reading.columns import usual_roles
 from fraudlang.io.reading.header import distinct_names
-from fraudlang.io.reading.records import Contents, Record, check_width
+from fraudlang.io.reading.records import Contents, Record, Rereadable, check_width
 
 LARGEST_DOCUMENT = 200 * 2**20
 _TOO_DEEP = "is nested too deeply to read; flatten it"
@@ -20,11 +20,18 @@ def read_json(text: IO[str], name: str, *, lines: bool) -> Contents:
         # A first pass finds the keys, since some may appear only in the last line.
         keys = _keys((item for item, *_ in _parse_lines(text)), name)
         if keys or not lines:
-            return Contents(_header(keys), _line_records(text, keys))
-    items = _find_records(_parse_document(text, name), name)
+            return Contents(_header(keys), Rereadable(lambda: _line_records(text, keys)))
+    return read_objects(_find_records(_parse_document(text, name), name), name)
+
+
+def read_objects(items: Sequence[Mapping[Any, Any]], name: str) -> Contents:
+    """Read one row from each dictionary, with a column for every key that any of them has."""
     keys = _keys(items, name)
-    records = (_record(item, keys, f"row {number:,}") for number, item in enumerate(items, 1))
-    return Contents(_header(keys), records, row_count=len(items))
+
+    def records() -> Iterator[Record]:
+        return (_record(item, keys, f"row {number:,}") for number, item in enumerate(items, 1))
+
+    return Contents(_header(keys), Rereadable(records), row_count=len(items))
 
 
 def _is_one_object_per_line(text: IO[str]) -> bool:
@@ -56,7 +63,7 @@ def _line_records(text: IO[str], keys: list[str]) -> Iterator[Record]:
 
 
 def _record(
-    item: dict[str, Any], keys: list[str], place: str, problem: str | None = None
+    item: Mapping[str, Any], keys: list[str], place: str, problem: str | None = None
 ) -> Record:
     try:
         return [cell_text(item.get(key)) for key in keys], problem
@@ -64,7 +71,7 @@ def _record(
         return [""] * len(keys), f"{place} {_TOO_DEEP}"
 
 
-def _keys(items: Iterable[dict[str, Any]], name: str) -> list[str]:
+def _keys(items: Iterable[Mapping[str, Any]], name: str) -> list[str]:
     keys: dict[str, None] = {}
     for item in items:
         keys.update(dict.fromkeys(item))

@@ -61,20 +61,35 @@ def looks_like_number(texts: pa.Array) -> Booleans:
 
 
 def currencies(texts: pa.Array) -> list[str]:
-    parts = _parts(texts)
+    parts = _parts(texts.filter(matches(texts, _CURRENCY)))
     found = {unit for side in ("before", "after") for unit in parts[side].unique().to_pylist()}
     return sorted({_SYMBOLS.get(unit, unit) for unit in found - {None, "", "%"}})
 
 
+def may_have_marks(texts: pa.Array) -> bool:
+    """Search all the bytes at once for a point or a comma, far quicker than cell by cell."""
+    data = bytes(pa.concat_arrays([texts]).buffers()[2] or b"")  # of a slice, only its own
+    return b"." in data or b"," in data
+
+
+def mark_votes(texts: pa.Array) -> tuple[int, int]:
+    """Count the cells that can only have a decimal point, and those that can only have a comma."""
+    counted = texts.filter(matches(texts, "[.,]")).value_counts()
+    digits, counts = _parts(counted.field("values"))["digits"], counted.field("counts").to_numpy()
+    point, comma = _fits(digits, "."), _fits(digits, ",")
+    return int(counts[point & ~comma].sum()), int(counts[comma & ~point].sum())
+
+
 def decimal_mark(texts: pa.Array) -> str | None:
     """None where the cells leave it open, as a column of `1,234` and `5,678` does."""
-    digits = _parts(texts)["digits"].drop_null()
-    point, comma = _fits(digits, "."), _fits(digits, ",")
-    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
+    if not may_have_marks(texts):
+        return "."
+    for_point, for_comma = mark_votes(texts)
     if for_point or for_comma:
         settled = min(for_point, for_comma) <= 0.05 * max(for_point, for_comma)
         return ("." if for_point > for_comma else ",") if settled else None
     # What is left is whole, or has one mark with three digits after it.
+    digits = _parts(texts.unique())["digits"].drop_null()
     marked = {mark: matches(digits, f"[{mark}]") for mark in ".,"}
     seen = [mark for mark in marked if marked[mark].any()]
     if len(seen) != 1:

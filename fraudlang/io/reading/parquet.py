@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.cells import cell_text
-from fraudlang.io.reading.records import BATCH_BYTES, Contents, Marked, Record
+from fraudlang.io.reading.frames import MOST_BATCH_ROWS, MOST_RECORD_ROWS, text_records
+from fraudlang.io.reading.records import BATCH_BYTES, Contents, Marked, Rereadable
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Contents:
@@ -19,8 +19,8 @@ def read_parquet(stream: IO[bytes], name: str) -> Contents:
         raise _damaged(name, error) from error
     return Contents(
         file.schema_arrow.names,
-        _records(file, name),
-        (Marked(batch, {}) for batch in _batches(file, name, most_rows=65_536)),
+        Rereadable(lambda: text_records(_batches(file, name, MOST_RECORD_ROWS))),
+        Rereadable(lambda: (Marked(batch, {}) for batch in _batches(file, name, MOST_BATCH_ROWS))),
         file.metadata.num_rows,
     )
 
@@ -33,23 +33,6 @@ def _batches(file: pq.ParquetFile, name: str, most_rows: int) -> Iterator[pa.Rec
             yield from file.iter_batches(max(1, min(rows, most_rows)), [index], use_threads=False)
     except pa.ArrowException as error:
         raise _damaged(name, error) from error
-
-
-def _records(file: pq.ParquetFile, name: str) -> Iterator[Record]:
-    # Few rows, since a long text that repeats is stored once but read many times.
-    for batch in _batches(file, name, most_rows=512):
-        for cells in zip(*map(cell_texts, batch.columns), strict=True):
-            yield cells, None
-
-
-def cell_texts(column: pa.Array) -> list[str]:
-    if pa.types.is_float32(column.type):
-        # By way of text, so that 0.1 does not become 0.10000000149.
-        column = column.cast(pa.string()).cast(pa.float64())
-    elif pa.types.is_timestamp(column.type):
-        # Python's datetimes have no nanoseconds.
-        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
-    return [cell_text(value) for value in column.to_pylist()]
 
 
 def _damaged(name: str, error: Exception) -> FraudlangError:

@@ -41,7 +41,7 @@ def read_pickle(stream: IO[bytes], name: str) -> Contents:
             "save the table as CSV."
         ) from error
     cells = ([key, *map(row.get, columns)] for key, row in rows.items())
-    records = ((list(map(cell_text, row)), None) for row in cells)
+    records = [(list(map(cell_text, row)), None) for row in cells]
     return Contents(["name", *map(cell_text, columns)], records, row_count=len(rows))
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from fraudlang.errors import FraudlangError
 
@@ -16,6 +16,7 @@ _MOST_COLUMNS = 16_384  # as in a spreadsheet
 
 # One cell for each column, and what is wrong with the row, if anything.
 Record = tuple[Sequence[str], str | None]
+_Item = TypeVar("_Item")
 
 
 class Marked(NamedTuple):
@@ -26,8 +27,18 @@ class Marked(NamedTuple):
 
 
 @dataclass
+class Rereadable(Generic[_Item]):
+    """An iterable that calls `read` for each pass. Starting a pass ends the one before it."""
+
+    read: Callable[[], Iterator[_Item]]
+
+    def __iter__(self) -> Iterator[_Item]:
+        return self.read()
+
+
+@dataclass
 class Contents:
-    """`records` and `batches` are lazy views of the same rows: only one of them is consumed."""
+    """`records` and `batches` are lazy views of the same rows: one is consumed at a time."""
 
     header: Sequence[str]
     records: Iterable[Record]

@@ -1,25 +1,35 @@
-"""The one way in for tables: CSV, TSV, JSON, JSON Lines, Parquet and Excel, compressed or not."""
+"""The one way in for tables: CSV, TSV, JSON, Parquet and Excel files, and rows in memory."""
 
 from __future__ import annotations
 
 import lzma
 import os
+import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeGuard
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.header import distinct_names
+from fraudlang.io.reading.json_records import read_objects
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.readers import read_contents
 from fraudlang.io.reading.records import Contents, Marked, batch_records, check_width
 from fraudlang.io.reading.unpacking import Unpacked, unpack
 
 if TYPE_CHECKING:
+    import pandas as pd
     import pyarrow as pa
+
+    from fraudlang.io.reading.formats import ColumnFormat
+
+Records: TypeAlias = (
+    "str | Path | pd.DataFrame | pa.Table | pa.RecordBatch | Sequence[Mapping[Any, Any]]"
+)
 
 _ENCODING_ADVICE = (
     'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
@@ -34,15 +44,26 @@ class Row(NamedTuple):
     problem: str | None
 
 
-def open_table(
-    source: str | Path, *, encoding: str | None = None, sheet: str | None = None
-) -> Table:
-    """Open a file, a folder of documents, or standard input for "-", as a context manager."""
-    if not isinstance(source, str | os.PathLike):
-        raise FraudlangError(
-            f"Give the name of a file, not a {type(source).__name__}. Save a DataFrame first, as "
-            'with df.to_parquet("rows.parquet").'
-        )
+def is_path(records: Records) -> TypeGuard[str | Path]:
+    """Tell the name of a file or folder, or "-", from rows that are in memory."""
+    return isinstance(records, str | os.PathLike)
+
+
+def open_table(source: Records, *, encoding: str | None = None, sheet: str | None = None) -> Table:
+    """Open a table, as a context manager.
+
+    `source` is a file, a folder of documents, "-" for standard input, a pandas DataFrame, an Arrow
+    Table or RecordBatch, or a list of dicts. Rows in memory are all kept, in their order.
+    """
+    if not is_path(source):
+        if encoding is not None or sheet is not None:
+            raise FraudlangError("Rows in memory take no --encoding or --sheet. Leave them out.")
+        with _explained_failures("the table", None):
+            name, contents = _read_from_memory(source)
+        if not contents.header:
+            raise FraudlangError(f"Cannot read {name}: it is empty, with no columns.")
+        check_width(len(contents.header), name)
+        return Table(name, contents, None, None, ExitStack())
     name = "stdin" if str(source) in ("-", "/dev/stdin") else Path(source).name
     with ExitStack() as stack, _explained_failures(name, encoding):
         _check_encoding(encoding)
@@ -58,6 +79,31 @@ def open_table(
             raise FraudlangError(f"{name} is empty: it has no columns. Check the export.")
         check_width(len(contents.header), name)
         return Table(name, contents, file, encoding, stack.pop_all())
+
+
+def _read_from_memory(source: object) -> tuple[str, Contents]:
+    """Give the name that messages use for the rows, and their contents."""
+    given = f"a value of type {type(source).__name__}"
+    if isinstance(source, list | tuple):
+        strays = [type(item).__name__ for item in source if not isinstance(item, Mapping)]
+        if not strays:
+            return "the list", read_objects(source, "the list")
+        given = f"a list that holds a value of type {strays[0]}"
+    # Whoever made a frame has imported its library, so nobody else waits for that.
+    elif (pandas := sys.modules.get("pandas")) and isinstance(source, pandas.DataFrame):
+        from fraudlang.io.reading.frames import read_frame
+
+        return "the DataFrame", read_frame(source)
+    elif (arrow := sys.modules.get("pyarrow")) and isinstance(
+        source, arrow.Table | arrow.RecordBatch
+    ):
+        from fraudlang.io.reading.frames import read_arrow
+
+        return "the Arrow table", read_arrow(source)
+    raise FraudlangError(
+        f"Cannot read rows from {given}. Give the name of a file, a pandas DataFrame, an Arrow "
+        'table, or a list with a dict for each row, as in [{"text": "Pay now"}].'
+    )
 
 
 class Table:
@@ -85,6 +131,23 @@ class Table:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
+    def settle(self, formats: Sequence[ColumnFormat]) -> tuple[ColumnFormat, ...]:
+        """Fit the formats to this table, as `settle_formats` does. Call it before reading rows."""
+        if not any(each.can_vary and match_column(self.columns, each.name) for each in formats):
+            return tuple(formats)
+        if self._rows_read or isinstance(self._contents.records, Iterator):
+            raise RuntimeError(f"{self.name} cannot be read from its start again")
+        from fraudlang.io.reading.settling import settle_formats
+
+        # The cells of a row with a problem may be in the wrong columns.
+        sound = (
+            batch.filter([row not in problems for row in range(len(batch))]) if problems else batch
+            for batch, problems in self.marked_batches()
+        )
+        settled = settle_formats(formats, sound)
+        self._rows_read = 0
+        return settled
+
     def rows(self) -> Iterator[Row]:
         with _explained_failures(self.name, self._encoding):
             for cells, problem in self._contents.records:
@@ -92,7 +155,7 @@ class Table:
                 yield Row(dict(zip(self.columns, cells, strict=True)), problem)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """Strings as in `rows`, but Parquet keeps its types. A row with a problem is an error."""
+        """Strings as in `rows`, but typed columns stay typed. A row with a problem is an error."""
         return map(self._flawless, self.marked_batches())
 
     def marked_batches(self) -> Iterator[Marked]:
@@ -106,7 +169,7 @@ class Table:
         batches, held = [], 0
         for marked in self.marked_batches():
             batches.append(marked)
-            held += marked.batch.get_total_buffer_size()
+            held += marked.batch.nbytes
             check_room(self.name, held, self.fraction_read())
         return batches
 

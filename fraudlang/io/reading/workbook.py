@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
@@ -17,7 +18,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import cell_text
 from fraudlang.io.reading.columns import match_column, usual_roles
 from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_header
-from fraudlang.io.reading.records import Contents
+from fraudlang.io.reading.records import Contents, Record, Rereadable
 
 LARGEST_WORKBOOK = 400 * 2**20
 
@@ -76,8 +77,11 @@ def _read_sheet(sheet: CalamineSheet) -> Contents:
     position = find_header(sample)
     if position is None:
         return Contents([], [])
-    # One stray cell at the foot of a sheet brings a million empty rows.
-    below = (row for row in islice(rows, position + 1, None) if row.count("") < len(row))
-    body = (list(map(cell_text, row)) for row in below)
-    records = ((cells, None) for cells in body if filled_width(cells))
-    return Contents(sample[position], records, row_count=len(rows) - position - 1)
+
+    def records() -> Iterator[Record]:
+        # One stray cell at the foot of a sheet brings a million empty rows.
+        below = (row for row in islice(rows, position + 1, None) if row.count("") < len(row))
+        body = (list(map(cell_text, row)) for row in below)
+        return ((cells, None) for cells in body if filled_width(cells))
+
+    return Contents(sample[position], Rereadable(records), row_count=len(rows) - position - 1)

@@ -6,6 +6,8 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from fraudlang import FraudlangError
 from fraudlang.io.reading.formats import ColumnFormat
@@ -92,17 +94,49 @@ def test_another_format_is_unreadable_rather_than_wrong(trained_on, cells):
         assert remembered.unreadable([cell, ""]).tolist() == [True, False], cell
 
 
-def test_a_later_file_in_another_locale_reads_the_same():
-    amounts = ColumnFormat.infer("x", ["1.5", "2.25"])
-    assert amounts.numbers(["1.234,50", "12,5", "2.000"]).tolist() == [1234.5, 12.5, 2000]
-    assert amounts.unreadable(["1.5"] * 30 + ["12,5"]).tolist() == [False] * 30 + [True]
+AMOUNTS = st.text("0125.,-+e ", max_size=7) | st.sampled_from(
+    ["1.250", "12,50", "1,250", "1.234.567", "$5", "inf", "nan", "0x1", "1e999", "+.5", "5.", "1d2"]
+)
+ISO_DATES = st.from_regex(
+    r"(0000|1969|2024|9999)-0[23]-[012][19]"
+    r"([T ][012]3(:?59(:?[056]0(\.[0-9]{1,7})?)?)?(Z|[-+][02]3(:?30)?)?)?",
+    fullmatch=True,
+)
+DATES = ISO_DATES | st.sampled_from(["03/04/2024", "13/04/2024", "04/13/2024", "3.4.2024", "", "x"])
 
 
-@pytest.mark.parametrize("trained_on", ["2024-04-13", "13/04/2024"])
-def test_a_later_file_may_show_another_order_of_day_and_month(trained_on):
-    dates = ColumnFormat.infer("x", [trained_on])
-    found = dates.numbers(["04/12/2024", "04/13/2024"])
-    assert found.tolist() == [moment(2024, 4, 12), moment(2024, 4, 13)]
+def assert_cells_are_read_alone(column, cells):
+    together = column.read(cells)
+    alone = map(np.concatenate, zip(*(column.read([cell]) for cell in cells), strict=True))
+    for found, expected in zip(together, alone, strict=True):
+        np.testing.assert_array_equal(found, expected, str(cells))
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(AMOUNTS, min_size=2, max_size=6), st.sampled_from([".", ",", ""]))
+def test_a_number_does_not_depend_on_its_batch(cells, decimal):
+    assert_cells_are_read_alone(ColumnFormat("x", "number", decimal), cells)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(DATES, min_size=2, max_size=6), st.sampled_from([None, True, False]))
+def test_a_date_does_not_depend_on_its_batch(cells, day_first):
+    assert_cells_are_read_alone(ColumnFormat("x", "date", day_first=day_first), cells)
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("7", "12,50"), ("1.250", "12,50"), ("1,250", "1.5")])
+def test_one_cell_of_a_long_column_settles_its_format(usual, rare):
+    cells = [usual] * 100_001 + [rare]
+    assert not ColumnFormat.infer("x", cells).unreadable(cells).any()
+
+
+def test_a_rare_second_currency_is_found():
+    with pytest.raises(FraudlangError, match="mixes currencies"):
+        ColumnFormat.infer("x", ["$5"] * 100_001 + ["€5"])
+
+
+def test_a_column_that_alternates_is_not_taken_for_numbers():
+    assert ColumnFormat.infer("x", ["1.5", "a"] * 15_000).kind == "category"
 
 
 def test_among_whole_numbers_either_mark_groups_thousands():
