@@ -18,6 +18,7 @@ from fraudlang.cli import (
     train,
     transactions,
 )
+from fraudlang.cli.repeats import refuse_repeats
 from fraudlang.cli.terminal import reporting_to_terminal
 
 
@@ -32,6 +33,9 @@ from fraudlang.cli.terminal import reporting_to_terminal
 @click.version_option(package_name="fraudlang")
 def commands() -> None:
     """Find fraud by the way it is written. Start with `fraudlang demo`."""
+
+
+refuse_repeats(commands)
 
 
 def main() -> None:
