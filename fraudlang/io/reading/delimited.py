@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.formulas import unguard_formula
 from fraudlang.io.reading.header import filled_width
 from fraudlang.io.reading.records import (
     BATCH_BYTES,
@@ -116,9 +117,12 @@ class Body:
                 del taken[1:]
                 reader = new_reader()
             self._lines_done += len(taken)
+            filled = filled_width(cells)
+            if "'" in taken[0] or len(taken) > 1:
+                cells = list(map(unguard_formula, cells))
             taken.clear()
             # A lone "" is how one-column files write an empty text.
-            if filled_width(cells) or (cells == [""] and self._width == 1):
+            if filled or (cells == [""] and self._width == 1):
                 yield self._fit(cells, line_number)
 
     def _without_quoting(self, line: str, line_number: int) -> list[str]:
@@ -176,5 +180,19 @@ class Body:
         for column in table.columns:
             lengths = pa.compute.binary_length(pa.compute.utf8_trim_whitespace(column))
             if pa.compute.min(lengths).as_py():
-                return table.to_batches()
+                return [
+                    _unguarded(batch) if b"'" in data else batch for batch in table.to_batches()
+                ]
         return None
+
+
+def _unguarded(batch: pa.RecordBatch) -> pa.RecordBatch:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    columns = batch.columns
+    for position, column in enumerate(columns):
+        if (marked := pc.starts_with(column, "'")).true_count:
+            cells = pa.array(map(unguard_formula, column.filter(marked).to_pylist()), pa.string())
+            columns[position] = pc.replace_with_mask(column, marked, cells)
+    return pa.record_batch(columns, schema=batch.schema)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from fraudlang.io.formulas import unguard_formula
 from fraudlang.io.reading.columns import usual_roles
 from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_header, looks_like_names
 
@@ -66,7 +67,7 @@ def _try(separator: str, lines: Sequence[str]) -> _Trial | None:
         agreement=sum(fits) / len(fits) if fits else 0.0,
         width=len(header),
         below_title=any(map(filled_width, rows[:position])),
-        layout=Layout(separator, header, end, spaced),
+        layout=Layout(separator, list(map(unguard_formula, header)), end, spaced),
     )
 
 

@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeGuard
 
+from backports.zstd import ZstdError
+
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.header import distinct_names
@@ -212,7 +214,7 @@ def _explained_failures(name: str, encoding: str | None) -> Iterator[None]:
         ) from error
     except RecursionError as error:
         raise FraudlangError(f"{name} is nested too deeply to read. Flatten it.") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, ZstdError, zipfile.BadZipFile) as error:
         # Decompressors raise OSError too, but without the system's own explanation.
         cause = getattr(error, "strerror", None) or (
             f"it seems damaged or cut short ({error}). Copy or export it again"

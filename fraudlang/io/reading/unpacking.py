@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import shutil
@@ -12,6 +11,8 @@ import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
+
+from backports import zstd
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.pickles import is_pickle
@@ -47,9 +48,7 @@ def unpack(source: str | Path, name: str, stack: ExitStack) -> Unpacked:
         elif start.startswith(b"\xfd7zXZ\0"):
             opened = lzma.LZMAFile(stream)  # noqa: SIM115 (closed by the stack)
         elif start.startswith(b"\x28\xb5\x2f\xfd"):
-            from fraudlang.io.reading.zstandard import ZstandardFile
-
-            opened = io.BufferedReader(ZstandardFile(stream))
+            opened = zstd.ZstdFile(stream)
         elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if _WORKBOOK_PARTS & set(archive.namelist()):

@@ -2,11 +2,14 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
+
+STANDARD_OUTPUT = "standard output"
 
 
 def is_stream(path: Path) -> bool:
@@ -19,8 +22,11 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def replace_when_done(path: str | Path) -> Iterator[Path]:
-    """Give an empty file to write, which takes the place of `path` only if the block succeeds."""
+def replace_when_done(path: str | Path, *, private: bool = False) -> Iterator[Path]:
+    """Give an empty file to write, which takes the place of `path` only if the block succeeds.
+
+    A file that exists keeps its permissions. With `private`, a new one is for its owner alone.
+    """
     path = Path(path).expanduser()
     if is_stream(path):
         yield path
@@ -30,11 +36,14 @@ def replace_when_done(path: str | Path) -> Iterator[Path]:
     with explain_write_failures(path):
         if target.is_dir():
             raise FraudlangError(f"Cannot write {path}: it is a folder. Name a file in it.")
-        if target.exists() and not os.access(target, os.W_OK):
+        old = target.stat() if target.exists() else None
+        if old and not os.access(target, os.W_OK):
             raise FraudlangError(f"Cannot write {path}: it is read-only. Choose another name.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(exist_ok=False)
+        draft.touch(old.st_mode & 0o700 if old else 0o600 if private else 0o666, exist_ok=False)
     try:
+        if old:
+            _copy_permissions(old, draft)
         yield draft
         with explain_write_failures(path):
             draft.replace(target)
@@ -42,15 +51,43 @@ def replace_when_done(path: str | Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def _copy_permissions(old: os.stat_result, draft: Path) -> None:
+    mode = old.st_mode & 0o777
+    if hasattr(os, "chown"):  # not on Windows
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)  # Only root may, who would else lock the owner out.
+    if draft.stat().st_gid != old.st_gid:
+        mode &= 0o707 | (mode & 0o007) << 3  # Another group gets no more than everyone does.
+    with suppress(OSError):  # Some file systems have no modes.
+        draft.chmod(mode)
+
+
 @contextmanager
 def explain_write_failures(path: str | Path) -> Iterator[None]:
+    """Turn an OSError into a FraudlangError that names `path`; "-" is standard output."""
     try:
         yield
     except BrokenPipeError:
         raise  # A reader such as `head` has had enough, which needs no message.
     except OSError as error:
+        if str(path) in ("-", STANDARD_OUTPUT):
+            path = STANDARD_OUTPUT
+            _discard_unwritten_output()
         cause = error.strerror or error
         raise FraudlangError(f"Cannot write {path}: {cause}. Choose another place.") from error
+
+
+def _discard_unwritten_output() -> None:
+    """Empty the buffer of standard output, or Python would try it again on exit and complain."""
+    with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+        original = os.dup(descriptor := sys.stdout.fileno())
+        try:
+            os.dup2(nowhere.fileno(), descriptor)
+            sys.stdout.flush()
+        finally:
+            os.dup2(original, descriptor)
+            os.close(original)
 
 
 def refuse_overwriting(file: str | Path, output: str | Path | None) -> None:

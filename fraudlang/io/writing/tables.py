@@ -6,23 +6,23 @@ import io
 import lzma
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from backports import zstd
+
 from fraudlang.errors import FraudlangError
-from fraudlang.io.writing.atomic import explain_write_failures, is_stream, replace_when_done
+from fraudlang.io.writing.atomic import (
+    STANDARD_OUTPUT,
+    explain_write_failures,
+    is_stream,
+    replace_when_done,
+)
 from fraudlang.io.writing.terminal import terminal_rows
 from fraudlang.io.writing.text_formats import delimited_rows, json_array_rows, json_lines_rows
 from fraudlang.io.writing.values import WriteRow, WriteRowOrBatch, plain_value
-
-
-def _zstandard(stream: IO[bytes]) -> IO[bytes]:
-    import pyarrow as pa
-
-    return pa.CompressedOutputStream(stream, "zstd")
-
 
 _TEXT_FORMATS: dict[str, Callable[[IO[str], list[str]], AbstractContextManager[WriteRow]]] = {
     ".csv": partial(delimited_rows, separator=","),
@@ -36,7 +36,7 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
     ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),  # noqa: SIM115 (closed by the caller)
-    ".zst": _zstandard,
+    ".zst": lambda stream: zstd.ZstdFile(stream, "wb"),
 }
 
 
@@ -73,25 +73,36 @@ class Output:
 
 @contextmanager
 def open_output(
-    path: str | Path | None, columns: Mapping[str, type], *, as_json: bool = False
+    path: str | Path | None,
+    columns: Mapping[str, type],
+    *,
+    as_json: bool = False,
+    private: bool = False,
 ) -> Iterator[Output]:
     """Open a table for writing; None or "-" is standard output, as JSON on request.
 
     The columns' types are str, float, int, bool, or `object` for values of any type. A file
-    appears only when the block ends without an error.
+    appears only when the block ends without an error. With `private`, a new file is for its
+    owner alone.
     """
     to_stdout = path is None or str(path) in ("-", "/dev/stdout")
-    name = "standard output" if to_stdout else str(path)
-    with ExitStack() as stack:
+    name = STANDARD_OUTPUT if to_stdout else str(path)
+    stack = ExitStack()
+    try:
         with explain_write_failures(name):
             if to_stdout:
                 write_row = _open_stdout(columns, as_json, stack)
             else:
-                write_row = _open_file(Path(name), columns, stack)
+                write_row = _open_file(Path(name), columns, private, stack)
         yield Output(name, columns.values(), write_row)
-        # Only now, so that the caller's own OSErrors are not blamed on the output.
-        with explain_write_failures(name):
-            stack.close()
+    except BaseException:
+        # On a full disk closing fails too, which must not hide the first error.
+        with suppress(OSError, FraudlangError), explain_write_failures(name):
+            stack.__exit__(*sys.exc_info())
+        raise
+    # Only now, so that the caller's own OSErrors are not blamed on the output.
+    with explain_write_failures(name):
+        stack.close()
 
 
 def _open_stdout(columns: Mapping[str, type], as_json: bool, stack: ExitStack) -> WriteRow:
@@ -105,9 +116,12 @@ def _open_stdout(columns: Mapping[str, type], as_json: bool, stack: ExitStack) -
     )
 
 
-def _open_file(path: Path, columns: Mapping[str, type], stack: ExitStack) -> WriteRow:
+def _open_file(
+    path: Path, columns: Mapping[str, type], private: bool, stack: ExitStack
+) -> WriteRow:
     extension, compression = _format_of(path)
-    stream = stack.enter_context(stack.enter_context(replace_when_done(path)).open("wb"))
+    draft = stack.enter_context(replace_when_done(path, private=private))
+    stream = stack.enter_context(draft.open("wb"))
     if extension == ".parquet":
         from fraudlang.io.writing.parquet import parquet_rows
 

@@ -1,17 +1,14 @@
 """CSV, TSV, JSON and JSON Lines."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import reduce
 from typing import IO, Any
 
+from fraudlang.io.formulas import FORMULA_STARTS, guard_formula
 from fraudlang.io.reading.cells import JsonNumber, cell_text, json_text
 from fraudlang.io.writing.values import WriteRow, WriteRowOrBatch
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 @contextmanager
@@ -47,7 +44,8 @@ def _cells(column: Any, separator: str) -> Any:
     texts = column.cast(pa.string()).fill_null("")
     # Searching the bytes at once is far quicker than searching cell by cell.
     data = bytes(texts.buffers()[2] or b"")
-    found = [pc.starts_with(texts, mark) for mark in _FORMULA_STARTS if mark.encode() in data]
+    starts = (*FORMULA_STARTS, "'")
+    found = [pc.starts_with(texts, mark) for mark in starts if mark.encode() in data]
     found += [pc.match_substring(texts, m) for m in f'"\r\n{separator}' if m.encode() in data]
     special = reduce(pc.or_, found, pa.repeat(False, len(texts)))
     if not special.true_count:
@@ -58,19 +56,9 @@ def _cells(column: Any, separator: str) -> Any:
 
 def _cell(value: object, separator: str) -> str:
     # Not the csv module, which before Python 3.13 leaves a lone CR unquoted in files with LF ends.
-    text = _inert_text(value)
+    text = repr(value) if isinstance(value, float) else guard_formula(cell_text(value))
     if '"' in text or separator in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
-    return text
-
-
-def _inert_text(value: object) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    if isinstance(value, float):
-        return repr(value)
-    text = cell_text(value)
-    if text.startswith(_FORMULA_STARTS) and not _PLAIN_NUMBER.fullmatch(text):
-        return "'" + text
     return text
 
 

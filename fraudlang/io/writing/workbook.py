@@ -1,11 +1,13 @@
 """Excel workbooks, in which text is never a formula or a link."""
 
 import tempfile
+import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import IO
+from zipfile import ZipFile
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
@@ -51,16 +53,28 @@ def workbook_rows(stream: IO[bytes], names: Sequence[str]) -> Iterator[WriteRow]
                     sheet.write_string(line, column, _cell_string(value))
             line += 1
 
-        write(names)
         try:
+            write(names)
             yield write
-        except BaseException:
-            sheet.row_data_fh.close()  # Packing a workbook that is to be discarded takes long.
-            raise
-        try:
-            workbook.close()
-        except FileCreateError as error:
-            raise OSError(str(error)) from error
+            _pack(workbook)
+        finally:
+            for scratch_file in (sheet.row_data_fh, sheet.fh):  # still open after a failure
+                with suppress(OSError):
+                    scratch_file.close()
+
+
+def _pack(workbook: Workbook) -> None:
+    try:
+        workbook.close()
+    except FileCreateError as error:
+        cause = error.args[0]
+        # XlsxWriter leaves its archive open, which would complain when it is collected.
+        for frame, _ in traceback.walk_tb(cause.__traceback__):
+            for value in frame.f_locals.values():
+                if isinstance(value, ZipFile):
+                    with suppress(OSError, ValueError):
+                        value.close()
+        raise cause from None
 
 
 def _cell_string(value: object) -> str:

@@ -265,10 +265,11 @@ def test_formats_read_whole_have_a_limit(save, monkeypatch):
         (zipped("a", ["a.csv", "b.csv"]), "holds 2 files"),
         (zipped("a", ["xl/workbook.xml"]), "as a workbook"),
         (pa.compress(CSV.encode(), "zstd", True)[:-9], "cut short"),
+        (b"\x28\xb5\x2f\xfd and no more", "damaged"),
         ("id,text" + ",a" * 16_383, "over 16,384 columns"),
         (json.dumps([{n: 1} for n in range(16_385)]), "over 16,384 columns"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_unreadable_files_get_a_message(save, content, message):
     with pytest.raises(FraudlangError, match=message):

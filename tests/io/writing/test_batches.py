@@ -8,7 +8,7 @@ from fraudlang.io.writing.tables import open_output
 
 COLUMNS = {"text": str, "score": float, "flagged": bool, "count": int}
 SCHEMA = pa.schema(zip(COLUMNS, ("string", "float64", "bool", "int64"), strict=True))
-CELLS = (st.text('a1.é=+-@ ,"\t\r\n\0'), st.floats(), st.booleans(), st.integers(-(2**63), 2**62))
+CELLS = (st.text("a1.é=+-@ ,'\"\t\r\n\0"), st.floats(), st.booleans(), st.integers(-(2**63), 2**62))
 
 
 @pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet"])

@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -6,7 +7,7 @@ import numpy as np
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fraudlang.errors import FraudlangError
@@ -63,7 +64,7 @@ def test_a_failure_leaves_the_old_file(tmp_path, extension):
 def test_formulas_stay_text(tmp_path):
     texts = ["=1+1", "@x", "-2+3", "\tx", "-1.5", "{=A1}"]
     rows, columns = [[text] for text in texts], {"text": str}
-    written = read(write(tmp_path / "a.csv", rows, columns))
+    _, *written = csv.reader(write(tmp_path / "a.csv", rows, columns).read_text().splitlines())
     assert written == [["'=1+1"], ["'@x"], ["'-2+3"], ["'\tx"], ["-1.5"], ["{=A1}"]]
     assert read(write(tmp_path / "a.json", rows, columns)) == rows
     sheet = openpyxl.load_workbook(write(tmp_path / "a.xlsx", rows, columns)).active
@@ -121,8 +122,16 @@ def test_printable_keeps_offsets():
     assert printable("a\x1b\r\n\x9b\u202e\ud83dé") == "a\ufffd \n\ufffd\ufffd\ufffdé"
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.text(), st.sampled_from(["csv", "tsv", "jsonl"]))
-def test_any_text_reads_back(tmp_path_factory, text, extension):
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(st.text() | st.text("'=-+@\t\r\n\"1a,", max_size=5), min_size=1, max_size=5),
+    st.sampled_from(["csv", "tsv", "jsonl"]),
+)
+@example(["-Nx3k", "'-Nx3k", "''=", "'-5", "-5", "'", "'tis"], "csv")
+def test_any_text_reads_back(tmp_path_factory, texts, extension):
     path = tmp_path_factory.getbasetemp() / f"written.{extension}"
-    assert read(write(path, [("x" + text, 0.5, True)])) == [["x" + text, "0.5", "true"]]
+    rows = [[text, "x", text] for text in texts]
+    columns = dict.fromkeys(["id", "text", "-note"], str)
+    assert read(write(path, rows, columns)) == rows
+    with open_table(path) as table:
+        assert table.whole().to_pylist() == [dict(zip(columns, row, strict=True)) for row in rows]
