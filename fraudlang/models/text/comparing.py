@@ -1,42 +1,59 @@
-"""A new model beside an old one, on labelled events that neither was fitted to."""
+"""A new model beside an old one, and whether it is clearly worse."""
 
 from typing import Any
 
 import numpy as np
 
-from fraudlang.evaluation.calibration import weights_at_rate
-from fraudlang.evaluation.metrics import measure
+from fraudlang.arrays import Floats, Integers
+from fraudlang.evaluation.gate import Answers, loss_since, side_by_side, untested
 from fraudlang.language.near_duplicates import copies_among
 from fraudlang.language.preparing import parse_all
 from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.models.text.model import TextModel
-from fraudlang.models.text.validation import Tested
+from fraudlang.models.text.validation import Tested, Trainer, fit_and_validate
 
 
 def compare_with(
-    old: TextModel, tested: Tested | None, corpus: Corpus, recipe: Recipe
+    old: TextModel, tested: Tested | None, trainer: Trainer, corpus: Corpus, recipe: Recipe
 ) -> dict[str, Any]:
-    """The new model's scores are its held-out ones, so that it can still learn from every event."""
-    found: dict[str, Any] = {"model": old.version, "old": None, "new": None}
+    """Compare on the events that `old` never saw, and then on those that it was trained on.
+
+    Wrong labels make a model look good on themselves, and show only in the second test. The new
+    model's scores are its held-out ones, so that it can still learn from every event.
+    """
     if tested is None:
-        return found
-    unseen = np.flatnonzero(~copies_among(corpus.sketches, old.seen)[tested.rows])
-    parses = [corpus.parses[row] for row in tested.rows[unseen]]
+        worse = untested(old.validation, None, len(corpus.fraud))
+        return {"model": old.version, "old": None, "new": None, "worse": worse}
+    seen = copies_among(corpus.sketches, old.seen)
+    found = _on_unseen(old, tested.among(~seen), corpus, recipe)
+    if corpus.by_time and corpus.review and not found["worse"]:
+        # No period is scored by a model that has learned from the verdicts after it.
+        tested = fit_and_validate(trainer, corpus, recipe, by_time=False).tested
+    elif corpus.by_time and old.training["split"] != "time":
+        return found  # later periods are a harder test than the old model had
+    if tested and old.validation and not found["worse"]:
+        rows, scores, flagged, _ = tested.among(seen)
+        cases, new = corpus.cases.take(rows), Answers(scores, flagged)
+        found["worse"] = loss_since(old.validation, cases, new, recipe.seed)
+    return found
+
+
+def _on_unseen(old: TextModel, tested: Tested, corpus: Corpus, recipe: Recipe) -> dict[str, Any]:
+    scores = np.full(len(corpus.fraud), np.nan)
+    scores[tested.rows] = _old_scores(old, tested.rows, corpus, recipe)
+    rows, new_scores, new_flagged, _ = tested.among(~np.isnan(scores))
+    cases = corpus.cases.take(rows)._replace(weights=np.ones(len(rows)))
+    if len(rows) and not corpus.review:  # verdicts were never rebalanced
+        cases = cases.at_rate(recipe.base_rate)
+    before = Answers(scores[rows], scores[rows] > old.threshold)
+    return side_by_side(old.version, cases, before, Answers(new_scores, new_flagged), recipe.seed)
+
+
+def _old_scores(old: TextModel, rows: Integers, corpus: Corpus, recipe: Recipe) -> Floats:
+    parses = [corpus.parses[row] for row in rows]
     if old.parser != recipe.parser:
         texts = [parse.text for parse in parses]
         parses = [parse for parse in parse_all(texts, old.parser, old.encoder) if parse]
     elif old.encoder and old.encoder != recipe.encoder:
         parses = old.encoder.encode(parses)
-    old_scores = old.score_parses(parses, [corpus.fields[row] for row in tested.rows[unseen]])
-    scored = ~np.isnan(old_scores)
-    unseen, old_scores = unseen[scored], old_scores[scored]
-    fraud, groups = corpus.fraud[tested.rows[unseen]], corpus.groups[tested.rows[unseen]]
-    if not len(fraud):
-        return found
-    weights = weights_at_rate(fraud, recipe.base_rate) if 0 < fraud.mean() < 1 else None
-    for name, scores, flagged in (
-        ("old", old_scores, old_scores > old.threshold),
-        ("new", tested.scores[unseen], tested.flagged[unseen]),
-    ):
-        found[name] = measure(fraud, scores, flagged, weights=weights, groups=groups)
-    return found
+    return old.score_parses(parses, [corpus.fields[row] for row in rows])

@@ -10,8 +10,10 @@ import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.gate import Cases
 from fraudlang.evaluation.goals import Goal, check_base_rate
 from fraudlang.evaluation.splits import join_groups
+from fraudlang.evaluation.verdict_bias import FairSample, Review, fair_sample
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.language.dependencies import Dependencies, dependency_batches
 from fraudlang.language.near_duplicates import Sketches, boilerplate_groups, copy_groups, sketch
@@ -64,6 +66,20 @@ class Corpus:
     own_groups: Integers | None = None  # negative where missing
     times: Floats | None = None
     unlabelled: "Corpus | None" = None  # whose `fraud` means nothing
+    review: Review | None = None  # where some labels are reviewers' verdicts
+
+    @cached_property
+    def fair(self) -> FairSample:
+        return fair_sample(self.fraud, self.review)
+
+    @property
+    def cases(self) -> Cases:
+        """The events as a fair sample, to calibrate and test on."""
+        return Cases(self.fraud, self.fair.weights, self.groups)
+
+    @property
+    def by_time(self) -> bool:
+        return self.times is not None and not self.fair.skewed
 
     @cached_property
     def batches(self) -> list[Dependencies]:

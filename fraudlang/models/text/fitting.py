@@ -9,6 +9,7 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
+from fraudlang.evaluation.verdict_bias import NOT_BY_TIME
 from fraudlang.models.text.checks import find_problems
 from fraudlang.models.text.comparing import compare_with
 from fraudlang.models.text.corpus import Corpus, Recipe
@@ -34,15 +35,18 @@ def check_classes(labels: Sequence[bool | None]) -> None:
 
 
 def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> TextModel:
+    """Fit, calibrate and test a model. With `old`, its `training` has a "comparison" too."""
     check_goal(recipe.method, recipe.goal, recipe.base_rate)
     if recipe.method == "vote" and corpus.formats:
         raise FraudlangError("--feature needs --method pooled.")
     if recipe.method == "vote" and not recipe.goal.given():
         recipe = replace(recipe, goal=Goal(threshold=PUBLISHED_THRESHOLD))
     advance("Counting features")
-    problems = find_problems(corpus)
+    problems = find_problems(corpus) + corpus.fair.problems
+    if corpus.times is not None and not corpus.by_time:
+        problems.append(NOT_BY_TIME)
     trainer = (VoteTrainer if recipe.method == "vote" else PooledTrainer)(corpus, recipe)
-    method, decision, tested = fit_and_validate(trainer, corpus, recipe)
+    method, decision, tested = fit_and_validate(trainer, corpus, recipe, by_time=corpus.by_time)
     figures = tested.figures if tested else None
     training = {
         "parser": recipe.parser.version,
@@ -54,10 +58,11 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "unlabelled": len(corpus.unlabelled.parses) if corpus.unlabelled else 0,
         "near_duplicates": int((np.bincount(corpus.copies)[corpus.copies] > 1).sum()),
         "groups": int(corpus.groups.max() + 1),
-        "split": "grouped" if corpus.times is None else "time",
+        "split": "time" if corpus.by_time else "grouped",
         "decision": decision.describe(),
         "problems": problems,
-        "comparison": compare_with(old, tested, corpus, recipe) if old else None,
+        "comparison": compare_with(old, tested, trainer, corpus, recipe) if old else None,
+        "options": {"vectors": str(Path(recipe.vectors).resolve()) if recipe.vectors else None},
         "seed": recipe.seed,
         "vocabulary": vocabulary_of(corpus),
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from fraudlang.arrays import Floats, Integers
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.verdict_bias import Review
 from fraudlang.io.reading.events import Columns
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
 from fraudlang.language.parsing.parse import Parse
@@ -25,8 +26,9 @@ class Annotations:
         fields: Sequence[Fields],
         columns: Columns,
         formats: Sequence[ColumnFormat] = (),
+        review: Review | None = None,
     ) -> None:
-        self._labels = labels
+        self._labels, self._review = labels, review
         self._fields = [{k: v for k, v in own.items() if k != columns.label} for own in fields]
         self._labelled = np.array([label is not None for label in labels])
         self._formats = formats or [self._format(name) for name in columns.features]
@@ -45,6 +47,7 @@ class Annotations:
                 self._formats,
                 None if self._groups is None else self._groups[list(rows)],
                 None if self._times is None else self._times[list(rows)],
+                review=self._review and self._review.take(np.array(list(rows), int)),
             )
 
         if left_out := list(compress(parses, self._labelled)).count(None):

@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.calibration import weights_at_rate
-from fraudlang.evaluation.metrics import Figures, measure
+from fraudlang.evaluation.metrics import Figures
 from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.language.dependencies import Dependencies, dependency_batches
@@ -43,6 +42,11 @@ class Tested(NamedTuple):
     flagged: Booleans
     figures: Figures
 
+    def among(self, chosen: Booleans) -> "Tested":
+        """Keep the rows that are `chosen` of the whole corpus. The figures stay those of all."""
+        kept = chosen[self.rows]
+        return Tested(self.rows[kept], self.scores[kept], self.flagged[kept], self.figures)
+
 
 class Validated(NamedTuple):
     method: Any
@@ -55,8 +59,10 @@ class _Fold(NamedTuple):
     held_out: list[Any]  # for each batch of the test rows
 
 
-def fit_and_validate(trainer: Trainer, corpus: Corpus, recipe: Recipe) -> Validated:
-    if corpus.times is None:
+def fit_and_validate(
+    trainer: Trainer, corpus: Corpus, recipe: Recipe, *, by_time: bool
+) -> Validated:
+    if corpus.times is None or not by_time:
         splits = grouped_folds(corpus.fraud, corpus.groups, _FOLDS, recipe.seed)
     else:
         splits = forward_folds(corpus.fraud, corpus.times, corpus.groups, _FOLDS + 1, _FIRST_PERIOD)
@@ -97,9 +103,12 @@ class _SecondStage:
         folds = folds if self._enough(folds) else []
         rows, held_out = _rows(folds), [batch for fold in folds for batch in fold.held_out]
         finished = self.trainer.finish(self.fitted, held_out, rows)
-        fraud = self.corpus.fraud[rows] if folds else self.corpus.fraud
-        bands = HeldOut.of(fraud, self._scores(finished, folds)) if folds else None
-        return finished, Decision(bands, fraud.mean(), self.recipe.goal, self.recipe.base_rate)
+        fraud, weights, _ = self.corpus.cases.take(rows) if folds else self.corpus.cases
+        bands, fair = None, weights > 0
+        if folds:
+            bands = HeldOut.of(fraud[fair], self._scores(finished, folds)[fair], weights[fair])
+        share = float(np.average(fraud, weights=weights))
+        return finished, Decision(bands, share, self.recipe.goal, self.recipe.base_rate)
 
     def test(self, folds: list[_Fold]) -> Tested | None:
         """Each fold is judged by a second stage that was learned from its training rows alone."""
@@ -118,23 +127,17 @@ class _SecondStage:
             tested.append(fold)
         if not self._enough(tested):
             return None
-        rows = _rows(tested)
-        fraud, results = self.corpus.fraud[rows], (np.concatenate(scores), np.concatenate(flagged))
-        figures = measure(
-            fraud,
-            *results,
-            weights=weights_at_rate(fraud, self.recipe.base_rate),
-            groups=self.corpus.groups[rows],
-            seed=self.recipe.seed,
-        )
-        return Tested(rows, *results, figures)
+        rows, results = _rows(tested), (np.concatenate(scores), np.concatenate(flagged))
+        cases = self.corpus.cases.take(rows).at_rate(self.recipe.base_rate)
+        return Tested(rows, *results, cases.measure(*results, self.recipe.seed))
 
     def _scores(self, finished: Any, folds: list[_Fold]) -> Floats:
         batches = [batch for fold in folds for batch in fold.held_out]
         return np.concatenate([self.trainer.scores(finished, batch) for batch in batches])
 
     def _enough(self, folds: list[_Fold]) -> bool:
-        fraud = self.corpus.fraud[_rows(folds)]
+        fraud, weights, _ = self.corpus.cases.take(_rows(folds))
+        fraud = fraud[weights > 0]
         return min(fraud.sum(), (~fraud).sum()) >= _LEAST_OF_EACH
 
 

@@ -30,6 +30,10 @@ class Vote:
     weights: Floats
     bias: float
 
+    def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
+        """The same model, since votes read no feature columns."""
+        return self
+
     def weigh(
         self, dependencies: Dependencies, fields: Sequence[Fields] = (), shift: float = 0
     ) -> list[Evidence]:

@@ -45,6 +45,7 @@ _FIRMNESS = 5  # of the prior that the calibration's slope is 1
 _PARTS_OF_MEMBERS = np.array([[1, 0], [0, 1], [0, 1]])
 _LEGITIMATE_ROWS, MOST_OF_A_CLASS = 50_000, 200_000
 _LEAST_HELD_OUT = 5
+_UNTESTED = "There were too few rows to hold any out, so the scores are not calibrated."
 BY_TIME = "Validated on the later rows, each period scored by a model of earlier ones."
 
 
@@ -56,37 +57,61 @@ class Fitted(NamedTuple):
     scores: Floats  # theirs
 
 
-def fit(examples: Examples, features: Sequence[Feature], seed: int) -> Fitted:
+def fit(
+    examples: Examples, features: Sequence[Feature], seed: int, fair: Floats | None = None
+) -> Fitted:
+    """Fit the members to all examples, and blend and calibrate them on held-out ones.
+
+    `fair` holds weights under which the examples are a fair sample, where they are not one already.
+    """
     folds, method = validation_folds(examples, 2 if len(examples.fraud) > 50_000 else 4, seed)
+    everything = Split(np.arange(len(examples.fraud)), np.arange(0))
+    (scorer, _), *results = _fit_splits(examples, features, [everything, *folds], seed)
+    weights = examples.weights if fair is None else examples.weights * fair
+    share = float(np.average(examples.fraud, weights=weights))
+    tested = np.concatenate([everything.test, *(split.test for split in folds)])
+    counted = weights[tested] > 0
+    fraud, weights = examples.fraud[tested][counted], weights[tested][counted]
+    if fraud.all() or not fraud.any():
+        return Fitted(scorer, Decision(None, share), _UNTESTED, everything.test, np.zeros(0))
+    margins = np.concatenate([margins + fitted.intercept for fitted, margins in results])
+    blend = _best_blend(margins[counted], fraud, weights)
+    calibration = calibrate(margins[counted] @ blend, fraud, weights)
+    scores, slope = probability(calibration.apply(margins @ blend)), calibration.slopes[0]
+    intercept = float(calibration.intercept + slope * scorer.intercept)
+    scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend * slope, intercept)
+    decision = Decision(HeldOut.of(fraud, scores[counted], weights), share)
+    return Fitted(scorer, decision, method, tested, scores)
+
+
+def held_out_margins(
+    examples: Examples, features: Sequence[Feature], folds: list[Split], seed: int
+) -> Floats:
+    """The uncalibrated log-odds of each fold's test rows, end to end."""
+    results = _fit_splits(examples, features, folds, seed)
+    return np.concatenate([margins @ _BLENDS[0] + fitted.intercept for fitted, margins in results])
+
+
+def _fit_splits(
+    examples: Examples, features: Sequence[Feature], splits: list[Split], seed: int
+) -> list[tuple[Scorer, Floats]]:
+    """The members fitted to each split, and their margins on its test rows."""
     counts = [len(feature.words) * (feature.op == "category") for feature in features]
+    folds = sum(len(split.test) > 0 for split in splits)
 
     def work(split: Split) -> tuple[Scorer, Floats]:
         # The folds share one budget of rows, and so together take as long as the model itself.
-        share = 1 / len(folds) if len(split.test) else 1
+        share = 1 / folds if len(split.test) else 1
         scorer = _fit_members(examples, split.train, share, counts, seed)
         return scorer, scorer.part_margins(examples.values[split.test]) @ _PARTS_OF_MEMBERS
 
     results = []
-    everything = Split(np.arange(len(examples.fraud)), np.arange(0))
     import_module("lightgbm")  # with scikit-learn, so that the limit below reaches their threads
     with threadpool_limits(1):
-        for result in on_all_cores(work, [everything, *folds]):
+        for result in on_all_cores(work, splits):
             results.append(result)
-            advance("Training", len(results) / (len(folds) + 1))
-    scorer, share = results[0][0], float(np.average(examples.fraud, weights=examples.weights))
-    if not folds:
-        return Fitted(scorer, Decision(None, share), method, everything.test, np.zeros(0))
-    tested = np.concatenate([split.test for split in folds])
-    margins = np.concatenate([margins + fitted.intercept for fitted, margins in results[1:]])
-    fraud, weights = examples.fraud[tested], examples.weights[tested]
-    blend = _best_blend(margins, fraud, weights)
-    calibration = calibrate(margins @ blend, fraud, weights)
-    scores, slope = probability(calibration.apply(margins @ blend)), calibration.slopes[0]
-    intercept = float(calibration.intercept + slope * scorer.intercept)
-    scorer = scorer.reweighted(_PARTS_OF_MEMBERS @ blend * slope, intercept)
-    return Fitted(
-        scorer, Decision(HeldOut.of(fraud, scores, weights), share), method, tested, scores
-    )
+            advance("Training", len(results) / len(splits))
+    return results
 
 
 def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Split], str]:
@@ -100,15 +125,13 @@ def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Sp
         tested = [examples.fraud[split.test] for split in folds]
         return folds if folds and enough(np.concatenate(tested), _LEAST_HELD_OUT) else []
 
-    fraud, times, groups = examples.fraud, examples.times, examples.groups
-    if times is not None:
-        if folds := usable(forward_folds(fraud, times, None, count)):
-            return folds, BY_TIME
-        looks = examples.values.astype(float).sum(axis=1) + times
-        groups = np.unique(looks, return_inverse=True)[1]
+    fraud, times = examples.fraud, examples.times
+    if times is not None and (folds := usable(forward_folds(fraud, times, None, count))):
+        return folds, BY_TIME
+    groups = examples.groups if times is None else examples.duplicates()
     if folds := usable(grouped_folds(fraud, groups, count + 1, seed)):
         return folds, by_groups(len(folds), timed=times is not None)
-    return [], "There were too few rows to hold any out, so the scores are not calibrated."
+    return [], _UNTESTED
 
 
 def by_groups(folds: int, *, timed: bool) -> str:

@@ -34,6 +34,14 @@ class Examples(NamedTuple):
     def take(self, places: Integers | Booleans) -> "Examples":
         return Examples._make(None if column is None else column[places] for column in self)
 
+    def duplicates(self) -> Integers:
+        """A key that duplicate rows share, with or without a time."""
+        if self.groups is not None:
+            return self.groups
+        assert self.times is not None
+        looks = self.values.astype(float).sum(axis=1) + self.times
+        return np.unique(looks, return_inverse=True, equal_nan=False)[1]
+
 
 class Prepared(NamedTuple):
     design: Design
@@ -54,6 +62,10 @@ class Labelled:
         advance("Reading")
         with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
             table = opened.whole()
+        return cls.of(table, choices)
+
+    @classmethod
+    def of(cls, table: pa.Table, choices: Choices) -> Self:
         marking = Marking.infer(table, choices)
         return cls(table, choices, marking, marking.read(table, must_match=True))
 

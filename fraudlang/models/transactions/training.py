@@ -60,15 +60,27 @@ class Learned(NamedTuple):
         return TransactionModel(design, self.scorer, self.decision, self.validation, training, past)
 
 
+Conclude = Callable[[Fitted, Examples], Learned]
+
+
 def train_here(
-    file: str | Path, choices: Choices, conclude: Callable[[Fitted, Examples], Learned], seed: int
+    file: str | Path, choices: Choices, conclude: Conclude, seed: int
 ) -> TransactionModel:
-    data = Labelled.read(file, choices)
+    return train_on(Labelled.read(file, choices), conclude, seed)
+
+
+def train_on(data: Labelled, conclude: Conclude, seed: int) -> TransactionModel:
+    """Train on every usable row of a table that has been read."""
     rows = data.usable()
     design, left_out, values, ledger = data.prepare(rows)
     examples = data.examples(values, rows)
     del data, values  # the cells are most of the memory
     learned = conclude(fit(examples, design.features, seed), examples)
-    if ledger is not None:
-        ledger = ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)
-    return learned.model(design, left_out, class_counts(examples.fraud), seed, ledger)
+    return learned.model(
+        design, left_out, class_counts(examples.fraud), seed, recent(ledger, design)
+    )
+
+
+def recent(ledger: Ledger | None, design: Design) -> Ledger | None:
+    """The last rows of a ledger, which are the history of the first ones to be scored."""
+    return ledger and ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)

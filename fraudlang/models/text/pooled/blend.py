@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.arrays import Floats
 from fraudlang.evaluation.calibration import fit_calibration, log_odds
+from fraudlang.evaluation.gate import Cases
 from fraudlang.models.text.aggregation import Evidence, add_up
 from fraudlang.models.text.pooled.parts import Parts, Weighed
 from fraudlang.models.text.pooled.passages import worst_passages
@@ -54,23 +55,27 @@ def expected_blend(parts: Parts) -> Blend:
     return Blend(slopes / slopes[:-1].sum(), np.zeros((len(parts.text), 2)), 0)
 
 
-def fit_blend(held_out: Sequence[Weighed], fraud: Booleans, group_sizes: Integers) -> Blend:
+def fit_blend(held_out: Sequence[Weighed], cases: Cases) -> Blend:
     """A group counts as one event, or the luck of one large campaign would set every score."""
-    margins, unit_margins, mean_weights = map(np.vstack, zip(*map(_margins, held_out), strict=True))
-    weights = 1 / group_sizes
+    fraud, shares, groups = cases.take(fair := cases.weights > 0)
+    margins, unit_margins, mean_weights = (
+        np.vstack(batches)[fair] for batches in zip(*map(_margins, held_out), strict=True)
+    )
+    weights, rate = shares / np.bincount(groups)[groups], float(np.average(fraud, weights=shares))
     # The average legitimate word must not count against an event, or length would be evidence.
     # Nor may neutral words count for it, or an event could be flagged with nothing against it.
     legitimate, fraudulent = (np.average(mean_weights[s], 0, weights[s]) for s in (~fraud, fraud))
     drifts = np.maximum(np.minimum(0, (legitimate + fraudulent) / 2), legitimate)
     margins[:, :-1] -= unit_margins @ drifts.T
     # Each class keeps its share, so that scores come true over events and not groups.
-    weights /= np.where(fraud, weights[fraud].mean(), weights[~fraud].mean())
+    weights /= np.where(fraud, *(weights[s].mean() / shares[s].mean() for s in (fraud, ~fraud)))
+    weights /= shares.mean()
     per_case = (weights**2).mean()  # rows for each independent case
     expected = expected_blend(held_out[0].parts).slopes
     (overall,), intercept = fit_calibration(margins @ expected, fraud, weights, firmness=per_case)
     if overall < _LEAST_SLOPE:
         centre = _LEAST_SLOPE * np.average(margins @ expected, weights=weights)
-        return Blend(_LEAST_SLOPE * expected, drifts, float(log_odds(fraud.mean()) - centre))
+        return Blend(_LEAST_SLOPE * expected, drifts, float(log_odds(rate) - centre))
     firmness = per_case * _FIRMNESS / overall**2
     slopes, intercept = fit_calibration(
         margins, fraud, weights, expected=overall * expected, firmness=firmness

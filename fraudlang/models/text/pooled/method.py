@@ -1,7 +1,7 @@
 """A fitted `pooled` model, and how one is fitted and tested fold by fold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from fraudlang.language.dependencies import Dependencies
 from fraudlang.models.text.aggregation import Evidence
 from fraudlang.models.text.corpus import Corpus, Fields, Recipe
 from fraudlang.models.text.pooled.blend import Blend, expected_blend, fit_blend
+from fraudlang.models.text.pooled.columns import ColumnsPart
 from fraudlang.models.text.pooled.parts import PartFitter, Parts, Weighed
 
 
@@ -27,6 +28,12 @@ class Pooled:
     @property
     def formats(self) -> list[ColumnFormat]:
         return [column.format for column in self.parts.columns.columns]
+
+    def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
+        """The same weights, reading the feature columns in these formats, ordered as `formats`."""
+        pairs = zip(self.parts.columns.columns, formats, strict=True)
+        columns = ColumnsPart([replace(column, format=form) for column, form in pairs])
+        return replace(self, parts=replace(self.parts, columns=columns))
 
     def weigh(
         self, dependencies: Dependencies, fields: Sequence[Fields], shift: float
@@ -60,9 +67,7 @@ class PooledTrainer:
     def finish(self, fitted: Parts, held_out: Sequence[Weighed], rows: Integers) -> Pooled:
         if not held_out:
             return Pooled(fitted, expected_blend(fitted))
-        groups = self._corpus.groups[rows]
-        blend = fit_blend(held_out, self._corpus.fraud[rows], np.bincount(groups)[groups])
-        return Pooled(fitted, blend)
+        return Pooled(fitted, fit_blend(held_out, self._corpus.cases.take(rows)))
 
     def scores(self, finished: Pooled, held_out: Weighed) -> Floats:
         return np.array([found.score for found in finished.blend.evidence(held_out)])
