@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.measuring import FRAUDLANG, print_table, read_rows, run
 from benchmarks.writer_peers import cosine_delta, svm
-from fraudlang.io.reading.events import Event
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking.ratios import COPIED, LINKED
 from fraudlang.linking.writers import Attribution, KnownWriters
-from fraudlang.steps.parsed_batch import ParsedBatch, event_batches
+from fraudlang.records import Event
+from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
 from fraudlang.store.connection import open_store
 from fraudlang.store.parses import save_parses
 

@@ -17,6 +17,7 @@ from fraudlang.cli import (
     threshold,
     train,
     transactions,
+    versions,
 )
 from fraudlang.cli.repeats import refuse_repeats
 from fraudlang.cli.terminal import reporting_to_terminal
@@ -26,7 +27,14 @@ from fraudlang.cli.terminal import reporting_to_terminal
     commands=[
         *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
-        *(label.label, enron.enron, transactions.transactions, db.db),
+        *(
+            label.label,
+            versions.versions,
+            versions.rollback,
+            enron.enron,
+            transactions.transactions,
+            db.db,
+        ),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -65,14 +65,19 @@ def status() -> None:
 
 @db.command()
 @click.argument("name", required=False, metavar="[SOURCE]")
-@click.option("--source", metavar="NAME", help="The source to forget, or the one that --id is in.")
-@click.option("--id", metavar="ID", help="Forget only the event with this id.")
-def forget(name: str | None, source: str | None, id: str | None) -> None:
-    """Delete a source or an event, with its parses and scores."""
-    if name is not None and source is not None:
-        raise click.UsageError("Name the source once. An event goes after --id.")
+@click.option(
+    "--source",
+    multiple=True,
+    metavar="NAME",
+    help="A source to forget, or one that --id is in. May be repeated.",
+)
+@click.option("--id", multiple=True, metavar="ID", help="Only this record. May be repeated.")
+def forget(name: str | None, source: tuple[str, ...], id: tuple[str, ...]) -> None:
+    """Delete sources or records, with their parses, scores and verdicts."""
+    if name is not None and source:
+        raise click.UsageError("Name the source once. A record goes after --id.")
     count = fraudlang.forget(source if name is None else name, id)
-    log.info(f"Forgot {count:,} event{'s' * (count != 1)}. Models trained on them are unchanged.")
+    log.info(f"Forgot {count:,} record{'s' * (count != 1)}. Models trained on them are unchanged.")
 
 
 @db.command()
@@ -92,9 +97,9 @@ def restore(file: str) -> None:
 
 
 def _own_url() -> str | None:
-    from fraudlang.store.connection import own_server_url, shown_url
+    from fraudlang.store.connection import Store
 
-    return shown_url(own) if (own := own_server_url()) else None
+    return None if (store := Store()).server else store.url
 
 
 def _embedded_server() -> "EmbeddedServer":
@@ -111,7 +116,7 @@ def _embedded_server() -> "EmbeddedServer":
 def _print_contents() -> None:
     (counts,) = fraudlang.sql(
         "select (select count(*) from sources) as sources, (select count(*) from events) as events,"
-        ' (select count(*) from scored_rows) as "table scores",'
+        ' (select count(*) from scores where not is_text) as "table scores",'
         " (select count(*) from models) as models"
     )
     click.echo("Stored: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))

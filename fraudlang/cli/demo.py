@@ -16,7 +16,7 @@ def demo() -> None:
     from rich.text import Text
 
     from fraudlang.cli.evidence import sentence_table
-    from fraudlang.postgres import EmbeddedServer, default_home
+    from fraudlang.postgres import default_home
 
     console = Console(highlight=False)
     console.print(
@@ -24,13 +24,12 @@ def demo() -> None:
         "fraudlang works, and nothing about its accuracy. They go into a database of their own.\n"
     )
     folder = default_home() / "demo-model"
-    with EmbeddedServer(default_home()).running():
-        model = fraudlang.train(_LISTINGS / "past_listings.jsonl", folder, source="past", demo=True)
-        fraudlang.score(_LISTINGS / "new_listings.jsonl", model, source="new", demo=True)
-        flagged = fraudlang.sql(
+    with fraudlang.Workspace(demo=True) as workspace:
+        model = workspace.train(_LISTINGS / "past_listings.jsonl", folder, source="past")
+        workspace.score(_LISTINGS / "new_listings.jsonl", model, source="new")
+        flagged = workspace.sql(
             "select event_id, score, description, fields ->> 'title' as title from latest_scores "
             "where flagged order by score desc",
-            demo=True,
         )
     console.print(f"\n[bold]{len(flagged)} new listings are flagged. The first of them:[/]")
     for event in flagged[:_SHOWN]:

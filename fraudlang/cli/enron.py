@@ -63,7 +63,7 @@ def train(as_json: bool, **given: Any) -> None:
     FILE is the course's pickle, which is read without running any code, or the same table in any
     other format. By default a miss counts as four false alarms.
     """
-    table_commands.run_training(fraudlang.enron.train, as_json, given)
+    table_commands.run_training(fraudlang.enron.train, as_json, options.without_unset(given))
 
 
 @enron.command()

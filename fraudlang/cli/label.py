@@ -11,8 +11,10 @@ from fraudlang.cli import options
 @click.option("--source", metavar="NAME", help="The source of the ids, if FILE does not say.")
 @options.id
 @options.labels
+@click.option("--reviewer", metavar="NAME", help="Who gave the verdicts, where FILE does not say.")
+@click.option("--withdraw", is_flag=True, help="Withdraw the verdicts on these ids.")
 @options.file_format
 @options.demo
 def label(**given: Any) -> None:
-    """Store verdicts on stored events, such as the file that the report saves."""
+    """Store verdicts on stored records, such as the file that the report saves."""
     fraudlang.label(**given)

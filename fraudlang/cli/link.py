@@ -38,4 +38,4 @@ def link(**given: Any) -> None:
     enough. Without, ties rows to each other and to stored events by copied wording, contact
     details and links. A link is a lead, and no proof of identity.
     """
-    fraudlang.link(**given)
+    fraudlang.link(**options.without_unset(given))

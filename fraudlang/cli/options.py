@@ -17,11 +17,19 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def without_unset(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave the defaults to the Python API."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def assignments(given: tuple[str, ...]) -> dict[str, str]:
     """The values of `--set`, by name."""
     if not all("=" in assignment for assignment in given):
         raise click.BadParameter("write it as NAME=VALUE.", param_hint="--set")
-    return dict(assignment.split("=", 1) for assignment in given)
+    values = dict(assignment.split("=", 1) for assignment in given)
+    if len(values) < len(set(given)):
+        raise click.BadParameter("one name has two values.", param_hint="--set")
+    return values
 
 
 model = click.option("--model", required=True, metavar="DIR", help="The model's folder.")
@@ -77,12 +85,20 @@ goal = together(
         help="The true share of fraud, if the training rows were rebalanced.",
     ),
 )
+account = click.option("--account", metavar="COL", help="The account that each record is from.")
+retraining = together(
+    click.option("--from-store", is_flag=True, help="Retrain on the stored verdicts, not on FILE."),
+    click.option(
+        "--source",
+        multiple=True,
+        metavar="NAME",
+        help="The name to store FILE under, or a source for --from-store, which may be repeated.",
+    ),
+)
 group = click.option(
     "--group", metavar="COL", help="Events that share this value, such as an account, are kin."
 )
-seed = click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="Default: 0."
-)
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Default: 0.")
 engine = together(
     click.option(
         "--engine",
@@ -97,9 +113,7 @@ no_store = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 parser = together(
-    click.option(
-        "--parser", type=click.Choice(["builtin", "stanza"]), default="builtin", show_default=True
-    ),
-    click.option("--language", default="en", metavar="LANG", help="For stanza. Default: en."),
+    click.option("--parser", type=click.Choice(["builtin", "stanza"]), help="Default: builtin."),
+    click.option("--language", metavar="LANG", help="For stanza. Default: en."),
     click.option("--stanza-models", metavar="DIR", help="A folder of stanza's models."),
 )

@@ -17,4 +17,4 @@ def parse(**given: Any) -> None:
 
     On Spark they are stored, so that training and scoring find them.
     """
-    fraudlang.parse(**given)
+    fraudlang.parse(**options.without_unset(given))

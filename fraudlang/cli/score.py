@@ -12,6 +12,8 @@ from fraudlang.cli import options
 @options.source
 @options.no_store
 @options.events_or_query
+@options.account
+@click.option("--time", metavar="COL", help="When each event happened.")
 @options.engine
 def score(**given: Any) -> None:
     """Score new events, and store them for SQL.

@@ -19,4 +19,4 @@ def threshold(**given: Any) -> None:
             f"On the held-out rows that it was set by: precision {precision}, recall "
             f"{expected['recall']:.3f}, and {expected['review_share']:.2%} to review."
         )
-    click.echo(f"Its version is {model.version}. A change applies to what you score next.")
+    click.echo(f"Its version is {model.version}.")

@@ -9,7 +9,7 @@ from fraudlang.cli import options
 @click.command()
 @options.model
 @options.events_or_query
-@click.option("--from-store", is_flag=True, help="Learn from the stored verdicts instead of FILE.")
+@options.retraining
 @click.option(
     "--against", metavar="DIR", help="A model to compare with. Default: the one replaced."
 )
@@ -18,13 +18,12 @@ from fraudlang.cli import options
     "--feature", multiple=True, metavar="COL", help="A column to learn from too. May be repeated."
 )
 @options.group
+@options.account
 @click.option("--time", metavar="COL", help="Test on later events than those trained on.")
 @click.option(
     "--method",
     type=click.Choice(["pooled", "vote"]),
-    default="pooled",
-    show_default=True,
-    help="vote is the published method.",
+    help="Default: pooled. vote is the published method.",
 )
 @options.parser
 @click.option("--vectors", metavar="FILE", help="Your own word vectors, instead of training them.")
@@ -34,7 +33,6 @@ from fraudlang.cli import options
 @click.option("--without", multiple=True, metavar="BLOCK", help="A block to leave out.")
 @options.goal
 @options.seed
-@options.source
 def train(**given: Any) -> None:
     """Train a text model on labelled events.
 

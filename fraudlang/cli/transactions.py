@@ -12,7 +12,8 @@ def _column(name: str, help: str, *, multiple: bool = False) -> options.Decorato
 
 
 _columns = options.together(
-    table_commands.table,
+    options.id,
+    options.file_format,
     options.labels,
     _column("time", "When each row happened. Splits go by it."),
     click.option(
@@ -24,7 +25,6 @@ _columns = options.together(
     click.option(
         "--label-delay",
         type=float,
-        default=7,
         metavar="DAYS",
         help="How long a verdict takes to arrive. Default: 7.",
     ),
@@ -52,6 +52,7 @@ def transactions() -> None:
 
 
 @transactions.command()
+@click.argument("file")
 @_columns
 @click.option("--test-share", type=float, default=0.2, metavar="S", help="Default: 0.2.")
 @click.option("--test-from", metavar="TIME", help="Test on the rows from this time on.")
@@ -94,7 +95,7 @@ def compare(as_json: bool, **given: Any) -> None:
     """Test the default model and the usual learners on the latest rows."""
     from fraudlang.cli.comparison import comparison_lines, profile_lines
 
-    found = fraudlang.transactions.compare(**given)
+    found = fraudlang.transactions.compare(**options.without_unset(given))
     if as_json:
         table_commands.print_json(found)
         return
@@ -107,7 +108,10 @@ def compare(as_json: bool, **given: Any) -> None:
 
 
 @transactions.command()
+@click.argument("file", required=False)
 @options.model
+@options.retraining
+@options.no_store
 @_columns
 @options.goal
 @click.option(
@@ -140,6 +144,7 @@ def train(as_json: bool, **given: Any) -> None:
     metavar="FILE",
     help="Earlier rows or their late verdicts, to remember but not score. May be repeated.",
 )
+@options.account
 @options.engine
 def score(**given: Any) -> None:
     """Score transactions, with reasons, and store them for SQL.

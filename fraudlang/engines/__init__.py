@@ -3,9 +3,10 @@
 from importlib.util import find_spec
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.tables import Records, is_path
 
 
-def wants_spark(engine: str, master: str | None) -> bool:
+def wants_spark(engine: str, master: str | None, records: Records) -> bool:
     if engine not in ("local", "spark"):
         raise FraudlangError(f"--engine takes local or spark, not {engine!r}.")
     if engine == "local" and master is not None:
@@ -15,4 +16,6 @@ def wants_spark(engine: str, master: str | None) -> bool:
             "--engine spark needs PySpark and pandas. In fraudlang's folder, run: "
             "pip install '.[spark]'"
         )
+    if engine == "spark" and not is_path(records):
+        raise FraudlangError("--engine spark reads files. Save the records as Parquet first.")
     return engine == "spark"

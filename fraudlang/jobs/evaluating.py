@@ -1,6 +1,7 @@
 """Test a saved text model on a labelled file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,17 @@ from fraudlang.io.reading.events import (
     read_all_events,
     read_verdicts,
 )
-from fraudlang.io.reading.tables import open_table
+from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.language.near_duplicates import copies_among
 from fraudlang.language.preparing import parse_all, prepare
 from fraudlang.models.text.checks import find_problems
 from fraudlang.models.text.gathering import Annotations
 from fraudlang.models.text.model import TextModel
+from fraudlang.records import Columns
 
 
 def evaluate(
-    file: str | Path,
+    file: Records,
     model: str | Path | TextModel,
     *,
     text: str | Sequence[str] = (),
@@ -39,17 +41,12 @@ def evaluate(
     """
     tested = model if isinstance(model, TextModel) else TextModel.load(model)
     with open_table(file, encoding=encoding, sheet=sheet) as table:
-        columns = choose_columns(
-            table,
-            text=as_names(text),
-            id=id,
-            label=label,
-            labelled=True,
-            group=group,
-            remembered=tested.columns,
-        )
+        asked = Columns(as_names(text), id, label, group=group, fraud=as_names(fraud))
+        remembered = replace(tested.columns, time=None)
+        columns = choose_columns(table, asked, remembered, labelled=True)
+        tested = tested.with_formats(table.settle(tested.formats))
         events = read_all_events(table, columns)
-    labels = read_verdicts(events, columns, as_names(fraud), remembered=tested.columns.fraud)
+    labels = read_verdicts(events, columns, tested.columns.fraud)
     fields = [event.fields for event in events]
     texts = [
         "" if verdict is None or problem else prepare(event.description).text

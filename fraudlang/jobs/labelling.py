@@ -1,75 +1,122 @@
-"""Store a file of verdicts."""
+"""Store reviewers' verdicts."""
 
 import re
 import uuid
 from collections.abc import Sequence
-from pathlib import Path
+from datetime import UTC, datetime
 
-from sqlalchemy import Engine
+import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.io.reading.columns import match_column
+from fraudlang.io.reading.columns import listed_columns, match_column
 from fraudlang.io.reading.events import as_names, required_column
+from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.labels import read_labels
-from fraudlang.io.reading.tables import open_table
+from fraudlang.io.reading.tables import Records, Table, open_table
 from fraudlang.progress import log
-from fraudlang.store.connection import open_store
-from fraudlang.store.runs import all_sources
-from fraudlang.store.verdicts import Stored, Verdict, save_verdicts
+from fraudlang.store.connection import Store
+from fraudlang.store.matching import Name
+from fraudlang.store.sources import all_sources
+from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts
+
+_USUAL_NAMES = {
+    "source": ("source",),
+    "key": ("key", "event_key"),
+    "reviewer": ("reviewer", "reviewed_by", "analyst"),
+    "reason": ("reason",),
+    "note": ("note", "notes", "comment"),
+    "time": ("given_at", "judged_at", "reviewed_at", "time", "timestamp"),
+}
+_WITHDRAWING = ("withdraw", "withdrawn")
+_MOST_NAMED = 20
 
 
 def label(
-    file: str | Path,
+    store: Store,
+    verdicts: Records,
     *,
     source: str | None = None,
     id: str | None = None,
     label: str | None = None,
     fraud: str | Sequence[str] = (),
+    reviewer: str | None = None,
+    withdraw: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
-    demo: bool = False,
 ) -> Stored:
-    """Store verdicts on stored events and table rows. Earlier ones are kept as history.
-
-    The arguments are the options of `fraudlang label`.
-    """
-    with open_table(file, encoding=encoding, sheet=sheet) as table:
-        ids, labels = required_column(table, "id", id), required_column(table, "label", label)
-        sources = match_column(table.columns, "source")
-        keys = match_column(table.columns, "key") or match_column(table.columns, "event_key")
-        rows = []
-        for cells, problem in table.rows():
+    with open_table(verdicts, encoding=encoding, sheet=sheet) as table:
+        columns = _choose_columns(table, id, label, withdraw)
+        cells: dict[str, list[str]] = {role: [] for role in (*_USUAL_NAMES, "id", "label")}
+        for values, problem in table.rows():
             if problem:
                 raise FraudlangError(f"Cannot read {table.name}: {problem}. Nothing was stored.")
-            rows.append({name: cells[name] for name in (ids, labels, sources, keys) if name})
-    meanings = read_labels([row[labels] for row in rows], as_names(fraud), column=labels)
-    verdicts = [
-        Verdict(
-            source or row.get(sources or "") or None, row[ids], *_keys(row.get(keys or "", "")), own
-        )
-        for row, own in zip(rows, meanings, strict=True)
-        if own is not None
+            for role, own in cells.items():
+                own.append(values[columns[role]] if role in columns else "")
+    withdrawn = [withdraw or cell.strip().lower() in _WITHDRAWING for cell in cells["label"]]
+    typed = ["" if gone else cell for cell, gone in zip(cells["label"], withdrawn, strict=True)]
+    labels = read_labels(typed, as_names(fraud), column=columns.get("label", ""))
+    if not (rows := [row for row, own in enumerate(labels) if own is not None or withdrawn[row]]):
+        raise FraudlangError(f"{table.name} holds no verdict.")
+    times = _read_times(columns.get("time", ""), cells["time"])
+    names = [
+        Name(source or cells["source"][row] or None, cells["id"][row], *_version(cells["key"][row]))
+        for row in rows
     ]
-    if not verdicts:
-        raise FraudlangError(f"Column {labels!r} of {table.name} holds no verdict.")
-    with open_store(demo=demo) as store:
-        if source and sources:
-            _refuse_other_sources(store, {row[sources] for row in rows} - {source})
-        stored = save_verdicts(store, verdicts, replace_surrogates(table.name))
-    if stored.unknown:
-        shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
-        message = f"Ids or keys that name nothing stored: {len(stored.unknown):,}, as for {shown}."
-        if len(stored.unknown) == len(verdicts):
-            raise FraudlangError(f"{message} Score the events first, or check their source.")
-        log.warning("Warning: %s", message)
-    log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
+    given = [
+        Verdict(
+            labels[row],
+            cells["reviewer"][row].strip() or reviewer,
+            *(cells[role][row].strip() or None for role in ("reason", "note")),
+            time=times[row],
+        )
+        for row in rows
+    ]
+    if source and "source" in columns:
+        _refuse_other_sources(store, set(cells["source"]) - {source})
+    stored, clashes = save_verdicts(store, names, given, replace_surrogates(table.name))
+    _announce(stored, clashes, len(rows))
     return stored
 
 
-def _refuse_other_sources(store: Engine, named: set[str]) -> None:
+def _choose_columns(
+    table: Table, id: str | None, label: str | None, withdraw: bool
+) -> dict[str, str]:
+    columns = {"id": required_column(table, "id", id or match_column(table.columns, "row_id"))}
+    if not withdraw:
+        columns["label"] = required_column(table, "label", label)
+    for role, names in _USUAL_NAMES.items():
+        found = (match_column(table.columns, name) for name in names)
+        if name := next((name for name in found if name and name not in columns.values()), None):
+            columns[role] = name
+    others = [name for name in table.columns if name not in columns.values()]
+    # In an export of records, as opposed to a file of verdicts, that is when the record was made.
+    is_plain_time = columns.get("time", "").lower() in ("time", "timestamp")
+    if others and is_plain_time and not {"reviewer", "reason", "note"} & columns.keys():
+        others.append(columns.pop("time"))
+    if others:
+        log.info("Columns that are not stored: %s.", listed_columns(others, 10))
+    return columns
+
+
+def _read_times(column: str, cells: list[str]) -> list[float | None]:
+    if not any(map(str.strip, cells)):
+        return [None] * len(cells)
+    form = ColumnFormat.infer(column, cells)
+    form = form if form.kind == "number" else ColumnFormat(column, "date", day_first=form.day_first)
+    times, unreadable = form.read(cells)
+    times = np.where(times > 1e11, times / 1000, times)  # Unix time in milliseconds
+    if (unreadable := unreadable | (times < 6.3e8)).any():
+        raise FraudlangError(
+            f"Column {column!r} has {cells[unreadable.argmax()][:40]!r} for the time of a verdict. "
+            "Write it as in 2024-12-31 23:59, or rename the column. Nothing was stored."
+        )
+    return [None if np.isnan(time) else round(time, 3) for time in times.tolist()]
+
+
+def _refuse_other_sources(store: Store, named: set[str]) -> None:
     """A column `source` that names no stored source is the user's own, and means something else."""
-    with store.connect() as connection:
+    with store.begin() as connection:
         if others := sorted(named & set(all_sources(connection))):
             raise FraudlangError(
                 f"The file has verdicts on the source {others[0]!r}. Leave out --source, or the "
@@ -77,11 +124,37 @@ def _refuse_other_sources(store: Engine, named: set[str]) -> None:
             )
 
 
-def _keys(cell: str) -> tuple[str | None, int | None]:
-    """Of a text event, or of a table row. A column of that name may also be the user's own."""
+def _version(cell: str) -> tuple[str | None, int | None]:
+    """Read a key, or a table row's content. A column of that name may also be the user's own."""
     if (row := re.fullmatch(r"row:(-?\d{1,19})", cell)) and abs(int(row[1])) < 2**63:
         return None, int(row[1])
     try:
         return str(uuid.UUID(cell)), None
     except ValueError:
         return None, None
+
+
+def _announce(stored: Stored, clashes: list[Clash], count: int) -> None:
+    if stored.unknown:
+        shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
+        message = f"Ids or keys that name nothing stored: {len(stored.unknown):,}, as for {shown}."
+        if len(stored.unknown) == count:
+            raise FraudlangError(f"{message} Score the records first, or check their source.")
+        log.warning("Warning: %s", message)
+    for id, winner, loser, kind in clashes[:_MOST_NAMED]:
+        outcome = {
+            "overridden": "{0} overrides {1}",
+            "stale": "{1} is stale, and only logged: the later {0} stands",
+            "edited": "{0} withdraws {1} on an earlier version",
+        }[kind]
+        log.warning("Warning: for id %r, %s.", id[:60], outcome.format(_said(winner), _said(loser)))
+    if len(clashes) > _MOST_NAMED:
+        log.warning(f"And {len(clashes) - _MOST_NAMED:,} more: see the view verdict_history.")
+    log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
+
+
+def _said(verdict: Verdict) -> str:
+    what = {True: "fraud", False: "legitimate", None: "withdrawal"}[verdict.label]
+    when = verdict.time and f"{datetime.fromtimestamp(verdict.time, UTC):%Y-%m-%d %H:%M} UTC"
+    details = ", ".join(filter(None, (verdict.reviewer and verdict.reviewer[:60], when)))
+    return f"{what} ({details})" if details else what

@@ -6,17 +6,20 @@ from pathlib import Path
 from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.events import as_names, read_events
+from fraudlang.io.reading.events import choose_columns, read_events
+from fraudlang.io.reading.input import Input
+from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.progress import advance, log
-from fraudlang.steps.conllu_output import documents, open_conllu
-from fraudlang.steps.parsed_batch import ParsedBatch, event_batches
-from fraudlang.steps.requests import Input
+from fraudlang.scoring.conllu_output import documents, open_conllu
+from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
+from fraudlang.store.connection import Store
 
 
 def parse(
-    file: str | Path,
+    store: Store,
+    records: Records,
     output: str | Path | None = None,
     *,
     text: str | Sequence[str] = (),
@@ -36,18 +39,18 @@ def parse(
     with their parses, and writes them only if `output` is given.
     """
     chosen = Parser(parser, language, stanza_models)
-    given = Input(file, id, encoding, sheet, as_names(text))
-    refuse_overwriting(file, output)
-    if wants_spark(engine, master):
+    given = Input(records, text, id, encoding=encoding, sheet=sheet)
+    refuse_overwriting(given.path or "", output)
+    if wants_spark(engine, master, records):
         from fraudlang.engines.spark.parsing import parse as parse_on_spark
 
-        parse_on_spark(given, chosen, output, source, master)
+        parse_on_spark(store, given, chosen, output, source, master)
         return
     if source is not None:
         raise FraudlangError("--source is for --engine spark, which stores what it parses.")
     rows = written = 0
     with given.open() as table, open_conllu(output or "-") as stream:
-        batches = event_batches(read_events(table, given.event_columns(table)))
+        batches = event_batches(read_events(table, choose_columns(table, given.asked)))
         for batch in on_all_cores(lambda some: ParsedBatch.of(some, chosen, None, None), batches):
             stream.write(documents(batch, rows))
             rows += len(batch.events)

@@ -1,38 +1,39 @@
 """Ask the store."""
 
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.tables import open_output
-from fraudlang.store.connection import open_store
-from fraudlang.store.queries import query_text, run_query
-
-
-def sql(
-    query: str,
-    settings: Mapping[str, object] | None = None,
-    *,
-    write: bool = False,
-    demo: bool = False,
-) -> list[dict[str, Any]]:
-    """The rows of some SQL, or of a shipped query by name. Read-only unless `write` is set."""
-    text = query_text(query, settings or {})
-    with open_store(demo=demo) as store, run_query(store, text, settings or {}, write=write) as got:
-        return [dict(zip(got.columns, row, strict=True)) for row in got.rows]
+from fraudlang.store.connection import Store
+from fraudlang.store.queries import run_query
 
 
 def export_sql(
-    query: str,
-    output: str | Path,
-    settings: Mapping[str, object] | None = None,
-    *,
-    write: bool = False,
-    demo: bool = False,
+    store: Store, query: str, output: str | Path, settings: Mapping[str, object], write: bool
 ) -> None:
-    """Like `sql`, but streams the rows to `output` ("-" is stdout)."""
-    text = query_text(query, settings or {})
-    with open_store(demo=demo) as store, run_query(store, text, settings or {}, write=write) as got:
-        if got.columns:
-            with open_output(output, got.columns) as written:
-                written.write(got.rows)
+    with run_query(store, query, settings, write=write) as found:
+        if found.columns:
+            with open_output(output, found.columns) as written:
+                written.write(found.rows)
+
+
+@contextmanager
+def records_or_query(
+    store: Store, records: "Records | None", query: str | None, source: str | None
+) -> Iterator[tuple[Records, str | None]]:
+    """Give the records to read, and their source. A query's rows wait in a private file."""
+    if records is not None and query is None:
+        yield records, source
+        return
+    if records is not None or query is None:
+        raise FraudlangError("Give either records to read or --query SQL.")
+    with tempfile.TemporaryDirectory(prefix="fraudlang-") as folder:
+        export_sql(store, query, rows := Path(folder, "query.jsonl"), {}, write=False)
+        if not rows.is_file() or not rows.stat().st_size:
+            raise FraudlangError("The query gave no rows.")
+        yield rows, source or f"query-{sha256(query.encode(errors='replace')).hexdigest()[:8]}"

@@ -4,13 +4,11 @@ from pathlib import Path
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.writing.atomic import explain_write_failures, is_stream, replace_when_done
-from fraudlang.jobs.models import load_model
-from fraudlang.models.tables.model import TableModel
-from fraudlang.models.text.model import TextModel
+from fraudlang.models.model import Model
 from fraudlang.progress import log
-from fraudlang.store.connection import open_store
+from fraudlang.store.connection import Store
 from fraudlang.store.ranking import Ranking
-from fraudlang.store.runs import check_source
+from fraudlang.store.sources import check_source
 from fraudlang.web.comparison import read_comparison
 from fraudlang.web.contents import contents
 from fraudlang.web.page import render
@@ -19,13 +17,14 @@ _MOST_SHOWN = 5000
 
 
 def report(
-    model: str | Path | TextModel | TableModel,
+    store: Store,
+    model: Model,
+    folder: str,
     output: str | Path,
     *,
     source: str | None = None,
     top: int = 500,
     compare: str | Path | None = None,
-    demo: bool = False,
 ) -> Path:
     """Write one self-contained page to `output`, and return its path.
 
@@ -39,19 +38,15 @@ def report(
         raise FraudlangError(
             f"--top takes 1 to {_MOST_SHOWN:,}, not {top}. For more, use `fraudlang sql`."
         )
-    if isinstance(model, TextModel | TableModel):
-        loaded, folder = model, "DIR"
-    else:
-        loaded, folder = load_model(model), str(model)
     comparison = None if compare is None else read_comparison(compare)
-    with replace_when_done(path) as draft:
-        with open_store(demo=demo) as store, store.connect() as connection:
+    with replace_when_done(path, private=True) as draft:
+        with store.begin() as connection:
             # One snapshot, so that the figures agree while another command is scoring.
-            connection.execution_options(isolation_level="REPEATABLE READ")
-            ranking = Ranking(connection, loaded.version, isinstance(loaded, TextModel), source)
+            connection.exec_driver_sql("set transaction isolation level repeatable read")
+            ranking = Ranking(connection, model, source)
             if source is not None:
                 check_source(connection, source)
-            shown = contents(loaded, folder, ranking, top, demo=demo)
+            shown = contents(model, folder, ranking, top, demo=store.demo)
         with explain_write_failures(path):
             page = render(shown | {"comparison": comparison})
             draft.write_bytes(page.encode(errors="backslashreplace"))

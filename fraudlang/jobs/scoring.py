@@ -1,84 +1,93 @@
-"""Score a file of events, as a stream."""
+"""Score records with a model of any kind, on either engine."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
-from fraudlang.io.reading.events import as_names, read_events
-from fraudlang.io.writing.atomic import refuse_overwriting
-from fraudlang.io.writing.tables import open_output
-from fraudlang.jobs.query_input import file_or_query
-from fraudlang.models.text.model import TextModel
+from fraudlang.engines.local import LocalEngine
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.input import Input
+from fraudlang.io.reading.tables import Records, is_path
+from fraudlang.jobs.querying import records_or_query
+from fraudlang.models.model import Model
 from fraudlang.progress import advance, log
-from fraudlang.steps.event_scoring import COLUMNS, score_events
-from fraudlang.steps.parsed_batch import event_batches
-from fraudlang.steps.requests import Input, Storing
-from fraudlang.steps.summary import Summary, Tally
-from fraudlang.store.connection import open_store
-from fraudlang.store.runs import begin_run, finish_run, record_model
+from fraudlang.records import Summary
+from fraudlang.store.connection import Store
+from fraudlang.store.models import apply_threshold
+from fraudlang.store.runs import begin_run
+
+
+def steps_of(model: Model) -> Any:
+    """The class of `Steps` for a model. Text models are spared the imports of the others."""
+    if model.kind == "text":
+        from fraudlang.scoring.events import EventSteps
+
+        return EventSteps
+    from fraudlang.scoring.rows import RowSteps
+
+    return RowSteps
 
 
 def score(
-    file: str | Path | None,
-    model: str | Path | TextModel,
-    output: str | Path | None = None,
+    database: Store,
+    records: "Records | None",
+    model: Model,
+    output: str | Path | None,
+    collect: Callable[[Any], None] | None,
+    is_live: bool,
     *,
     query: str | None = None,
     source: str | None = None,
-    text: str | Sequence[str] = (),
-    id: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    demo: bool = False,
+    history: "Records | Sequence[str | Path]" = (),
     store: bool = True,
+    as_json: bool = False,
     engine: str = "local",
     master: str | None = None,
+    **reading: Any,
 ) -> Summary:
-    """Score and store every row of `file`, and write the scores to `output` ("-" is stdout).
-
-    The arguments are the options of `fraudlang score`.
-    """
-    on_spark = wants_spark(engine, master)
-    scorer = model if isinstance(model, TextModel) else TextModel.load(model)
-    if scorer.training["parser"] != scorer.parser.version:
-        log.warning("Warning: the parser has changed since this model was trained. Train anew.")
-    with file_or_query(file, query, source, demo) as (file, source):
-        refuse_overwriting(file, output)
-        given = Input(file, id, encoding, sheet, as_names(text))
-        storing = Storing(source, demo) if store else None
-        if on_spark:
-            from fraudlang.engines.spark.event_scoring import score as score_on_spark
-
-            summary = score_on_spark(given, scorer, output, storing, master)
-        else:
-            summary = _score_here(given, scorer, output, storing)
-    summary.announce("events")
-    return summary
-
-
-def _score_here(
-    given: Input, model: TextModel, output: str | Path | None, storing: Storing | None
-) -> Summary:
+    """`collect` is given each batch of output. `is_live` says that the model was just loaded."""
+    earlier = [history]
+    if isinstance(history, list | tuple) and all(map(is_path, history)):
+        earlier = list(history)
+    if earlier and not getattr(model, "past", None):
+        raise FraudlangError("--history is for a model that was trained with --entity.")
     with ExitStack() as stack:
-        table = stack.enter_context(given.open())
-        columns = given.event_columns(table, model.columns)
-        written = stack.enter_context(open_output(output, COLUMNS)) if output else None
-        store = run = None
-        if storing:
-            store = stack.enter_context(open_store(demo=storing.demo))
-            run = begin_run(store, "score", given.file, storing.source)
-            record_model(store, run, model.version, model.settings())
-        summary = Summary(model.version, run.source if run else None)
-        work = partial(score_events, model=model, store=store, run=run)
-        results = on_all_cores(work, event_batches(read_events(table, columns)))
-        for rows, parsed in stack.enter_context(closing(results)):
-            if written:
-                written.write_batch(rows)
-            summary.add(Tally.of(rows, parsed))
-            advance("Scoring", table.fraction_read(), f"{summary.rows:,} events")
-        if store and run:
-            finish_run(store, run, summary.rows, summary.parsed)
+        records, source = stack.enter_context(records_or_query(database, records, query, source))
+        given = Input(records, **reading)
+        runner: Any
+        if wants_spark(engine, master, records):
+            from fraudlang.engines.spark.scoring import SparkEngine
+
+            runner = SparkEngine(given, stack, master, model.kind == "text")
+        else:
+            runner = LocalEngine(given, stack, collect)
+        steps = steps_of(model).of(model, given, runner.table)
+        if output:
+            runner.open_output(output, steps.columns, as_json)
+        if store:
+            if is_live:
+                with database.begin() as connection:
+                    apply_threshold(connection, model)
+            command = "score" if model.kind == "text" else f"{model.kind} score"
+            run = begin_run(database, command, given.path or model.folder, source, steps.reading())
+            steps = replace(steps, run=run.with_model(model))
+        summary = runner.score(steps, earlier)
+        summary.model = model.version
+        if store:
+            run.finish(summary.rows, summary.parsed if model.kind == "text" else None)
+            summary.source = run.source
+    _announce(summary, "events" if model.kind == "text" else "rows")
     return summary
+
+
+def _announce(summary: Summary, records_are: str) -> None:
+    advance("")
+    said = f"{summary.rows:,} {records_are}: {summary.flagged:,} flagged"
+    if summary.unscored:
+        said += f", {summary.unscored:,} not scored (the first: {summary.first_problem})"
+    if summary.source is not None:
+        said += f". Stored as source {summary.source!r}, model {summary.model}"
+    log.info("%s.", said)

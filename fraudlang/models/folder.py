@@ -1,4 +1,8 @@
-"""A model on disk: JSON, arrays and a card. Loading one never runs code."""
+"""A model's folder: JSON, arrays and a card, for every version. Loading one never runs code.
+
+`model.json` is a copy of the live version's manifest in `versions/`, and names its arrays. It is
+replaced last, and no arrays are ever deleted, so readers need no lock and a killed save does no harm.
+"""
 
 import hashlib
 import json
@@ -6,21 +10,26 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.thresholds import Decision
 from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
 
-FORMAT = 1
-_MANIFEST, _CARD = "model.json", "model-card.md"
+FORMAT = 2
+MANIFEST = "model.json"
+_CARD, _VERSIONS = "model-card.md", "versions"
 _FORMAT_KEY = "fraudlang_format"
+
+Settings = dict[str, Any]
 
 
 class SavedModel(NamedTuple):
-    settings: dict[str, Any]
+    settings: Settings
     arrays: dict[str, np.ndarray]
 
 
@@ -32,17 +41,34 @@ def fingerprint(settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     return digest.hexdigest()[:12]
 
 
+def version_of(settings: Settings) -> str:
+    return f"{settings.get('name', settings['kind'])}-{settings['fingerprint']}"
+
+
+def kind_in(folder: Path) -> str | None:
+    """Tell the kind of the folder's model, unless there is none or it is damaged."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads((folder / MANIFEST).read_bytes())["kind"]
+    return None
+
+
+def last_change(folder: Path) -> object:
+    """Give a value that changes whenever the live version or its threshold does."""
+    with suppress(OSError):
+        found = (folder / MANIFEST).stat()
+        return found.st_dev, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+    return None
+
+
 def check_destination(folder: Path, kind: str) -> None:
     """Fail now, rather than after training, if a model cannot be saved here."""
     with explain_write_failures(folder):
-        if (folder / _MANIFEST).exists() and _FORMAT_KEY.encode() not in _manifest_bytes(folder):
+        manifest = folder / MANIFEST
+        if manifest.exists() and _FORMAT_KEY.encode() not in manifest.read_bytes():
             raise FraudlangError(
-                f"{folder} holds a {_MANIFEST} that is not fraudlang's. Choose another --model."
+                f"{folder} holds a {MANIFEST} that is not fraudlang's. Choose another --model."
             )
-        held = kind
-        with suppress(ValueError):  # a damaged model may be replaced
-            held = load_settings(folder).get("kind", kind)
-        if held != kind:
+        if (held := kind_in(folder)) not in (None, kind):
             raise FraudlangError(
                 f"{folder} holds a model of the kind {held!r}. Choose another --model."
             )
@@ -50,65 +76,117 @@ def check_destination(folder: Path, kind: str) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
 
 
-def save_model(folder: Path, model: SavedModel, card: str) -> None:
-    """The manifest goes last and names its arrays, so a killed save leaves the old model whole."""
-    check_destination(folder, model.settings["kind"])
-    arrays_file = f"arrays-{fingerprint({}, model.arrays)}.npz"
-    manifest = {_FORMAT_KEY: FORMAT, "arrays": arrays_file, **model.settings}
+@contextmanager
+def changing(folder: Path) -> Iterator[None]:
+    """Keep other writers out of the folder, which is made if need be."""
+    from filelock import FileLock
+
     with explain_write_failures(folder):
-        with replace_when_done(folder / arrays_file) as draft, draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **model.arrays)
-        with (
-            replace_when_done(folder / _CARD) as card_draft,
-            replace_when_done(folder / _MANIFEST) as manifest_draft,
-        ):
-            card_draft.write_text(card, encoding="utf-8")
-            manifest_draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-        for pattern in (f"arrays-{'[0-9a-f]' * 12}.npz", ".arrays-*.part"):
-            for stale in set(folder.glob(pattern)) - {folder / arrays_file}:
-                stale.unlink(missing_ok=True)
+        for place in (folder, folder / _VERSIONS):
+            place.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(folder / _VERSIONS / ".lock", mode=0o600):
+            yield
 
 
-def load_settings(folder: Path) -> dict[str, Any]:
-    with _explained_damage(folder):
-        if not (folder / _MANIFEST).is_file():
+def write_version(folder: Path, model: SavedModel, card: str, *, live: bool) -> None:
+    """Add a version, or update it. The caller is `changing` the folder."""
+    for draft in folder.glob(".arrays-*.part"):  # of a save that was killed
+        draft.unlink()
+    with suppress(FraudlangError):  # under format 1, the live version had no other copy
+        replaced = read_settings(folder)
+        if not _place_of(folder, replaced).exists():
+            _write_manifest(_place_of(folder, replaced), replaced)
+    arrays_file = f"arrays-{fingerprint({}, model.arrays)}.npz"
+    with replace_when_done(folder / arrays_file, private=True) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, **model.arrays)
+    settings = {"arrays": arrays_file, **model.settings}
+    _write_manifest(_place_of(folder, settings), settings)
+    if live:
+        _write_text(folder / _CARD, card)
+        _write_manifest(folder / MANIFEST, settings)
+
+
+def read_settings(folder: Path, manifest: str | Path = MANIFEST) -> Settings:
+    """Read the live version's settings, or those of another manifest, in today's format."""
+    with explained_damage(folder):
+        if not (folder / manifest).is_file():
             raise FraudlangError(
                 f"There is no model in {folder}. Make one with `fraudlang train FILE --model DIR`."
             )
-        settings = json.loads(_manifest_bytes(folder))
+        settings = json.loads((folder / manifest).read_bytes())
         if (found := settings.pop(_FORMAT_KEY)) > FORMAT:
             raise FraudlangError(
                 f"The model in {folder} has format {found}, and this fraudlang reads up to "
                 f"{FORMAT}. Upgrade fraudlang."
             )
-        return settings
+        return settings if found == FORMAT else _from_format_1(folder, settings)
 
 
-def load_model(folder: Path) -> SavedModel:
-    settings = load_settings(folder)
+def read_arrays(folder: Path, settings: Settings) -> dict[str, np.ndarray]:
     with (
-        _explained_damage(folder),
-        np.load(folder / Path(settings.pop("arrays")).name, allow_pickle=False) as arrays,
+        explained_damage(folder),
+        np.load(_arrays_of(folder, settings), allow_pickle=False) as file,
     ):
-        return SavedModel(settings, dict(arrays))
+        return dict(file)
+
+
+def read_versions(folder: Path) -> list[Settings]:
+    """Read the settings of every version that can still be read, the oldest first."""
+    found = {}
+    for manifest in (*folder.glob(f"{_VERSIONS}/*.json"), folder / MANIFEST):
+        with suppress(FraudlangError):
+            settings = read_settings(folder, manifest.relative_to(folder))
+            found[settings["fingerprint"]] = settings
+    return sorted(found.values() or [read_settings(folder)], key=lambda own: own["trained_at"])
 
 
 @contextmanager
-def _explained_damage(folder: Path) -> Iterator[None]:
+def explained_damage(folder: Path) -> Iterator[None]:
     try:
         yield
     except FraudlangError:
         raise
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise damaged(folder, error) from error
+        raise FraudlangError(
+            f"Cannot read the model in {folder} ({type(error).__name__}: {error}). "
+            "Copy the whole folder again, or train anew."
+        ) from error
 
 
-def damaged(folder: Path, error: Exception) -> FraudlangError:
-    return FraudlangError(
-        f"Cannot read the model in {folder} ({type(error).__name__}: {error}). "
-        "Copy the whole folder again, or train anew."
-    )
+def _from_format_1(folder: Path, settings: Settings) -> Settings:
+    """Add the names that its scores and history are stored under, which it worked out on loading."""
+    arrays = read_arrays(folder, settings)
+    saved_at = datetime.fromtimestamp(_arrays_of(folder, settings).stat().st_mtime, UTC)
+    added = {"trained_at": saved_at.isoformat()}
+    if settings["kind"] == "text":
+        from fraudlang.language.pretrained.encoder import Encoder
+
+        decision = Decision.from_json(settings["decision"])
+        named_by = {
+            "parser": settings["training"]["parser"],
+            "encoder": settings["encoder"] and Encoder(**settings["encoder"]).version,
+            "decision": [decision.threshold, decision.shift],
+            "text": settings["columns"]["text"],
+        }
+        del arrays["seen"]
+    else:
+        named_by = {key: value for key, value in settings.items() if key != "arrays"}
+        added["history"] = fingerprint(settings["design"], arrays)
+    return settings | added | {"fingerprint": fingerprint(named_by, arrays)}
 
 
-def _manifest_bytes(folder: Path) -> bytes:
-    return (folder / _MANIFEST).read_bytes()
+def _arrays_of(folder: Path, settings: Settings) -> Path:
+    return folder / Path(settings["arrays"]).name
+
+
+def _place_of(folder: Path, settings: Settings) -> Path:
+    return folder / _VERSIONS / Path(f"{settings['fingerprint']}.json").name
+
+
+def _write_manifest(path: Path, settings: Settings) -> None:
+    _write_text(path, json.dumps({_FORMAT_KEY: FORMAT, **settings}, indent=2))
+
+
+def _write_text(path: Path, text: str) -> None:
+    with replace_when_done(path, private=True) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -19,7 +19,11 @@ def back_up(store: Store, file: str | Path) -> None:
         with explain_write_failures(file), path.open("rb") as existing:
             if existing.read(len(_DUMP_START)) not in (b"", _DUMP_START):
                 raise FraudlangError(f"{file} exists, and is no backup. Choose another name.")
-    with store.begin(), explain_write_failures(file), replace_when_done(file, private=True) as draft:
+    with (
+        store.begin(),
+        explain_write_failures(file),
+        replace_when_done(file, private=True) as draft,
+    ):
         _run("pg_dump", store, "--format=custom", "--compress=1", f"--file={draft}")
 
 

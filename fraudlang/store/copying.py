@@ -64,11 +64,12 @@ def upsert(
 ) -> None:
     """Insert one row for each `key`. Where that is stored already, apply `update` to `stored`."""
     if not (data := _encode(connection, table, columns)):
-        return
+        return None
     if mostly_new:  # they go in twice as fast without a staging table
         connection.exec_driver_sql("savepoint direct")
         try:
-            return _copy(connection, table, columns, data)
+            _copy(connection, table, columns, data)
+            return
         except (psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected):
             connection.exec_driver_sql("rollback to savepoint direct")
     names = ", ".join(columns)
@@ -137,7 +138,9 @@ def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
         own = _fields(values if name in many else [values], _column_types[table][name])
         pieces += own if name in many else [piece[0] for piece in own]
     rows = pc.binary_join_element_wise(*pieces, b"", null_handling="replace")
-    return b"".join((_HEADER, rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()], _TRAILER))
+    return b"".join(
+        (_HEADER, rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()], _TRAILER)
+    )
 
 
 def _fields(values: Any, kind: str) -> list[pa.Array]:

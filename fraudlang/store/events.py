@@ -32,11 +32,11 @@ _LABELLED = """
             and (e.source <> %(stdin)s or %(relatives)s::text[] is null or model = any(%(relatives)s))
     )
     select distinct on (subject, event_id) source, event_id, description, fields, columns, label,
-        seen.score, seen.flagged
+        moment, seen.*
     from versions v left join lateral (
-        select score, flagged from event_versions e join scores on key = event_key and is_text
-        where is_chosen and e.subject = v.subject and score is not null
-        order by scored_at, score limit 1
+        select case when is_chosen then score end as score, is_chosen and flagged as flagged, status
+        from event_versions e join scores on key = event_key and is_text
+        where e.subject = v.subject order by scored_at, score limit 1
     ) seen on true
     where place = 1 order by subject, event_id, event_key
 """

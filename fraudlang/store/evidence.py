@@ -55,10 +55,14 @@ def stored_evidence(
         }
         for key, parser, text, fields, features, bias, sentences, words, columns, passage in rows:
             levels = np.array(sentences), np.array(words), np.array(columns or [])
-            yield StoredEvidence(key, parses[parser][text], fields, features, bias, *levels, passage)
+            yield StoredEvidence(
+                key, parses[parser][text], fields, features, bias, *levels, passage
+            )
 
 
-def stored_features(connection: Connection, models: Iterable[str]) -> dict[str, list[StoredFeature]]:
+def stored_features(
+    connection: Connection, models: Iterable[str]
+) -> dict[str, list[StoredFeature]]:
     features = defaultdict(list)
     for model, name, words in connection.exec_driver_sql(
         "select model, feature, words from model_features where model = any(%s::text[]) "

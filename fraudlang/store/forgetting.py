@@ -49,7 +49,9 @@ def forget(store: Store, sources: Sequence[str], ids: Sequence[str]) -> int:
         else:
             values = {"sources": list(sources)}
             count = connection.exec_driver_sql(_COUNT, values).scalar_one()
-            connection.exec_driver_sql("delete from sources where source = any(%(sources)s)", values)
+            connection.exec_driver_sql(
+                "delete from sources where source = any(%(sources)s)", values
+            )
     store.maintain("vacuum (skip_locked, index_cleanup on)", *_HOLDING_DATA)
     return count
 

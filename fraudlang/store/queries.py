@@ -35,7 +35,7 @@ def shipped_queries() -> dict[str, str]:
     return {file.stem: file.read_text("utf-8") for file in sorted(_FOLDER.glob("*.sql"))}
 
 
-def query_text(query: str, settings: Mapping[str, object]) -> str:
+def _query_text(query: str, settings: Mapping[str, object]) -> str:
     """The SQL that `query` is or names: a shipped query, or a `.sql` file."""
     query = query.strip()
     if query.endswith(".sql") and Path(query).is_file():
@@ -60,7 +60,7 @@ def run_query(
     store: Store, query: str, settings: Mapping[str, object], *, write: bool
 ) -> Iterator[Result]:
     """Rows stream from the server where the statement allows it."""
-    bare = _NOT_CODE.sub(" ", query)
+    bare = _NOT_CODE.sub(" ", query := _query_text(query, settings))
     if not write and _LIFTS_READ_ONLY.search(bare):
         raise FraudlangError("That query may change data. Add --write if you mean to.")
     with store.begin() as connection:

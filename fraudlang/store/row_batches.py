@@ -11,6 +11,7 @@ from fraudlang.models.transactions.kept_rows import ID
 from fraudlang.store.copying import fetch_bytes, upsert
 from fraudlang.store.runs import Run
 
+_BATCH_BYTES = 2**23
 _PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -28,13 +29,17 @@ def save_batch(connection: Connection, run: Run, digest: int, rows: pa.RecordBat
     _save(connection, run.source, digest, run.id, rows, mostly_new=True)
 
 
-def drop_earlier_training(connection: Connection, run: Run) -> None:
-    """Let a training file replace the one before it in its source."""
+def save_training_rows(connection: Connection, run: Run, rows: pa.RecordBatch) -> None:
+    """A training file replaces the one before it in its source."""
     connection.exec_driver_sql(
-        "delete from row_batches where run_id in (select run_id from runs "
-        "where source = %s and run_id < %s and command = 'transactions train')",
-        (run.source, run.id),
+        "select pg_advisory_xact_lock(hashtext(%(source)s)); "
+        "delete from row_batches where run_id in "
+        "(select run_id from runs where source = %(source)s and command = 'transactions train')",
+        {"source": run.source},
     )
+    step = max(1, _BATCH_BYTES * len(rows) // rows.nbytes)
+    for start in range(0, len(rows), step):
+        save_batch(connection, run, start, _own_categories(rows[start : start + step]))
 
 
 def load_batches(connection: Connection, sources: list[str] | None) -> Iterator[StoredBatch]:
@@ -56,13 +61,17 @@ def ids_among(batch: StoredBatch, ids: Collection[str]) -> pa.Array:
 
 
 def drop_rows(connection: Connection, batch: StoredBatch, ids: Collection[str]) -> None:
-    # Through a copy of the categories, whose dictionaries would still hold the rows' values.
-    kept = batch.rows.filter(pc.invert(ids_among(batch, ids)))
+    kept = _own_categories(batch.rows.filter(pc.invert(ids_among(batch, ids))))
+    _save(connection, *batch[:3], kept, mostly_new=False)
+
+
+def _own_categories(rows: pa.RecordBatch) -> pa.RecordBatch:
+    """Drop from the dictionaries of categories the values that only other rows have."""
     columns = [
-        cells.dictionary_decode().dictionary_encode() if isinstance(cells, pa.DictionaryArray) else cells
-        for cells in kept.columns
+        cells.dictionary_decode().dictionary_encode() if hasattr(cells, "dictionary") else cells
+        for cells in rows.columns
     ]
-    _save(connection, *batch[:3], pa.record_batch(columns, kept.schema), mostly_new=False)
+    return pa.record_batch(columns, rows.column_names)
 
 
 def _save(

@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.io.writing.atomic import is_stream
 from fraudlang.models.model import Model
+from fraudlang.records import Columns
 from fraudlang.store.connection import Store
 from fraudlang.store.copying import storable_json
 from fraudlang.store.models import register_model
@@ -72,7 +74,7 @@ class Run:
 def begin_run(
     store: Store,
     command: str,
-    place: str | Path,
+    place: str | Path | None,
     source: str | None,
     columns: Mapping[str, Any] | None = None,
 ) -> Run:
@@ -94,8 +96,8 @@ def begin_run(
 
 
 def last_reading(
-    store: Store, place: str | Path, source: str | None
-) -> tuple[str | None, dict[str, Any] | None]:
+    store: Store, place: str | Path | None, source: str | None
+) -> tuple[str | None, Columns | None]:
     """Find the source that a file was last stored under, and the columns that it was read with.
 
     The source is None where it is just the file's name.
@@ -108,15 +110,19 @@ def last_reading(
             "order by model is not null desc, run_id desc limit 1",
             (source, _path_of(place)),
         ).first()
-    return (source or found[0], found[1]) if found else (source, None)
+    if not found:
+        return source, None
+    return source or found[0], found[1] and replace(Columns.from_json(found[1]), features=())
 
 
-def _path_of(place: str | Path) -> str | None:
+def _path_of(place: str | Path | None) -> str | None:
     """None for a stream."""
+    if place is None:
+        return None
     if "://" in str(place):
         return str(place).rstrip("/")
     path = Path(place).expanduser()
-    if not (path.is_file() or path.is_dir()) or str(place).startswith(("/dev/std", "/dev/fd/")):
+    if str(place) == "-" or is_stream(path) or str(place).startswith("/dev/std"):
         return None
     whole = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     return replace_surrogates(str(whole))

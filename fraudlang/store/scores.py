@@ -11,9 +11,7 @@ from sqlalchemy import Connection
 from fraudlang.arrays import Booleans, Floats, Hashes
 from fraudlang.io.reading.formats import texts_of
 from fraudlang.models.tables.ids import Ids
-from fraudlang.models.tables.scores import Scores
-from fraudlang.models.text.aggregation import Evidence
-from fraudlang.records import Batch, Event
+from fraudlang.records import Batch, Event, Scored
 from fraudlang.store.copying import Columns, storable, upsert
 from fraudlang.store.identity import LONGEST_ID, EventIdentity, row_keys
 from fraudlang.store.queue import trim_records
@@ -28,10 +26,10 @@ def save_event_scores(
     run: Run,
     events: Sequence[Event],
     identities: Sequence[EventIdentity],
-    output: pa.RecordBatch,
-    evidence: Sequence[Evidence | None],
+    scored: Scored,
     parser: str,
 ) -> None:
+    evidence = scored.evidence
     ids = [storable(event.id[:LONGEST_ID]) for event in events]
     columns = {
         "record_id": ids,
@@ -49,7 +47,7 @@ def save_event_scores(
         ],
         "by_passage": [own and own.passage is not None for own in evidence],
     }
-    _save(connection, run, output, columns)
+    _save(connection, run, scored.output, columns)
     trim_records(connection, run.source_id, ids)
 
 
@@ -59,12 +57,12 @@ def save_row_scores(
     batch: Batch,
     ids: Ids,
     contents: Hashes,
-    output: pa.RecordBatch,
-    scores: Scores,
+    scored: Scored,
     accounts: pa.Array | None,
     moments: Floats | None,
 ) -> None:
     """`contents` are the hashes of the rows' cells."""
+    scores = scored.evidence
     keys, unscored = row_keys(run, contents), np.broadcast_to(~scores.scored, scores.values.T.shape)
     columns = {
         "record_id": stored_ids(ids),
@@ -79,7 +77,7 @@ def save_row_scores(
         "feature_values": np.ma.array(scores.values, mask=unscored.T),
         "fields": _as_typed(batch, scores.flagged),
     }
-    _save(connection, run, output, columns)
+    _save(connection, run, scored.output, columns)
 
 
 def stored_ids(ids: Ids) -> pa.Array:

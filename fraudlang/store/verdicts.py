@@ -224,7 +224,9 @@ class _Log:
         self._last_number += 1
         self._logged[record.subject].add(verdict)
         # A time in the future would make every correction stale until then.
-        entry = replace(verdict, time=min(verdict.time or self.now, self.now), number=self._last_number)
+        entry = replace(
+            verdict, time=min(verdict.time or self.now, self.now), number=self._last_number
+        )
         self._added.append((record, entry, origin or self._origin, overrides))
         if stands:
             self._standing[record.subject] = entry

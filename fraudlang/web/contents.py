@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Row
 
-from fraudlang.models.tables.model import TableModel
-from fraudlang.models.text.card import how_tested
+from fraudlang.models.card import problems_of
+from fraudlang.models.model import Model
 from fraudlang.models.text.model import TextModel
-from fraudlang.store.evidence import stored_evidence, training_parses
+from fraudlang.store.evidence import sample_parses, stored_evidence, stored_features
+from fraudlang.store.models import own_sources
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.sentence_vectors import with_stored_vectors
 from fraudlang.web.drift import EDGES, LEAST_EVENTS, score_drift, word_drift
@@ -24,19 +25,17 @@ _LONGEST_SAMPLED = 50_000  # bytes
 _ENOUGH_FOR_PATTERNS = 200
 
 
-def contents(
-    model: TextModel | TableModel, folder: str, ranking: Ranking, top: int, *, demo: bool
-) -> Json:
-    settings, counts = model.settings(), ranking.counts()
+def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: bool) -> Json:
+    settings, about, counts = model.settings(), model.describe(), ranking.counts()
     waiting = ranking.highest(top, judged=False)
     # Those with a verdict can be looked up and corrected, but must not crowd out the work.
     judged = ranking.highest(max(top // 5, top - len(waiting)), judged=True)
-    rows = sorted([*waiting, *judged], key=lambda row: -row.score)
+    rows = sorted([*waiting, *judged], key=lambda row: (not row.flagged, -row.score))
     sample = ranking.recent_sample(_SAMPLE)
     if isinstance(model, TextModel):
         own = _of_text(model, ranking, rows, sample)
     else:
-        own = _of_table(model, rows, sample)
+        own = _of_table(model, ranking, rows, sample)
     histogram = ranking.recent_histogram(EDGES)
     drift = None
     if histogram.counts.any() and model.decision.held_out is not None:
@@ -46,6 +45,9 @@ def contents(
     results = performance(model.decision, model.validation, calibrated=not is_vote)
     return {
         **own,
+        "trained_on": [about.frauds, about.legitimate],
+        "how_tested": about.how_tested,
+        "problems": problems_of(settings) + own.get("left_out", []),
         "kind": settings["kind"],
         "is_vote": is_vote,
         "model": model.version,
@@ -71,12 +73,13 @@ def _of_text(
     connection, patterns, training = ranking.connection, Patterns(), model.training
     items = text_items(connection, model, rows, patterns)
     parses = []
-    for found in stored_evidence(connection, model, [row.key for row in sample], _LONGEST_SAMPLED):
+    for found in stored_evidence(connection, sample, _LONGEST_SAMPLED):
         patterns.add_text(found.parse, found.contributions)
         parses.append(found.parse)
     scored = patterns.events
     if scored < _ENOUGH_FOR_PATTERNS:
-        past = training_parses(connection, model, _SAMPLE, _LONGEST_SAMPLED)
+        sources = own_sources(connection, model)
+        past = sample_parses(connection, sources, model.parser.version, _SAMPLE, _LONGEST_SAMPLED)
         if model.encoder:
             versions = model.parser.version, model.encoder.version
             past = list(with_stored_vectors(connection, past, *versions).values())
@@ -87,24 +90,22 @@ def _of_text(
         "items": items,
         "patterns": patterns.strongest() | {"from_training": patterns.events - scored},
         "word_drift": word_drift(training["vocabulary"], parses),
-        "trained_on": [training["fraudulent"], training["legitimate"]],
-        "how_tested": how_tested(model.settings()).removesuffix(":").rstrip(".") + ".",
         "reads": [*model.columns.text, *model.columns.features],
-        "problems": training["problems"],
         "threshold_moved": training["decision"] != model.decision.describe(),
     }
 
 
-def _of_table(model: TableModel, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
-    patterns, training, features = Patterns(), model.training, model.design.features
-    distinct = {(row.source, row.id, row.key): row for row in (*rows, *sample)}
+def _of_table(model: Model, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
+    patterns, training, features = Patterns(), model.training, model.features
+    distinct = {
+        (row.source, row.id, row.key): row for row in (*rows, *sample) if row.model == model.version
+    }
+    stored = stored_features(ranking.connection, {row.model for row in rows})
     patterns.add_rows(list(distinct.values()), features)
     return {
-        "items": [row_item(row, features) for row in rows],
+        "items": [row_item(row, stored[row.model]) for row in rows],
         "patterns": patterns.strongest() | {"from_training": 0},
-        "trained_on": [training["frauds"], training["rows"] - training["frauds"]],
-        "how_tested": training["validation"],
         "threshold_moved": model.validation and no_longer_holds(model.validation, model.decision),
         "reads": [feature.name for feature in features],
-        "problems": [f"{name} was left out: {why}" for name, why in training["left_out"].items()],
+        "left_out": [f"{name} was left out: {why}" for name, why in training["left_out"].items()],
     }

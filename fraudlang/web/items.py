@@ -12,13 +12,14 @@ Json = dict[str, Any]
 _MOST_FIELDS, _LONGEST_CELL = 60, 300
 
 
-def queue_item(row: Row, fields: Mapping[str, str] | None) -> Json:
+def queue_item(row: Row, fields: Mapping[str, str] | None, version: object) -> Json:
     cells = [(name, value) for name, value in (fields or {}).items() if value.strip()]
     return {
         "source": row.source,
         "id": row.id,
+        "key": row.key,
         # The browser keeps marks under this name, which tells nothing about the event.
-        "mark": sha256(f"{row.source}\0{row.id}\0{row.key}".encode()).hexdigest()[:24],
+        "mark": sha256(f"{row.source}\0{row.id}\0{version}".encode()).hexdigest()[:24],
         "score": row.score,
         "flagged": row.flagged,
         "label": row.label,

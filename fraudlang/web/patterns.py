@@ -9,7 +9,7 @@ from sqlalchemy import Row
 from fraudlang.arrays import Floats
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.scheme import RELATIONS
-from fraudlang.models.tables.design import Feature
+from fraudlang.store.evidence import StoredFeature
 from fraudlang.web.items import Json, cut
 from fraudlang.web.row_items import shown_value
 
@@ -48,7 +48,7 @@ class Patterns:
                 own[words[min(word, head)] + between + words[max(word, head)], relation] += amount
         self._add(own)
 
-    def add_rows(self, rows: Sequence[Row], features: Sequence[Feature]) -> None:
+    def add_rows(self, rows: Sequence[Row], features: Sequence[StoredFeature]) -> None:
         if rows:
             values = np.array([row.feature_values for row in rows])
             amounts = np.array([row.contributions for row in rows])
@@ -82,7 +82,7 @@ class Patterns:
         return {"name": name, "detail": detail, "events": count, "mean": mean}
 
 
-def _value_ranges(feature: Feature, values: Floats, amounts: Floats) -> list[Pattern]:
+def _value_ranges(feature: StoredFeature, values: Floats, amounts: Floats) -> list[Pattern]:
     """For each row, its category or the range that its number lies in."""
     known = ~np.isnan(values)
     if feature.words or not known.any():

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Row
 
-from fraudlang.models.tables.design import Feature
+from fraudlang.store.evidence import StoredFeature
 from fraudlang.web.items import Json, cut, queue_item, rounded_to_add_up
 
 _HEADLINE_REASONS = 3
 
 
-def row_item(row: Row, features: Sequence[Feature]) -> Json:
+def row_item(row: Row, features: Sequence[StoredFeature]) -> Json:
     bias, *amounts = rounded_to_add_up([row.bias, *row.contributions])
     columns: list[Json] = [
         {"name": cut(feature.name), "value": shown_value(feature, value), "amount": amount}
@@ -21,8 +21,7 @@ def row_item(row: Row, features: Sequence[Feature]) -> Json:
     columns = [columns[place] for place in np.argsort(-np.abs(amounts), kind="stable")]
     reasons = [own for own in columns if own["amount"] > 0 or not row.flagged]
     return {
-        **queue_item(row, row.fields),
-        "key": f"row:{row.key}",  # not a bare number, which a spreadsheet would round
+        **queue_item(row, row.fields, row.content),
         "numbered": not row.has_own_id,
         "headline": "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS]),
         "bias": bias,
@@ -33,7 +32,7 @@ def row_item(row: Row, features: Sequence[Feature]) -> Json:
     }
 
 
-def shown_value(feature: Feature, value: float) -> str:
+def shown_value(feature: StoredFeature, value: float) -> str:
     if math.isnan(value):
         return "missing"
     if feature.words:

@@ -1,6 +1,7 @@
 """A text event's stored evidence, as the page shows it."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import Connection, Row
@@ -9,7 +10,7 @@ from fraudlang.arrays import Booleans
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
 from fraudlang.models.text.model import TextModel
 from fraudlang.store.evidence import StoredEvidence, stored_evidence
-from fraudlang.store.links import campaigns_of, links_of, writers_of
+from fraudlang.store.links import campaigns_of, linked_versions, links_of, writers_of
 from fraudlang.web.items import Json, cut, queue_item, rounded_to_add_up
 from fraudlang.web.patterns import Patterns
 
@@ -22,20 +23,25 @@ def text_items(
     connection: Connection, model: TextModel, rows: Sequence[Row], patterns: Patterns
 ) -> list[Json]:
     by_key = {row.key: row for row in rows}
-    keys = list(by_key)
+    linked = linked_versions(connection, list(by_key))
+    keys = list(linked.values())
     links, writers = links_of(connection, keys, _MOST_LINKS), writers_of(connection, keys)
     campaigns, items = campaigns_of(connection, keys), {}
-    for found in stored_evidence(connection, model, keys):
-        patterns.add_text(found.parse, found.contributions)
+    shown_as = {linked_key: key for key, linked_key in linked.items()}
+    for link in chain.from_iterable(links.values()):
+        link["key"] = shown_as.get(link["key"], link["key"])
+    for found in stored_evidence(connection, rows):
+        row, key = by_key[found.key], linked[found.key]
+        if row.model == model.version:
+            patterns.add_text(found.parse, found.contributions)
         items[found.key] = {
-            **queue_item(by_key[found.key], found.fields),
+            **queue_item(row, found.fields, found.key),
             **_evidence(found, model),
-            "key": found.key,
-            "links": links.get(found.key, []),
-            "campaigns": campaigns.get(found.key, []),
-            "writers": writers.get(found.key, []),
+            "links": links.get(key, []),
+            "campaigns": campaigns.get(key, []),
+            "writers": writers.get(key, []),
         }
-    return [items[key] for key in keys]
+    return [items[key] for key in by_key]
 
 
 def _evidence(found: StoredEvidence, model: TextModel) -> Json:
@@ -52,7 +58,7 @@ def _evidence(found: StoredEvidence, model: TextModel) -> Json:
     ]
     columns = [
         {"name": cut(name), "value": cut(found.fields.get(name, "").strip()) or "missing"}
-        for name in model.columns.features
+        for name in found.features
     ]
     if model.method.name == "vote":
         bias, terms = None, np.maximum.reduceat(amounts, firsts).tolist()

@@ -99,11 +99,6 @@ def list_files(place: str | Path, stack: ExitStack) -> list[File]:
     return [File(system, root, sum(file.size for file in files), found.base_name, {})]
 
 
-def source_name(place: str | Path, source: str | None) -> str | None:
-    """A URL is stored under its whole name, which no other export has."""
-    return str(place).rstrip("/")[-200:] if source is None and is_url(place) else source
-
-
 def _is_hidden(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 

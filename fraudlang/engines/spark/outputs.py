@@ -18,10 +18,9 @@ from fraudlang.io.writing.atomic import explain_write_failures
 from fraudlang.io.writing.parquet import parquet_rows
 from fraudlang.io.writing.tables import Output, open_output
 from fraudlang.progress import advance
-from fraudlang.steps.summary import Tally
+from fraudlang.records import Scored, Summary
 
-# A piece's number, and its batches of output, each with how many texts were parsed for it.
-Scored = tuple[int, Iterable[tuple[pa.RecordBatch, int]]]
+ScoredPiece = tuple[int, Iterable[Scored]]  # after its number
 _Write = Callable[[pa.RecordBatch], object]
 
 
@@ -53,7 +52,7 @@ class Destination:
     folder: _Folder | None = None
     file: Output | None = None
 
-    def deliver(self, cluster: Cluster, scored: RDD[Scored]) -> Tally:
+    def deliver(self, cluster: Cluster, scored: RDD[ScoredPiece]) -> Summary:
         results = scored.map(partial(_finish, folder=self.folder, packed=bool(self.file)))
         if self.file:
             # Or the driver, which takes one piece at a time, would keep one executor busy.
@@ -64,7 +63,7 @@ class Destination:
                 advance("Writing", done / len(tallies))
                 for batch in pa.ipc.open_stream(packed) if packed else ():
                     self.file.write_batch(batch)
-        return Tally().add(*tallies)
+        return Summary().add(*tallies)
 
 
 @contextmanager
@@ -105,13 +104,14 @@ def refuse_inside(file: str | Path, output: str | Path | None) -> None:
         raise FraudlangError(f"--output {output} would be in or over the input. Choose another.")
 
 
-def _finish(scored: Scored, folder: _Folder | None, packed: bool) -> tuple[Tally, bytes]:
+def _finish(scored: ScoredPiece, folder: _Folder | None, packed: bool) -> tuple[Summary, bytes]:
     number, batches = scored
-    tally, sink = Tally(), pa.BufferOutputStream()
+    tally, sink = Summary(), pa.BufferOutputStream()
     with ExitStack() as stack:
         write = stack.enter_context(folder.part(number)) if folder else None
-        for batch, parsed in batches:
-            tally.add(Tally.of(batch, parsed))
+        for own in batches:
+            tally.add(Summary.of(own))
+            batch = own.output
             if packed and not write:
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 stream = pa.ipc.new_stream(sink, batch.schema, options=options)

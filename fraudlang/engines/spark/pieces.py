@@ -16,7 +16,9 @@ from fraudlang.engines.spark.cutting import Span, cut
 from fraudlang.engines.spark.files import File
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.delimited import Body
+from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.records import Contents, Marked, Record
+from fraudlang.io.reading.settling import settle_formats
 from fraudlang.io.reading.tables import Table, open_table
 
 
@@ -109,6 +111,18 @@ class Piece:
                 yield Marked(batch.select(self.columns), own)
             if done >= self.rows.stop:
                 return
+
+
+class Pieces:
+    """The pieces as one table, as far as choosing columns and settling formats need it."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces, self.name, self.columns = pieces, pieces[0].file.name, list(pieces[0].columns)
+
+    def settle(self, formats: Sequence[ColumnFormat]) -> tuple[ColumnFormat, ...]:
+        """On the driver, which mostly reads the first rows alone."""
+        marked = (own for piece in self._pieces for _, own in piece.numbered_batches())
+        return settle_formats(formats, (own.sound() for own in marked))
 
 
 def survey(

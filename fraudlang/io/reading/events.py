@@ -1,118 +1,102 @@
 """Events from a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column, usual_roles
+from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.tables import Table
 from fraudlang.progress import log
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    """One row. Where it has no id, `id` is its row number and `has_own_id` is false."""
-
-    id: str
-    has_own_id: bool
-    description: str
-    fields: dict[str, str]  # every other column
-    problem: str | None
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Which columns of a table hold what."""
-
-    text: tuple[str, ...]
-    id: str | None = None
-    label: str | None = None
-    features: tuple[str, ...] = ()
-    group: str | None = None
-    time: str | None = None
-    fraud: tuple[str, ...] = ()  # the verdicts that meant fraud, if they had to be named
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        roles: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()
-        }
-        return cls(**roles)
-
-    def description(self, cells: Mapping[str, str]) -> str:
-        """The text columns as one text, each a paragraph of its own."""
-        return "\n\n".join(cells[name] for name in self.text)
-
-    def announce(self) -> None:
-        roles = [f"text: {', '.join(map(repr, self.text))}"]
-        roles += [f"label: {self.label!r}"] if self.label else []
-        roles += [f"features: {', '.join(map(repr, self.features))}"] if self.features else []
-        roles.append(f"id: {self.id!r}" if self.id else "id: the row number")
-        log.info("Columns: %s.", "; ".join(roles))
+from fraudlang.records import Columns, Event
 
 
 def choose_columns(
-    table: Table,
-    *,
-    text: tuple[str, ...] = (),
-    id: str | None = None,
-    label: str | None = None,
-    labelled: bool = False,
-    features: tuple[str, ...] = (),
-    group: str | None = None,
-    time: str | None = None,
-    remembered: Columns | None = None,
+    table: Table, asked: Columns, remembered: Columns | None = None, *, labelled: bool = False
 ) -> Columns:
-    """A name that was asked for wins, then one that a model remembers, then the usual names."""
+    """Find the columns. A name that was asked for wins, then a remembered one, then usual names."""
+    before = remembered or Columns()
 
-    def recall(name: str | None) -> str | None:
-        return name and match_column(table.columns, name)
+    def named(role: str) -> str | None:
+        if name := getattr(asked, role):
+            return required_column(table, role, name)
+        return (name := getattr(before, role)) and match_column(table.columns, name)
 
-    if remembered:
-        id, label = id or recall(remembered.id), label or recall(remembered.label)
-        if not text and (len(remembered.text) > 1 or recall(remembered.text[0])):
-            text = remembered.text
-        features = remembered.features
-        if absent := [name for name in features if not recall(name)]:
-            raise FraudlangError(
-                f"{table.name} lacks columns that the model was trained with: "
-                f"{', '.join(map(repr, absent))}. Add them, blank where a value is missing."
-            )
+    text = asked.text
+    if not text and (
+        len(before.text) > 1 or any(match_column(table.columns, n) for n in before.text)
+    ):
+        text = before.text
     if not text and len(table.columns) == 1 and not usual_roles(table.columns) - {"text"}:
         text = (table.columns[0],)
+    if absent := [name for name in before.features if not match_column(table.columns, name)]:
+        raise FraudlangError(
+            f"{table.name} lacks columns that the model was trained with: "
+            f"{', '.join(map(repr, absent))}. Add them, blank where a value is missing."
+        )
     columns = Columns(
         tuple(dict.fromkeys(required_column(table, "text", name) for name in text or (None,))),
-        find_column(table.columns, "id", id),
-        required_column(table, "label", label) if labelled else None,
+        find_column(table.columns, "id", named("id")),
+        required_column(table, "label", named("label")) if labelled else None,
         # Under the names that the model knows them by, however this file spells them.
-        features
-        if remembered
-        else tuple({required_column(table, "feature", n): 0 for n in features}),
-        group and required_column(table, "group", group),
-        time and required_column(table, "time", time),
+        before.features or tuple({required_column(table, "feature", n): 0 for n in asked.features}),
+        asked.group and named("group"),
+        named("time"),
+        asked.fraud,
+        named("account"),
     )
     for role, names in (("text", columns.text), ("feature", columns.features)):
         if columns.label in names:
             raise FraudlangError(f"Column {columns.label!r} cannot be both --{role} and --label.")
-    columns.announce()
+    roles = [
+        f"{role}: {', '.join(map(repr, as_names(names)))}"
+        for role in ("text", "label", "features", "account", "time", "id")
+        if (names := getattr(columns, role))
+    ]
+    log.info("Columns: %s.", "; ".join(roles + ["id: the row number"] * (not columns.id)))
     return columns
 
 
-def read_events(table: Table, columns: Columns) -> Iterator[Event]:
-    needed = filter(None, (*columns.features, columns.group, columns.time))
+def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterator[Event]:
+    needed = filter(None, (*columns.features, columns.group, columns.time, columns.account))
     spelt = {name: match_column(table.columns, name) or name for name in needed}
     unlisted = {columns.id, *columns.text, *spelt.values()}
-    for number, (fields, problem) in enumerate(table.rows(), 1):
-        own_id = fields[columns.id] if columns.id else ""
-        description = columns.description(fields)
-        others = {name: value for name, value in fields.items() if name not in unlisted}
-        others |= {name: fields[column] for name, column in spelt.items()}
-        stand_in = f"row-{number}" if columns.id else str(number)
-        yield Event(own_id or stand_in, bool(own_id), description, others, problem)
+    for number, (cells, problem) in enumerate(table.rows(), rows_before + 1):
+        own_id = cells[columns.id] if columns.id else ""
+        others = {name: value for name, value in cells.items() if name not in unlisted}
+        others |= {name: cells[column] for name, column in spelt.items()}
+        yield Event(
+            own_id or (f"row-{number}" if columns.id else str(number)),
+            bool(own_id),
+            "\n\n".join(cells[name] for name in columns.text),  # each a paragraph of its own
+            others,
+            problem,
+            others.get(columns.account or "", "").strip() or None,
+            cells_hash=sha256("\0".join(cells.values()).encode()).digest()[:16],
+        )
+
+
+def time_formats(columns: Columns) -> list[ColumnFormat]:
+    """The format to settle for the column of times, if there is one."""
+    return [ColumnFormat(columns.time, "date")] if columns.time else []
+
+
+def with_moments(events: list[Event], formats: Sequence[ColumnFormat]) -> list[Event]:
+    """Give events their times, by the `time_formats` of their file. Numbers count as seconds."""
+    for dates in formats:
+        cells = [event.fields[dates.name] for event in events]
+        moments = np.fmax(dates.numbers(cells), ColumnFormat(dates.name, "number").numbers(cells))
+        return [
+            event if np.isnan(moment) else replace(event, moment=moment)
+            for event, moment in zip(events, moments.tolist(), strict=True)
+        ]
+    return events
 
 
 def read_all_events(table: Table, columns: Columns) -> list[Event]:
@@ -126,7 +110,7 @@ def read_all_events(table: Table, columns: Columns) -> list[Event]:
 
 
 def read_verdicts(
-    events: Sequence[Event], columns: Columns, fraud: Sequence[str], remembered: Sequence[str] = ()
+    events: Sequence[Event], columns: Columns, remembered: Sequence[str] = ()
 ) -> list[bool | None]:
     """Patterns that a model remembers are used where this file has values for them."""
     assert columns.label is not None
@@ -137,8 +121,8 @@ def read_verdicts(
             problems[0],
         )
     verdicts = ["" if event.problem else event.fields[columns.label] for event in events]
-    patterns = list(fraud)
-    for pattern in () if fraud else remembered:
+    patterns = list(columns.fraud)
+    for pattern in () if patterns else remembered:
         with suppress(FraudlangError):
             read_labels(verdicts, [pattern])
             patterns.append(pattern)

@@ -25,6 +25,12 @@ class Marked(NamedTuple):
     batch: pa.RecordBatch
     problems: dict[int, str]
 
+    def sound(self) -> pa.RecordBatch:
+        """Leave out the rows with a problem, whose cells may be in the wrong columns."""
+        if not self.problems:
+            return self.batch
+        return self.batch.filter([row not in self.problems for row in range(len(self.batch))])
+
 
 @dataclass
 class Rereadable(Generic[_Item]):

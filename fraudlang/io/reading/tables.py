@@ -141,12 +141,7 @@ class Table:
             raise RuntimeError(f"{self.name} cannot be read from its start again")
         from fraudlang.io.reading.settling import settle_formats
 
-        # The cells of a row with a problem may be in the wrong columns.
-        sound = (
-            batch.filter([row not in problems for row in range(len(batch))]) if problems else batch
-            for batch, problems in self.marked_batches()
-        )
-        settled = settle_formats(formats, sound)
+        settled = settle_formats(formats, (marked.sound() for marked in self.marked_batches()))
         self._rows_read = 0
         return settled
 

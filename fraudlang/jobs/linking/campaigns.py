@@ -5,18 +5,18 @@ from contextlib import closing
 from functools import partial
 
 import numpy as np
-from sqlalchemy import Engine
 
 from fraudlang.batches import on_all_cores
-from fraudlang.io.reading.events import Event
 from fraudlang.jobs.linking.run import LinkRun, Rows
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking import results
 from fraudlang.linking.campaigns import find_campaigns
 from fraudlang.linking.marks import marks_of
 from fraudlang.progress import advance, log
-from fraudlang.steps.parsed_batch import event_batches
+from fraudlang.records import Event
+from fraudlang.scoring.parsed_batch import event_batches
 from fraudlang.store.campaigns import save_campaigns
+from fraudlang.store.connection import Store
 from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unmarked_events
 
 
@@ -55,7 +55,7 @@ def group_into_campaigns(
     yield lines
 
 
-def _mark(store: Engine, parses: dict[bytes, Parse]) -> None:
+def _mark(store: Store, parses: dict[bytes, Parse]) -> None:
     marks = marks_of([*parses.values()])
     with store.begin() as connection:
         save_marks(connection, [*parses], marks)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.events import as_names, choose_columns, read_events
-from fraudlang.io.reading.tables import open_table
+from fraudlang.io.reading.input import Input
+from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output
 from fraudlang.jobs.linking.campaigns import group_into_campaigns
@@ -17,16 +20,16 @@ from fraudlang.linking import results
 from fraudlang.linking.contacts import named_contacts
 from fraudlang.linking.writers import FALSE_LINKS, check_settings
 from fraudlang.progress import advance, log
-from fraudlang.steps.requests import Input
-from fraudlang.store.connection import open_store
-from fraudlang.store.runs import begin_run, finish_run, last_source_of
+from fraudlang.store.connection import Store
+from fraudlang.store.runs import begin_run, last_reading
 
 
 def link(
-    file: str | Path,
+    store: Store,
+    records: Records,
     output: str | Path | None = None,
     *,
-    known: str | Path | None = None,
+    known: "Records | None" = None,
     author: str | None = None,
     topic_masked: bool = False,
     false_links: float | None = None,
@@ -44,9 +47,8 @@ def link(
     seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
-    demo: bool = False,
 ) -> LinkSummary:
-    """Link and store every row of `file`, and write the links to `output` ("-" is stdout).
+    """Link and store every row of `records`, and write the links to `output` ("-" is stdout).
 
     The arguments are the options of `fraudlang link`.
     """
@@ -57,29 +59,44 @@ def link(
         )
     if known is not None and (ignore or keep):
         raise FraudlangError("--ignore and --keep are for campaigns: leave out --known.")
-    if str(file) == str(known) == "-":
+    given = Input(records, text, id, encoding=encoding, sheet=sheet)
+    of_writers = (
+        None if known is None else Input(known, text, id, None, None, known_encoding, known_sheet)
+    )
+    if of_writers and str(given.path) == str(of_writers.path) == "-":
         raise FraudlangError("Only one of FILE and --known can be standard input.")
     false_links = FALSE_LINKS if false_links is None else false_links
     ignored, kept = named_contacts(as_names(ignore)), named_contacts(as_names(keep))
     chosen = Parser(parser, language, stanza_models)
-    for path in filter(None, (file, known)):
-        refuse_overwriting(path, output)
+    for each in filter(None, (given, of_writers)):
+        refuse_overwriting(each.path or "", output)
     with ExitStack() as stack:
-        table = stack.enter_context(open_table(file, encoding=encoding, sheet=sheet))
-        events = read_events(table, choose_columns(table, text=as_names(text), id=id))
-        if known is not None:
-            given = Input(known, id, known_encoding, known_sheet, as_names(text))
-            known_events, authors = read_known(given, author)
+        table = stack.enter_context(given.open())
+        # As the file was read when it was scored, or each event would be stored a second time.
+        source, before = last_reading(store, given.path, source)
+        if before and not all(match_column(table.columns, name) for name in before.text):
+            before = None
+        read_as = choose_columns(table, given.asked, before)
+        events = read_events(table, read_as)
+        if of_writers:
+            known_events, authors = read_known(of_writers, author)
             check_settings(list(filter(None, authors)), false_links)
         columns = results.CAMPAIGN_COLUMNS if known is None else results.WRITER_COLUMNS
-        written = stack.enter_context(open_output(output, columns)) if output else None
-        store = stack.enter_context(open_store(demo=demo))
-        source = last_source_of(store, file) if source is None else source
-        job = LinkRun(store, chosen, begin_run(store, "link", file, source), table)
-        if known is None:
+        written = None
+        if output:
+            written = stack.enter_context(open_output(output, columns, private=True))
+        source = source if given.path else source or "records"
+        run = begin_run(store, "link", given.path, source, asdict(read_as))
+        job = LinkRun(chosen, run, table)
+        if not of_writers:
             rows = group_into_campaigns(job, events, ignored, kept)
         else:
-            known_run = begin_run(store, "link known", known, known_source)
+            known_run = begin_run(
+                store,
+                "link known",
+                of_writers.path,
+                known_source if of_writers.path else known_source or "known",
+            )
             settings = {"topic_masked": topic_masked, "false_links": false_links, "seed": seed}
             rows = attribute(
                 job, events, learn_writers(job, known_run, known_events, authors, settings)
@@ -87,7 +104,7 @@ def link(
         for some in stack.enter_context(closing(rows)):
             if written:
                 written.write(some)
-        finish_run(store, job.run, job.summary.rows, job.summary.parsed)
+        run.finish(job.summary.rows, job.summary.parsed)
         advance("")
     summary = job.summary
     found = ", ".join(f"{count:,} {what}" for what, count in summary.verdicts.most_common())

@@ -3,14 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sqlalchemy import Engine
-
-from fraudlang.io.reading.events import Event
 from fraudlang.io.reading.tables import Table
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.progress import advance
-from fraudlang.steps.parsed_batch import ParsedBatch
+from fraudlang.records import Event
+from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.runs import Run
 
 Rows = list[tuple]
@@ -26,8 +24,8 @@ class LinkSummary:
 
 
 class LinkRun:
-    def __init__(self, store: Engine, parser: Parser, run: Run, table: Table) -> None:
-        self.store, self.parser, self.run, self.table = store, parser, run, table
+    def __init__(self, parser: Parser, run: Run, table: Table) -> None:
+        self.store, self.parser, self.run, self.table = run.store, parser, run, table
         self.summary = LinkSummary(run.source)
 
     def store_batch(
@@ -35,8 +33,8 @@ class LinkRun:
     ) -> tuple[ParsedBatch, list[bytes], dict[bytes, Parse]]:
         """The batch, each event's key, and the parses by key."""
         batch = ParsedBatch.of(events, self.parser, None, self.store)
-        with self.store.begin() as connection:
-            keys = [key.version for key in batch.save(connection, run)]
+        with run.loading() as connection:
+            keys = [own.key for own in batch.save(connection, run)]
         pairs = zip(keys, batch.texts, strict=True)
         return batch, keys, {key: batch.parses[text] for key, text in pairs if text}
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, match_column
-from fraudlang.io.reading.events import Event, choose_columns, read_all_events
+from fraudlang.io.reading.events import as_names, choose_columns, read_all_events
+from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Table
 from fraudlang.jobs.linking.run import LinkRun, Rows
 from fraudlang.language.parsing.parse import Parse
@@ -18,17 +19,17 @@ from fraudlang.linking import results
 from fraudlang.linking.ratios import LINKED
 from fraudlang.linking.writers import KnownWriters
 from fraudlang.progress import advance, log
-from fraudlang.steps.parsed_batch import event_batches
-from fraudlang.steps.requests import Input
+from fraudlang.records import Columns, Event
+from fraudlang.scoring.parsed_batch import event_batches
 from fraudlang.store.attributions import save_attributions, save_known_texts
-from fraudlang.store.runs import Run, finish_run
+from fraudlang.store.runs import Run
 
 
 def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]]:
     """The known events, and the writer of each."""
     try:
         with given.open() as table:
-            return _read_known(table, author, given.text, given.id)
+            return _read_known(table, author, as_names(given.text), given.id)
     except FraudlangError as error:
         raise FraudlangError(
             re.sub("--(encoding|sheet)", r"--known-\1", error.for_command)
@@ -41,7 +42,7 @@ def _read_known(
     column = find_column(table.columns, "author", "author" if author is None else author)
     assert column is not None
     has_id = id is not None and match_column(table.columns, id)
-    columns = choose_columns(table, text=text, id=id if has_id else None)
+    columns = choose_columns(table, Columns(text, id if has_id else None))
     if column in columns.text:
         raise FraudlangError(f"Column {column!r} cannot be both --text and --author.")
     events = read_all_events(table, columns)
@@ -78,7 +79,7 @@ def learn_writers(
     writers = KnownWriters([parses[key] for key in keys], authors, **settings)
     with job.store.begin() as connection:
         save_known_texts(connection, keys, authors)
-    finish_run(job.store, run, len(events), parsed)
+    run.finish(len(events), parsed)
     job.summary.parsed += parsed
     for note in results.trial_notes(writers, settings["false_links"]):
         log.info("%s", note)

@@ -1,19 +1,22 @@
 """A trained Enron model, which scores the people that it knows as if it did not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from fraudlang.arrays import Booleans, Hashes
-from fraudlang.models.enron.people import check, name_column, names_in
+from fraudlang.arrays import Booleans, Floats, Hashes
+from fraudlang.io.reading.formats import texts_of
+from fraudlang.io.reading.tables import Records
+from fraudlang.models.enron.people import check, name_column, plain_name
+from fraudlang.models.folder import SavedModel
 from fraudlang.models.tables.hashing import hash_texts
 from fraudlang.models.tables.model import TableModel
 from fraudlang.models.tables.scorer import Scorer
 from fraudlang.models.tables.scores import Scores
-from fraudlang.models.tables.values import Batch, feature_values, read_rows
+from fraudlang.models.tables.values import Rows, feature_values, read_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +27,18 @@ class EnronModel(TableModel):
     fold_scorers: tuple[Scorer, ...]
     unseen: Booleans  # people by fold scorers
 
-    def score(
-        self, batch: Batch, id: str | None = None, problems: Mapping[int, str] | None = None
-    ) -> Scores:
+    def score(self, batch: Records, id: str | None = None) -> Scores:
+        """Score an Arrow table, a DataFrame or a list of dicts."""
+        model, table = self._settled(batch)
+        names = texts_of(table[self.id_column(table.column_names, id)])
+        return model.predict(read_rows(model.design, table), names, None)
+
+    def id_column(self, columns: Sequence[str], asked: str | None) -> str:
+        return name_column(columns, asked, self.design.roles.id)
+
+    def predict(self, rows: Rows, ids: pa.Array, history: Floats | None) -> Scores:
         """A person from training gets the mean evidence of the models that never saw them."""
-        names = names_in(batch, name_column(batch.column_names, id, self.design.roles.id))
-        rows = read_rows(self.design, batch, problems)
+        names = list(map(plain_name, ids.to_pylist()))
         check(rows, names)
         values = feature_values(self.design, rows)
         places = {key: place for place, key in enumerate(self.people.tolist())}
@@ -62,10 +71,12 @@ class EnronModel(TableModel):
         return arrays
 
     @classmethod
-    def _own_fields(cls, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    def _own_fields(cls, saved: SavedModel) -> dict[str, Any]:
+        arrays = saved.arrays
         folds = range(arrays["unseen"].shape[1])
         scorers = tuple(Scorer.from_arrays(arrays, f"fold{fold}") for fold in folds)
-        return {"people": arrays["people"], "fold_scorers": scorers, "unseen": arrays["unseen"]}
+        own = {"people": arrays["people"], "fold_scorers": scorers, "unseen": arrays["unseen"]}
+        return super()._own_fields(saved) | own
 
 
 def name_keys(names: Sequence[str]) -> Hashes:

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.formats import ColumnFormat, texts_of
-from fraudlang.io.reading.tables import open_table
+from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.models.enron.features import COLUMNS, PAY, TOTALS, features_for
 from fraudlang.models.tables.design import Design, Roles
 from fraudlang.models.tables.values import Rows, feature_values, read_rows
@@ -68,7 +67,7 @@ class People(NamedTuple):
     notes: list[str]
 
     @classmethod
-    def read(cls, file: str | Path, choices: Choices) -> Self:
+    def read(cls, file: Records, choices: Choices) -> Self:
         if choices.missing not in ("zero", "median"):
             raise FraudlangError(f"--missing takes zero or median, not {choices.missing!r}.")
         with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:

@@ -1,21 +1,21 @@
 """Train an Enron model from a labelled table of people."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.aiming import figures_at, take_goal
+from fraudlang.evaluation.aiming import figures_at
 from fraudlang.evaluation.calibration import probability
+from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.splits import grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
+from fraudlang.io.reading.tables import Records
 from fraudlang.models.enron.features import is_in_default
 from fraudlang.models.enron.fitting import DEFAULT_GOAL, fit
 from fraudlang.models.enron.model import EnronModel, name_keys
 from fraudlang.models.enron.people import Choices, People
-from fraudlang.models.folder import check_destination
 
 _FOLDS, _REPEATS = 10, 3
 _METHOD = (
@@ -24,16 +24,11 @@ _METHOD = (
 )
 
 
-def train(file: str | Path, model: str | Path, *, seed: int = 0, **options: Any) -> EnronModel:
-    """Train on every labelled person, and save to the folder `model`.
-
-    `options` are those of `fraudlang enron train`: the fields of `Choices` and of `Goal`, and
-    `base_rate`.
-    """
-    goal, base_rate = take_goal(options)
-    check_destination(Path(model).expanduser(), "enron")
-    choices = Choices(**options)
-    design, names, values, poi, notes = People.read(file, choices)
+def train(
+    records: Records, choices: Choices, goal: Goal, base_rate: float | None, seed: int
+) -> EnronModel:
+    """Train on every labelled person."""
+    design, names, values, poi, notes = People.read(records, choices)
     values = values[:, list(map(is_in_default, design.features))]
     design = replace(design, features=tuple(filter(is_in_default, design.features)))
     keys = name_keys(names)
@@ -61,8 +56,5 @@ def train(file: str | Path, model: str | Path, *, seed: int = 0, **options: Any)
         "notes": notes,
     }
     validation = figures_at(decision, poi, scores, np.ones(len(poi)), keys, seed)
-    trained = EnronModel(
-        design, final, decision, validation, training, keys, tuple(fold_scorers), unseen
-    )
-    trained.save(model).announce()
-    return trained
+    fit_to: dict[str, Any] = {"decision": decision, "validation": validation, "training": training}
+    return EnronModel(design, final, keys, tuple(fold_scorers), unseen, **fit_to)

@@ -18,6 +18,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.records import with_tuples
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ROUNDNESS = ("no", "to 1", "to 10", "to 100", "to 1000")
@@ -61,6 +62,7 @@ class Design:
     roles: Roles
     formats: tuple[ColumnFormat, ...]  # of every column that scoring needs
     features: tuple[Feature, ...]
+    optional_formats: tuple[ColumnFormat, ...] = ()  # of columns that only the store needs
 
     @property
     def horizon(self) -> float:
@@ -74,11 +76,8 @@ class Design:
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         return cls(
-            Roles(**_with_tuples(saved["roles"])),
+            Roles(**with_tuples(saved["roles"])),
             tuple(ColumnFormat(**column) for column in saved["formats"]),
-            tuple(Feature(**_with_tuples(feature)) for feature in saved["features"]),
+            tuple(Feature(**with_tuples(feature)) for feature in saved["features"]),
+            tuple(ColumnFormat(**column) for column in saved.get("optional_formats", ())),
         )
-
-
-def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}

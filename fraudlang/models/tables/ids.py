@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fraudlang.arrays import Booleans, Integers
 from fraudlang.io.reading.formats import texts_of
-from fraudlang.models.tables.values import Batch
+from fraudlang.records import Batch
 
 
 class Ids(NamedTuple):

@@ -10,6 +10,8 @@ from fraudlang.models.tables.design import Roles
 from fraudlang.models.tables.hashing import hash_numbers, hash_rows, hash_texts
 from fraudlang.models.tables.values import Rows
 
+BY_REVIEWER = 2  # added to a label that is a reviewer's verdict, which outranks any file's
+
 
 class Ledger(NamedTuple):
     keys: Hashes  # the same for one transaction in any file, with or without its id and label
@@ -34,10 +36,9 @@ class Ledger(NamedTuple):
         """Of rows in their file's order, among them all that share a time with any."""
         count = len(times)
         looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], count)
-        order = np.argsort(looks, kind="stable")
-        repeats = np.empty(count, np.uint64)
-        repeats[order] = np.arange(count) - np.searchsorted(looks[order], looks[order])
-        return cls(hash_rows([looks, repeats], count), times, amounts, labels, entities)
+        return cls(
+            hash_rows([looks, repeat_numbers(looks)], count), times, amounts, labels, entities
+        )
 
     @classmethod
     def stacked(cls, parts: Sequence["Ledger"]) -> "Ledger":
@@ -47,10 +48,19 @@ class Ledger(NamedTuple):
         return Ledger._make(column[places] for column in self)
 
     def joined(self, *others: "Ledger") -> "Ledger":
-        """These rows, then those of the others that are new. The first verdict given holds."""
+        """These rows, then those of the others that are new. A reviewer's label holds, or the first."""
         whole = Ledger.stacked([self, *others])
         _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
         labelled = np.flatnonzero(whole.labels >= 0)
+        labelled = labelled[np.argsort(whole.labels[labelled] < BY_REVIEWER, kind="stable")]
         _, earliest = np.unique(copies[labelled], return_index=True)
         whole.labels[firsts[copies[labelled[earliest]]]] = whole.labels[labelled[earliest]]
         return whole.take(np.sort(firsts))
+
+
+def repeat_numbers(keys: Hashes) -> Hashes:
+    """Count how often each key came before."""
+    order = np.argsort(keys, kind="stable")
+    repeats = np.empty(len(keys), np.uint64)
+    repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return repeats

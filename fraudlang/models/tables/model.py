@@ -1,78 +1,77 @@
 """What the Enron and transaction models have in common."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
-from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.metrics import Figures
-from fraudlang.evaluation.thresholds import Decision
-from fraudlang.models.folder import SavedModel, damaged, fingerprint, load_model, save_model
-from fraudlang.models.tables.card import announce, model_card
-from fraudlang.models.tables.design import Design
+from fraudlang.arrays import Floats
+from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.io.reading.tables import Records, open_table
+from fraudlang.models.card import Description
+from fraudlang.models.folder import SavedModel, Settings
+from fraudlang.models.model import Model
+from fraudlang.models.tables.design import Design, Feature
 from fraudlang.models.tables.scorer import Scorer
+from fraudlang.models.tables.scores import Scores
+from fraudlang.models.tables.values import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class TableModel:
-    kind: ClassVar[str]
-
+class TableModel(Model):
     design: Design
     scorer: Scorer
-    decision: Decision
-    validation: Figures | None  # on held-out rows, at the threshold that training set
-    training: dict[str, Any]  # counts, the seed, the method of validation and the columns left out
 
-    def settings(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "design": self.design.to_json(),
-            "training": self.training,
-            "validation": self.validation,
-            "decision": self.decision.to_json(),
-        }
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.design.features
+
+    @property
+    def formats(self) -> tuple[ColumnFormat, ...]:
+        return (*self.design.formats, *self.design.optional_formats)
+
+    def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
+        if tuple(formats) == self.formats:
+            return self
+        needed = len(self.design.formats)
+        design = replace(
+            self.design, formats=tuple(formats[:needed]), optional_formats=tuple(formats[needed:])
+        )
+        return replace(self, design=design, fingerprint=self._fingerprint)
+
+    def id_column(self, columns: Sequence[str], asked: str | None) -> str | None:
+        raise NotImplementedError
+
+    def predict(self, rows: Rows, ids: pa.Array, history: Floats | None) -> Scores:
+        raise NotImplementedError
 
     def arrays(self) -> dict[str, np.ndarray]:
         return self.scorer.arrays("scorer")
 
-    @cached_property
-    def version(self) -> str:
-        return f"{self.kind}-{fingerprint(self.settings(), self.arrays())}"
+    def describe(self) -> Description:
+        training = self.training
+        left_out = [f"{name} ({why})" for name, why in training["left_out"].items()]
+        facts = {
+            "features": "; ".join(feature.name for feature in self.features),
+            "columns left out": "; ".join(left_out),
+        }
+        frauds = training["frauds"]
+        return Description(frauds, training["rows"] - frauds, training["validation"], facts)
 
-    def save(self, folder: str | Path) -> Self:
-        saved = SavedModel(self.settings(), self.arrays())
-        save_model(
-            Path(folder).expanduser(),
-            saved,
-            model_card(self.version, saved.settings, self.decision),
-        )
-        return self
+    def _own_settings(self) -> Settings:
+        return {"design": self.design.to_json()}
 
-    def announce(self) -> None:
-        announce(self.version, self.settings(), self.decision)
-
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        settings, arrays = load_model(folder := Path(folder).expanduser())
-        if (kind := settings.get("kind", "text")) != cls.kind:
-            command = "fraudlang score" if kind == "text" else f"fraudlang {kind} score"
-            raise FraudlangError(f"The model in {folder} is of the kind {kind!r}. Use `{command}`.")
-        try:
-            return cls(
-                Design.from_json(settings["design"]),
-                Scorer.from_arrays(arrays, "scorer"),
-                Decision.from_json(settings["decision"]),
-                settings["validation"],
-                settings["training"],
-                **cls._own_fields(arrays),
-            )
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(folder, error) from error
+    def _identity(self) -> Settings:
+        return self.design.to_json()
 
     @classmethod
-    def _own_fields(cls, arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
-        raise NotImplementedError
+    def _own_fields(cls, saved: SavedModel) -> dict[str, Any]:
+        design = Design.from_json(saved.settings["design"])
+        return {"design": design, "scorer": Scorer.from_arrays(saved.arrays, "scorer")}
+
+    def _settled(self, records: Records) -> tuple[Self, pa.Table]:
+        """The records as a table, and the model that reads numbers and dates as they write them."""
+        with open_table(records) as table:
+            return self.with_formats(table.settle(self.formats)), table.whole()

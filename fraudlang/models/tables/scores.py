@@ -11,8 +11,9 @@ from fraudlang.arrays import Booleans, Floats
 from fraudlang.evaluation.calibration import probability
 from fraudlang.models.tables.design import Feature
 from fraudlang.models.tables.reasons import reasons
+from fraudlang.records import SCORE_COLUMNS
 
-COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str, "reasons": str}
+COLUMNS = SCORE_COLUMNS | {"reasons": str}
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,8 @@ from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.formats import Cells, arrow_cells, filled_texts, texts_of
 from fraudlang.models.tables.design import Design, Feature
 from fraudlang.models.tables.windows import DAY, ratio
+from fraudlang.records import Batch
 
-Batch: TypeAlias = pa.RecordBatch | pa.Table
 _LONGEST_CATEGORY = 200
 _WORDS = pa.array(["none", "na"])
 
@@ -45,6 +44,9 @@ def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None =
         for place, text in zip(places.tolist(), texts_of(cells.take(places)), strict=True):
             problem = f"cannot read {text.as_py()[:40]!r} in {column.name} as a {column.kind}"
             rows.problems.setdefault(place, problem)
+    for column in design.optional_formats:
+        if name := match_column(batch.column_names, column.name):
+            rows.numbers[column.name] = column.numbers(batch[name])
     if (time := design.roles.time) in rows.numbers:
         rows.numbers[time] = rows.numbers[time] * (design.roles.seconds_per_unit or 1)
         if design.roles.entities:

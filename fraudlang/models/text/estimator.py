@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from fraudlang.arrays import Floats
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
-from fraudlang.io.reading.events import Columns, as_names
+from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import as_text, as_texts, parse_all, prepare
@@ -21,6 +21,7 @@ from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.explanation import Explanation
 from fraudlang.models.text.fitting import check_classes, fit_model
 from fraudlang.models.text.gathering import Annotations
+from fraudlang.records import Columns
 
 
 class FraudClassifier(ClassifierMixin, BaseEstimator):

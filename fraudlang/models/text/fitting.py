@@ -67,5 +67,11 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "vocabulary": vocabulary_of(corpus),
     }
     return TextModel(
-        method, recipe.parser, recipe.encoder, decision, training, figures, corpus.sketches
+        method,
+        recipe.parser,
+        recipe.encoder,
+        corpus.sketches,
+        decision=decision,
+        validation=figures,
+        training=training,
     )

@@ -9,12 +9,12 @@ import numpy as np
 from fraudlang.arrays import Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.verdict_bias import Review
-from fraudlang.io.reading.events import Columns
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.word_types import word_types
 from fraudlang.models.text.corpus import Corpus, Fields
 from fraudlang.progress import log
+from fraudlang.records import Columns
 
 
 class Annotations:

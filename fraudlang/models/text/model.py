@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
@@ -13,36 +12,37 @@ from fraudlang.arrays import Floats
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
-from fraudlang.evaluation.metrics import Figures
-from fraudlang.evaluation.thresholds import Decision
-from fraudlang.io.reading.events import Columns
+from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.io.reading.tables import open_table
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.near_duplicates import Sketches
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import OK, as_text, as_texts, parse_each_once, prepare
 from fraudlang.language.pretrained.encoder import Encoder
-from fraudlang.models import folder as model_folder
+from fraudlang.models.card import Description
+from fraudlang.models.folder import SavedModel, Settings
+from fraudlang.models.model import Model
 from fraudlang.models.text.aggregation import Evidence
-from fraudlang.models.text.card import model_card
 from fraudlang.models.text.corpus import Fields
+from fraudlang.models.text.description import describe
 from fraudlang.models.text.explanation import Explanation
 from fraudlang.models.text.pooled.method import Pooled
 from fraudlang.models.text.vote import Vote
+from fraudlang.records import Columns
 
 _METHODS: dict[str, type[Pooled] | type[Vote]] = {"pooled": Pooled, "vote": Vote}
 
 
 @dataclass(frozen=True, eq=False)
-class TextModel:
+class TextModel(Model):
     """Scores and explains text, with no database. An event is flagged above `threshold`."""
+
+    kind = "text"
 
     method: Pooled | Vote
     parser: Parser
     encoder: Encoder | None
-    decision: Decision
-    training: dict[str, Any]  # facts for the model card
-    validation: Figures | None
     seen: Sketches  # of the labelled training texts
     columns: Columns = Columns(("text",))
     name: str = "model"
@@ -51,19 +51,15 @@ class TextModel:
         check_goal(self.method.name, self.decision.goal, self.decision.base_rate)
 
     @property
-    def threshold(self) -> float:
-        return self.decision.threshold
+    def formats(self) -> tuple[ColumnFormat, ...]:
+        return tuple(self.method.formats)
 
-    @cached_property
-    def version(self) -> str:
-        """The name under which scores are stored. It changes with anything that changes them."""
-        settings = {
-            "parser": self.parser.version,
-            "encoder": self.encoder and self.encoder.version,
-            "decision": [self.threshold, self.decision.shift],
-            "text": self.columns.text,
-        }
-        return f"{self.name}-{model_folder.fingerprint(settings, self.method.arrays())}"
+    def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
+        if tuple(formats) == self.formats:
+            return self
+        return replace(
+            self, method=self.method.with_formats(formats), fingerprint=self._fingerprint
+        )
 
     def score(
         self, texts: Iterable[str], fields: Iterable[Mapping[str, object]] | None = None
@@ -73,13 +69,15 @@ class TextModel:
         `fields` has each event's feature columns, by name. One left out counts as the average.
         """
 
+        cells = None if fields is None else list(map(self._feature_cells, fields))
+        model = self._settled(cells or [])
+
         def score_batch(events: list[tuple[str, Fields]]) -> list[float]:
             cleaned = [prepare(description).text for description, _ in events]
             parses = parse_each_once(cleaned, self.parser, self.encoder)
-            return self._scores(list(map(parses.get, cleaned)), [own for _, own in events])
+            return model._scores(list(map(parses.get, cleaned)), [own for _, own in events])
 
-        columns = repeat({}) if fields is None else map(self._feature_cells, fields)
-        events = zip(as_texts(texts), columns, strict=fields is not None)
+        events = zip(as_texts(texts), cells or repeat({}), strict=cells is not None)
         batches = on_all_cores(score_batch, in_batches(events, lambda event: len(event[0])))
         return np.array([score for batch in batches for score in batch])
 
@@ -92,11 +90,11 @@ class TextModel:
 
     def explain(self, text: str, fields: Mapping[str, object] | None = None) -> Explanation:
         cells = self._feature_cells(fields or {})
-        cleaned, status = prepare(text)
-        if (status := self.column_problems([cells])[0] or status) != OK:
+        model, (cleaned, status) = self._settled([cells]), prepare(text)
+        if (status := model.column_problems([cells])[0] or status) != OK:
             raise FraudlangError(f"That cannot be scored ({status}).")
         parse = parse_each_once([cleaned], self.parser, self.encoder)[cleaned]
-        (evidence,) = self.weigh([parse], [cells])
+        (evidence,) = model.weigh([parse], [cells])
         assert evidence
         values = {name: cells.get(name) for name in self.columns.features}
         return Explanation.of(parse, evidence, self.method.name, self.threshold, values)
@@ -116,61 +114,51 @@ class TextModel:
     def column_problems(self, fields: Sequence[Fields]) -> list[str | None]:
         """The status of each event that has a feature cell in another format than training's."""
         problems: list[str | None] = [None] * len(fields)
-        for form in self.method.formats:
+        for form in self.formats:
             for row in np.flatnonzero(form.unreadable([own.get(form.name, "") for own in fields])):
                 problems[row] = f"unreadable: column {form.name!r} is not a {form.kind}"
         return problems
 
-    def save(self, folder: str | Path) -> Self:
-        """Write the model, and return it under the folder's name."""
-        folder = Path(folder).expanduser()
-        named = replace(self, name=folder.resolve().name)
-        saved = named.to_saved()
-        card = model_card(named.version, saved.settings, named.decision)
-        model_folder.save_model(folder, saved, card)
-        return named
+    def save(self, folder: str | Path, *, live: bool = True) -> Self:
+        named = replace(self, name=Path(folder).expanduser().resolve().name)
+        return super(TextModel, named).save(folder, live=live)
 
-    @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        folder = Path(folder).expanduser()
-        saved = model_folder.load_model(folder)
-        if (kind := saved.settings.get("kind")) in ("enron", "transactions"):
-            raise FraudlangError(f"{folder} holds no text model. Use `fraudlang {kind} score`.")
-        try:
-            return cls.from_saved(saved)
-        except (KeyError, TypeError, ValueError) as error:
-            raise model_folder.damaged(folder, error) from error
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.method.arrays() | {"seen": self.seen}
 
-    def to_saved(self) -> model_folder.SavedModel:
-        return model_folder.SavedModel(self.settings(), self.method.arrays() | {"seen": self.seen})
+    def describe(self) -> Description:
+        return describe(self._own_settings(), self.training, self.validation)
 
-    @classmethod
-    def from_saved(cls, saved: model_folder.SavedModel) -> Self:
-        settings, arrays = saved
-        return cls(
-            _METHODS[settings["method"]].from_arrays(arrays),
-            Parser(**settings["parser"]),
-            settings["encoder"] and Encoder(**settings["encoder"]),
-            Decision.from_json(settings["decision"]),
-            settings["training"],
-            settings["validation"],
-            arrays["seen"],
-            Columns.from_json(settings["columns"]),
-            settings["name"],
-        )
-
-    def settings(self) -> dict[str, Any]:
+    def _own_settings(self) -> Settings:
         return {
-            "kind": "text",
             "name": self.name,
             "method": self.method.name,
             "parser": asdict(self.parser),
             "encoder": self.encoder and asdict(self.encoder),
             "columns": asdict(self.columns),
-            "training": self.training,
-            "validation": self.validation,
-            "decision": self.decision.to_json(),
         }
+
+    def _identity(self) -> Settings:
+        encoder = self.encoder and self.encoder.version
+        return {"parser": self.parser.version, "encoder": encoder, "text": self.columns.text}
+
+    @classmethod
+    def _own_fields(cls, saved: SavedModel) -> dict[str, Any]:
+        settings, arrays = saved
+        return {
+            "method": _METHODS[settings["method"]].from_arrays(arrays),
+            "parser": Parser(**settings["parser"]),
+            "encoder": settings["encoder"] and Encoder(**settings["encoder"]),
+            "seen": arrays["seen"],
+            "columns": Columns.from_json(settings["columns"]),
+            "name": settings["name"],
+        }
+
+    def _settled(self, fields: Sequence[Fields]) -> Self:
+        """The model that reads numbers and dates as these cells write them."""
+        if not (self.formats and any(fields)):
+            return self
+        return self.with_formats(open_table(fields).settle(self.formats))
 
     def _scores(self, parses: Sequence[Parse | None], fields: Sequence[Fields]) -> list[float]:
         pairs = zip(parses, self.column_problems(fields), strict=True)

@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, average_precision, measure, precision_at
 from fraudlang.evaluation.splits import Split, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
+from fraudlang.io.reading.tables import Records
 from fraudlang.models.tables.comparison import Comparison, chosen
 from fraudlang.models.tables.design import Feature
 from fraudlang.models.tables.verdicts import class_counts, require_both_classes
@@ -42,7 +42,7 @@ def judge(test: Examples, scores: Floats, threshold: float, top: int, seed: int)
 
 
 def compare_here(
-    file: str | Path,
+    file: Records,
     choices: Choices,
     holdout: Holdout,
     seed: int,
@@ -62,7 +62,7 @@ def compare_here(
     chosen("--select", select or (), SELECTIONS)
     data = Labelled.read(file, choices)
     split, protocol = _split(data, holdout, seed)
-    design, left_out, values, _ = data.prepare(split.train)
+    design, left_out, values = data.prepare(split.train)[:3]
     train, test = (data.examples(values, rows) for rows in split)
     trial = _Trial(design.features, train, test, top, seed)
     results = {"default": trial.default()}

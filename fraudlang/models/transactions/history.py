@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from fraudlang.arrays import Floats
+from fraudlang.arrays import Floats, Integers
 from fraudlang.io.reading.columns import match_column
 from fraudlang.models.tables.design import Design, Feature, Roles
-from fraudlang.models.tables.ledger import Ledger
-from fraudlang.models.tables.values import Batch, Rows
+from fraudlang.models.tables.ledger import BY_REVIEWER, Ledger
+from fraudlang.models.tables.values import Rows
 from fraudlang.models.tables.verdicts import read_verdicts
 from fraudlang.models.tables.windows import Windows
+from fraudlang.records import Batch
 
 # The op, its windows in days, whether it needs an amount, and its name.
 _RECIPES = (
@@ -43,9 +44,14 @@ def history_features(roles: Roles, *, has_amount: bool) -> list[Feature]:
 
 def ledger_of(design: Design, batch: Batch, rows: Rows) -> Ledger:
     """What later rows need to know of these, with their verdicts if the batch has them."""
-    label = match_column(batch.column_names, design.roles.label)
-    verdicts = read_verdicts(design.roles, batch[label], training=False) if label else None
-    return Ledger.of(design.roles, rows, verdicts)
+    return Ledger.of(design.roles, rows, labels_in(design, batch))
+
+
+def labels_in(design: Design, batch: Batch) -> Integers:
+    """Read the labels of rows that are being scored, which need have none."""
+    if label := match_column(batch.column_names, design.roles.label):
+        return read_verdicts(design.roles, batch[label], training=False)
+    return np.full(batch.num_rows, -1, np.int8)
 
 
 def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -> Floats:
@@ -58,6 +64,7 @@ def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -
         # Rows without an entity are not all one customer.
         known = np.flatnonzero((entities != 0) & ~np.isnan(whole.times))
         _, times, amounts, labels, _ = whole.take(known)
+        labels = np.where(labels < BY_REVIEWER, labels, labels - BY_REVIEWER)
         windows = Windows(entities[known], times, amounts, labels, design.roles.label_delay)
         places = known[windows.order]
         wanted = places < count

@@ -1,17 +1,16 @@
 """A labelled table, read and ready for learning."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.io.reading.tables import open_table
+from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.ledger import Ledger
-from fraudlang.models.tables.values import feature_values, read_rows
+from fraudlang.models.tables.values import Rows, feature_values, read_rows
 from fraudlang.models.tables.verdicts import require_both_classes
 from fraudlang.models.transactions.choices import Choices
 from fraudlang.models.transactions.history import history_values
@@ -48,6 +47,7 @@ class Prepared(NamedTuple):
     left_out: dict[str, str]
     values: Floats  # of every row of the table
     ledger: Ledger | None
+    rows: Rows
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Labelled:
     marks: Marks
 
     @classmethod
-    def read(cls, file: str | Path, choices: Choices) -> Self:
+    def read(cls, file: Records, choices: Choices) -> Self:
         advance("Reading")
         with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
             table = opened.whole()
@@ -85,7 +85,9 @@ class Labelled:
             log.warning("%s", describe_missing(len(rows.problems), place + 1, rows.problems[place]))
         ledger = Ledger.of(design.roles, rows, self.marks.verdicts) if design.horizon else None
         history = None if ledger is None else history_values(design, ledger)
-        return Prepared(design, left_out, feature_values(design, rows, history, np.float32), ledger)
+        return Prepared(
+            design, left_out, feature_values(design, rows, history, np.float32), ledger, rows
+        )
 
     def design(self, train: Integers) -> tuple[Design, dict[str, str]]:
         verdicts, _, times, _ = self.marks

@@ -11,11 +11,11 @@ from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.models.tables.design import Roles
 from fraudlang.models.tables.hashing import hash_cells
-from fraudlang.models.tables.values import Batch
 from fraudlang.models.tables.verdicts import read_verdicts
 from fraudlang.models.transactions.choices import Choices, choose_roles
 from fraudlang.models.transactions.screening import looks_like_id
 from fraudlang.progress import log
+from fraudlang.records import Batch
 
 
 class Marks(NamedTuple):

@@ -46,7 +46,7 @@ def retrain(
         table = table.set_column(table.column_names.index(weight), weight, filled)
     data = Labelled.of(table, _as_before(table, choices, old.design))
     rows = data.usable()
-    design, left_out, values, ledger = data.prepare(rows)
+    design, left_out, values, ledger = data.prepare(rows)[:4]
     examples, known = data.examples(values, rows), known[rows]
     del data, values
     fair = fair_sample(examples.fraud, review.take(rows))
@@ -134,6 +134,7 @@ def _reading_as(old: Design, design: Design) -> Design:
         replace(design.roles, fraud=old.roles.fraud, id=design.roles.id or old.roles.id),
         tuple(formats.get((form.name, form.kind), form) for form in design.formats),
         design.features,
+        old.optional_formats,
     )
 
 

@@ -67,7 +67,9 @@ def choose_design(
         raise FraudlangError(
             f"No column is left to learn from. {describe_left_out(left_out) or 'Add some.'}"
         )
-    return Design(roles, tuple(formats.values()), tuple(features)), left_out
+    optional = [name for name in (roles.time, roles.weight) if name and name not in formats]
+    only_stored = tuple(choices.format_of(table, name) for name in optional)
+    return Design(roles, tuple(formats.values()), tuple(features), only_stored), left_out
 
 
 def looks_like_id(name: str) -> bool:

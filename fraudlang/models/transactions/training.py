@@ -1,22 +1,25 @@
 """Train a transaction model from a labelled file."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from fraudlang.evaluation.aiming import figures_at
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.metrics import Figures
 from fraudlang.evaluation.thresholds import Decision
+from fraudlang.io.reading.tables import Records
 from fraudlang.models.tables.design import Design
+from fraudlang.models.tables.ids import row_ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.scorer import Scorer
 from fraudlang.models.tables.verdicts import class_counts
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.choices import Choices
 from fraudlang.models.transactions.fitting import Fitted, fit
+from fraudlang.models.transactions.kept_rows import ID, LABEL, OWN_ID, kept_rows
 from fraudlang.models.transactions.labelled import Examples, Labelled
 from fraudlang.models.transactions.model import TransactionModel
 
@@ -57,28 +60,40 @@ class Learned(NamedTuple):
             "validation": self.method,
             "left_out": left_out,
         }
-        return TransactionModel(design, self.scorer, self.decision, self.validation, training, past)
+        return TransactionModel(
+            design,
+            self.scorer,
+            past,
+            decision=self.decision,
+            validation=self.validation,
+            training=training,
+        )
 
 
 Conclude = Callable[[Fitted, Examples], Learned]
 
 
 def train_here(
-    file: str | Path, choices: Choices, conclude: Conclude, seed: int
+    records: Records,
+    choices: Choices,
+    conclude: Conclude,
+    seed: int,
+    keep: Callable[[pa.RecordBatch], object] | None = None,
 ) -> TransactionModel:
-    return train_on(Labelled.read(file, choices), conclude, seed)
-
-
-def train_on(data: Labelled, conclude: Conclude, seed: int) -> TransactionModel:
-    """Train on every usable row of a table that has been read."""
-    rows = data.usable()
-    design, left_out, values, ledger = data.prepare(rows)
+    """Train on every usable row. `keep` is given all the rows, for retraining."""
+    data = Labelled.read(records, choices)
+    rows, train_from = data.usable(), data.marking.train_from
+    design, left_out, values, ledger, cells = data.prepare(rows)
+    if keep:
+        ids = row_ids(data.table, design.roles.id)
+        keep(kept_rows(design, cells, {ID: ids.texts, OWN_ID: ids.own, LABEL: data.marks.verdicts}))
     examples = data.examples(values, rows)
-    del data, values  # the cells are most of the memory
+    del data, values, cells  # they are most of the memory
     learned = conclude(fit(examples, design.features, seed), examples)
-    return learned.model(
-        design, left_out, class_counts(examples.fraud), seed, recent(ledger, design)
-    )
+    counts = class_counts(examples.fraud)
+    model = learned.model(design, left_out, counts, seed, recent(ledger, design))
+    model.training["train_from"] = float(train_from) if np.isfinite(train_from) else None
+    return model
 
 
 def recent(ledger: Ledger | None, design: Design) -> Ledger | None:

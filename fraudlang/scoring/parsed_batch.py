@@ -1,18 +1,20 @@
 """The steps that training and scoring share: clean a batch, parse what is new, store it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection
 
 from fraudlang.batches import in_batches
-from fraudlang.io.reading.events import Event
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import Prepared, parse_each_once, prepare
 from fraudlang.language.pretrained.encoder import Encoder
-from fraudlang.store.events import EventKeys, save_events
+from fraudlang.records import Event
+from fraudlang.store.connection import Store
+from fraudlang.store.events import save_events
+from fraudlang.store.identity import EventIdentity
 from fraudlang.store.parses import find_parses, save_parses
 from fraudlang.store.runs import Run
 from fraudlang.store.sentence_vectors import save_vectors, with_stored_vectors
@@ -35,7 +37,7 @@ class ParsedBatch:
 
     @classmethod
     def of(
-        cls, events: list[Event], parser: Parser, encoder: Encoder | None, store: Engine | None
+        cls, events: list[Event], parser: Parser, encoder: Encoder | None, store: Store | None
     ) -> Self:
         prepared = [
             Prepared("", f"unreadable: {e.problem}") if e.problem else prepare(e.description)
@@ -44,7 +46,7 @@ class ParsedBatch:
         texts, statuses = map(list, zip(*prepared, strict=True))
         known, encoded = {}, {}
         if store:
-            with store.connect() as connection:
+            with store.begin() as connection:
                 known = find_parses(connection, texts, parser.version)
                 if encoder:
                     versions = parser.version, encoder.version
@@ -56,12 +58,9 @@ class ParsedBatch:
         parses |= encoded | {parse.text: parse for parse in newly_encoded}
         return cls(events, texts, statuses, parses, [*new.values()], newly_encoded, parser, encoder)
 
-    def save(
-        self, connection: Connection, run: Run, labels: Sequence[bool | None] | None = None
-    ) -> list[EventKeys]:
-        labels = labels or [None] * len(self.events)
+    def save(self, connection: Connection, run: Run) -> list[EventIdentity]:
         self.save_parses(connection)
-        return save_events(connection, run, self.events, self.texts, labels, self.parser.version)
+        return save_events(connection, run, self.events, self.texts, self.parser.version)
 
     def save_parses(self, connection: Connection) -> None:
         save_parses(connection, self.new, self.parser.version)

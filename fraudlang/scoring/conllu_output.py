@@ -9,7 +9,7 @@ from typing import IO
 from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
 from fraudlang.language.parsing.conllu import to_conllu
 from fraudlang.progress import log
-from fraudlang.steps.parsed_batch import ParsedBatch
+from fraudlang.scoring.parsed_batch import ParsedBatch
 
 
 @contextmanager

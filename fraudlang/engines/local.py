@@ -1,0 +1,46 @@
+"""Score on this machine's cores: as a stream, or whole where rows need each other's history."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fraudlang.batches import on_all_cores
+from fraudlang.io.reading.input import Input
+from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.io.writing.tables import open_output
+from fraudlang.progress import advance
+from fraudlang.records import Summary, score_batch
+
+
+class LocalEngine:
+    def __init__(
+        self, given: Input, stack: ExitStack, collect: Callable[[Any], None] | None
+    ) -> None:
+        """`collect` is given each batch of output."""
+        self._given, self._stack, self._receivers = given, stack, [collect] if collect else []
+        self.table = stack.enter_context(given.open())
+
+    def open_output(self, output: str | Path, columns: Any, as_json: bool) -> None:
+        refuse_overwriting(self._given.path or "", output)
+        written = self._stack.enter_context(open_output(output, columns, as_json=as_json))
+        self._receivers.append(written.write_batch)
+
+    def score(self, steps: Any, earlier: Sequence[Any]) -> Summary:
+        """Run `steps` over the table. `earlier` are records to remember but not to score."""
+        table: Any = self.table
+        summary, history = Summary(), None
+        if getattr(steps.model, "past", None):
+            from fraudlang.engines.local_history import Held, history_of
+
+            table = Held(table.all_marked_batches())
+            history = history_of(table, steps, self._given, earlier)
+        results = on_all_cores(partial(score_batch, steps), steps.batches(table, 0, history))
+        for scored in self._stack.enter_context(closing(results)):
+            for receive in self._receivers:
+                receive(scored.output)
+            summary.add(Summary.of(scored))
+            share = self.table.fraction_read() if history is None else summary.rows / len(history)
+            advance("Scoring", share, f"{summary.rows:,} records")
+        return summary

@@ -1,0 +1,78 @@
+"""The history of a table's entities, from every place that knows some of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fraudlang.arrays import Floats
+from fraudlang.io.reading.input import Input
+from fraudlang.io.reading.records import Marked
+from fraudlang.io.reading.tables import Records, is_path
+from fraudlang.models.tables.ids import row_ids
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.values import read_rows
+from fraudlang.models.tables.windows import DAY
+from fraudlang.models.transactions.gaps import warn_of_gaps
+from fraudlang.progress import advance
+from fraudlang.scoring.rows import RowSteps
+from fraudlang.store.row_history import load_history, save_history
+from fraudlang.store.runs import begin_run
+
+
+class Held(NamedTuple):
+    """A table that is in memory."""
+
+    batches: list[Marked]
+
+    def marked_batches(self) -> list[Marked]:
+        return self.batches
+
+
+def history_of(table: Held, steps: Any, given: Input, earlier: Sequence[Records]) -> Floats | None:
+    """Work out each row's history features, and store what later files need to know of it."""
+    advance("Reading the history")
+    model, run = steps.model, steps.run
+    known = [_of_earlier(records, steps, given.encoding) for records in earlier][::-1]
+    if not (ledger := _remember(table, steps)):
+        return None
+    if np.isnan(ledger.times).all():
+        return model.history(ledger)
+    first, last = float(np.nanmin(ledger.times)), float(np.nanmax(ledger.times))
+    if run:
+        period = first - model.design.horizon * DAY, last
+        known.append(load_history(run.store, model.history_name, ledger.entities.shape[1], *period))
+    before = Ledger.joined(*filter(None, known), model.past)
+    warn_of_gaps(ledger.joined(before), first, last, model.design.roles.label_delay)
+    return model.history(ledger, before)
+
+
+def _of_earlier(records: Records, steps: RowSteps, encoding: str | None) -> Ledger | None:
+    given = Input(records, encoding=encoding if is_path(records) else None)
+    with given.open() as table:
+        own = RowSteps.of(steps.model, given, table)
+        held = Held(table.all_marked_batches())
+    if not steps.run:
+        return _remember(held, own)
+    source = None if given.path else steps.run.source
+    run = begin_run(steps.run.store, "history", given.path, source)
+    ledger = _remember(held, replace(own, run=run))
+    run.finish(len(ledger.keys) if ledger else 0)
+    return ledger
+
+
+def _remember(table: Held, steps: Any) -> Ledger | None:
+    if not table.batches:
+        return None
+    whole = pa.Table.from_batches([marked.batch for marked in table.batches])
+    problems = {
+        stretch.rows_before + place: problem
+        for stretch in steps.batches(table, 0, None)
+        for place, problem in stretch.marked.problems.items()
+    }
+    ledger = steps.model.ledger(whole, read_rows(steps.model.design, whole, problems))
+    if steps.run:
+        save_history(steps.run, steps.model.history_name, ledger, row_ids(whole, steps.id_column))
+    return ledger

@@ -1,0 +1,176 @@
+"""Train a text model, on labelled records or on what the store has learned."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from fraudlang.batches import in_batches, on_all_cores
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.aiming import take_goal
+from fraudlang.io.reading.events import (
+    as_names,
+    choose_columns,
+    read_all_events,
+    read_verdicts,
+    time_formats,
+    with_moments,
+)
+from fraudlang.io.reading.input import Input
+from fraudlang.io.reading.tables import Records
+from fraudlang.jobs.querying import records_or_query
+from fraudlang.jobs.releasing import given_options, live_model, one_source, release
+from fraudlang.jobs.stored_events import Labelled, choose_sources, recall
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser
+from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.models.folder import check_destination
+from fraudlang.models.text.corpus import Recipe
+from fraudlang.models.text.fitting import check_classes, fit_model
+from fraudlang.models.text.gathering import Annotations
+from fraudlang.models.text.model import TextModel
+from fraudlang.progress import advance, log
+from fraudlang.records import Columns
+from fraudlang.scoring.parsed_batch import ParsedBatch
+from fraudlang.store.connection import Store
+from fraudlang.store.events import save_file_labels
+from fraudlang.store.runs import Run, begin_run
+
+
+def train_text(
+    store: Store,
+    records: "Records | None",
+    folder: str | Path,
+    *,
+    query: str | None = None,
+    from_store: bool = False,
+    against: str | Path | None = None,
+    source: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **options: Any,
+) -> TextModel:
+    """`options` are those of `_asked_columns` and of `_recipe`."""
+    check_destination(place := Path(folder).expanduser(), "text")
+    options, sources = given_options(options), as_names(source or ())
+    incumbent = _usable(live_model(TextModel, folder))
+    old = TextModel.load(against) if against else incumbent
+    parent = (live_model(TextModel, folder) or old) if from_store else None
+    asked = _asked_columns(options)
+    recipe, run = _recipe(options, parent), None
+    if from_store:
+        if records is not None or query or asked.text or asked.id or asked.label or asked.fraud:
+            raise FraudlangError(
+                "--from-store takes no file, --query, --text, --id, --label or --fraud."
+            )
+        with store.begin() as connection:
+            chosen, before = choose_sources(connection, sources, parent)
+            before = before if parent else replace(before, features=(), group=None, time=None)
+            columns = replace(before, **given_options(asdict(asked)))
+            data = recall(connection, chosen, columns, parent)
+    elif records is None and query is None:
+        raise FraudlangError("Give a file of labelled events, --query SQL or --from-store.")
+    else:
+        with ExitStack() as stack:
+            opened = records_or_query(store, records, query, one_source(sources))
+            records, source = stack.enter_context(opened)
+            given = Input(records, encoding=encoding, sheet=sheet)
+            table = stack.enter_context(given.open())
+            columns = choose_columns(table, asked, labelled=True)
+            times = table.settle(time_formats(columns))
+            events = with_moments(read_all_events(table, columns), times)
+            data = Labelled(events, read_verdicts(events, columns))
+    check_classes(data.labels)
+    fields = [event.fields for event in data.events]
+    annotations = Annotations(data.labels, fields, columns, review=data.review)
+    if not from_store:
+        run = begin_run(store, "train", given.path or place, source, asdict(columns))
+        chosen = [run.source]
+    parses, newly_parsed = _parse_and_store(data, recipe, store, run)
+    log.info(f"Texts newly parsed: {newly_parsed:,}.")
+    check_classes([label for label, parse in zip(data.labels, parses, strict=True) if parse])
+    fitted = replace(fit_model(annotations.corpus(parses), recipe, old), columns=columns)
+    fitted.training["sources"] = chosen
+    saved = release(store, fitted, folder, incumbent if from_store else None)
+    if run:
+        run.with_model(saved).finish(len(parses), newly_parsed)
+    return saved
+
+
+def _asked_columns(options: dict[str, Any]) -> Columns:
+    """Take the options that name columns out of `options`."""
+    lists = {role: as_names(options.pop(role, ())) for role in ("text", "fraud")}
+    names = {role: options.pop(role, None) for role in ("id", "label", "group", "time", "account")}
+    return Columns.from_json(lists | names | {"features": as_names(options.pop("feature", ()))})
+
+
+def _recipe(options: dict[str, Any], parent: TextModel | None) -> Recipe:
+    """What `options` leave open is as it was for `parent`, or else the default."""
+    goal, base_rate = take_goal(options)
+    before = Recipe()
+    if parent:
+        before = Recipe(parser=parent.parser, seed=parent.training["seed"])
+        if options.get("method", parent.method.name) == parent.method.name:
+            before = replace(
+                before,
+                method=parent.method.name,
+                encoder=parent.encoder,
+                without=tuple(parent.training["without"]),
+                goal=parent.decision.goal,
+                base_rate=parent.decision.base_rate,
+            )
+        vectors = parent.training.get("options", {}).get("vectors")
+        if not (
+            vectors or "vectors" in options or parent.training["vectors"].startswith("trained")
+        ):
+            raise FraudlangError(
+                f"Give --vectors again: the model had {parent.training['vectors']!r}."
+            )
+        before = replace(before, vectors=vectors)
+    if {"parser", "language", "stanza_models"} & options.keys():
+        engine, language, models = asdict(before.parser).values()
+        options["parser"] = Parser(
+            options.get("parser", engine),
+            options.pop("language", language),
+            options.pop("stanza_models", models),
+        )
+    if "encoder" in options:
+        options["encoder"] = Encoder.find(options["encoder"])
+    if "without" in options:
+        options["without"] = as_names(options["without"])
+    goal = goal if goal.given() else before.goal
+    return replace(before, **options, goal=goal, base_rate=base_rate or before.base_rate)
+
+
+def _usable(model: TextModel | None) -> TextModel | None:
+    """The model, if it can still score: its encoder or stanza's models may be gone."""
+    try:
+        return model if model and model.score(["A trial."]).size else None
+    except FraudlangError:
+        return None
+
+
+def _parse_and_store(
+    data: Labelled, recipe: Recipe, store: Store, run: Run | None
+) -> tuple[list[Parse | None], int]:
+    events = data.events
+
+    def work(rows: list[int]) -> ParsedBatch:
+        batch = ParsedBatch.of([events[row] for row in rows], recipe.parser, recipe.encoder, store)
+        with run.loading() if run else store.begin() as connection:
+            if run:
+                identities = batch.save(connection, run)
+                save_file_labels(connection, run, identities, [data.labels[row] for row in rows])
+            else:
+                batch.save_parses(connection)
+        return batch
+
+    parses: list[Parse | None] = []
+    newly_parsed = 0
+    batches = in_batches(range(len(events)), lambda row: len(events[row].description))
+    for batch in on_all_cores(work, batches):
+        parses += map(batch.parses.get, batch.texts)
+        newly_parsed += len(batch.new)
+        advance("Parsing", len(parses) / len(events), f"{len(parses):,} events")
+    return parses, newly_parsed

@@ -1,0 +1,40 @@
+"""What the card of a text model says of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fraudlang.evaluation.metrics import Figures
+from fraudlang.models.card import Description
+
+
+def describe(
+    settings: Mapping[str, Any], training: Mapping[str, Any], figures: Figures | None
+) -> Description:
+    columns = settings["columns"]
+    kin = f"{training['near_duplicates']:,} near-duplicates and any shared boilerplate"
+    if group := columns["group"]:
+        kin = f"each {group!r}, {kin}"
+    how_tested = (
+        f"Not tested, and not calibrated: with {kin} kept together, there are too few frauds or "
+        "legitimate events to hold any out."
+    )
+    if figures:
+        when = "later periods" if training["split"] == "time" else "five folds"
+        how_tested = (
+            f"Tested on {figures['rows']:,} held-out events ({figures['frauds']:,} frauds) in "
+            f"{when}, with {kin} kept on one side of each split."
+        )
+    facts = {
+        "unlabelled events": f"{training['unlabelled']:,}",
+        "unrelated groups of events": f"{training['groups']:,}",
+        "method": settings["method"],
+        "text columns": ", ".join(map(repr, columns["text"])),
+        "feature columns": ", ".join(map(repr, columns["features"])),
+        "split by time": training["split"] == "time" and repr(columns["time"]),
+        "parser": training["parser"],
+        "encoder": settings["encoder"] and settings["encoder"]["name"],
+        "Word2Vec vectors": "word2vec" in training["parts"] and training["vectors"],
+        "left out": ", ".join(training["without"]),
+        "weights of the parts": ", ".join(f"{k} {v:.2f}" for k, v in training["parts"].items()),
+    }
+    return Description(training["fraudulent"], training["legitimate"], how_tested, facts)

@@ -1,0 +1,64 @@
+"""List and restore the versions in a model's folder, and aim the live one's threshold."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.goals import Goal
+from fraudlang.models.folder import changing, read_settings, read_versions, version_of
+from fraudlang.models.model import Model
+
+_FIGURES = ("average_precision", "precision", "recall")
+COLUMNS = {
+    "version": str,
+    "live": bool,
+    "trained_at": str,
+    **dict.fromkeys((*_FIGURES, "threshold"), float),
+    "tested_rows": int,
+    "note": str,
+}
+
+
+def versions(model: str | Path) -> list[dict[str, Any]]:
+    """List the versions in the folder `model`, the oldest first, with their held-out figures."""
+    live = read_settings(folder := Path(model).expanduser())["fingerprint"]
+    return [
+        {
+            "version": version_of(own),
+            "live": own["fingerprint"] == live,
+            "trained_at": f"{own['trained_at'][:19]}Z",
+            **{name: (own["validation"] or {}).get(name) for name in _FIGURES},
+            "threshold": own["decision"]["threshold"],
+            "tested_rows": (own["validation"] or {}).get("rows"),
+            "note": own["training"].get("held_back"),
+        }
+        for own in read_versions(folder)
+    ]
+
+
+def rollback(model: str | Path, to: str | None = None) -> Model:
+    """Make the version `to` live, or else the last one before the live one, and return it."""
+    known = read_versions(folder := Path(model).expanduser())
+    if to is None:
+        live = read_settings(folder)["trained_at"]
+        found = [v for v in known if v["trained_at"] < live and not v["training"].get("held_back")]
+    else:
+        found = [own for own in known if to in (version_of(own), own["fingerprint"])]
+    if not found:
+        problem = "no earlier version" if to is None else f"no version {to!r}"
+        listed = ", ".join(map(repr, map(version_of, known[-20:])))
+        raise FraudlangError(f"{folder} has {problem}. Give --to with one of: {listed}.")
+    with changing(folder):
+        return Model.load(folder, found[-1]).write(folder)
+
+
+def aim(model: str | Path, goal: Goal, base_rate: float | None) -> Model:
+    """Give the live version another goal. Another base rate changes scores, so it is a new version."""
+    read_settings(folder := Path(model).expanduser())  # or the lock would make the folder
+    with changing(folder):
+        live = Model.load(folder)
+        aimed = replace(live, decision=live.decision.aimed(goal, base_rate))
+        if aimed.decision.shift != live.decision.shift:
+            aimed = replace(aimed, fingerprint=None, trained_at=None)
+        return aimed.write(folder)

@@ -1,0 +1,115 @@
+"""Records, the roles of their columns, and the steps by which every model scores them.
+
+A record is an event (a text) or a table row. It has a source and an id, and may have an account
+and a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Batch: TypeAlias = "pa.RecordBatch | pa.Table"
+SCORE_COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One row of text. Where it has no id, `id` is its row number and `has_own_id` is false."""
+
+    id: str
+    has_own_id: bool
+    description: str
+    fields: dict[str, str]  # every other column
+    problem: str | None = None
+    account: str | None = None
+    moment: float | None = None  # its time, in seconds since 1970
+    cells_hash: bytes = b""  # of the whole row, whichever columns are its text
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Which columns of a table of events hold what."""
+
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    label: str | None = None
+    features: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
+    fraud: tuple[str, ...] = ()  # the verdicts that meant fraud, if they had to be named
+    account: str | None = None
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(**with_tuples({k: v for k, v in saved.items() if k in cls.__annotations__}))
+
+
+class Steps(Protocol):
+    """How a model scores a table, one batch at a time. Every engine runs these same steps."""
+
+    columns: ClassVar[Mapping[str, type]]  # of the output
+
+    def batches(self, table: Any, rows_before: int, history: Any) -> Iterator[Any]:
+        """Cut a table, or a piece of one, into batches."""
+
+    def prepare(self, batch: Any) -> Any:
+        """Read the cells, and clean and parse any text. Nothing is stored."""
+
+    def predict(self, prepared: Any) -> Scored:
+        """Work out the scores and their evidence. It needs no database."""
+
+    def record(self, prepared: Any, scored: Scored) -> None:
+        """Store the batch, whole or not at all, if the steps belong to a run."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    output: pa.RecordBatch  # a row for each record
+    evidence: Any = None
+    parsed: int = 0  # texts that the store did not hold yet
+
+
+def score_batch(steps: Steps, batch: Any) -> Scored:
+    """Run the three steps, and let go of the evidence once it is stored."""
+    scored = steps.predict(prepared := steps.prepare(batch))
+    steps.record(prepared, scored)
+    return Scored(scored.output, None, scored.parsed)
+
+
+@dataclass
+class Summary:
+    """What a scoring run came to."""
+
+    source: str | None = None  # None where nothing was stored
+    model: str = ""
+    rows: int = 0
+    flagged: int = 0
+    unscored: int = 0
+    first_problem: str | None = None  # the status of the first row that has no score
+    parsed: int = 0
+
+    @classmethod
+    def of(cls, scored: Scored) -> Self:
+        flags = scored.output["flagged"]
+        problems = scored.output["status"].filter(flags.is_null()) if flags.null_count else ()
+        first = problems[0].as_py() if problems else None
+        return cls(None, "", len(flags), flags.true_count, len(problems), first, scored.parsed)
+
+    def add(self, *later: Summary) -> Self:
+        for other in later:
+            self.rows += other.rows
+            self.flagged += other.flagged
+            self.unscored += other.unscored
+            self.first_problem = self.first_problem or other.first_problem
+            self.parsed += other.parsed
+        return self
+
+
+def with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn the lists of saved JSON back into tuples."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}

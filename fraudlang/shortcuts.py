@@ -1,0 +1,31 @@
+"""The workspace's methods as functions, each of which opens the default workspace for one call."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fraudlang.workspace import Workspace
+
+
+def shortcut(name: str, kind: str | None = None) -> Callable[..., Any]:
+    """Make a function of the method `name`, which `kind` keeps to models of one kind."""
+
+    def call(*arguments: Any, demo: bool = False, **options: Any) -> Any:
+        if "file" in options and name in ("train", "score", "label", "link", "parse"):
+            arguments = (options.pop("file"), *arguments)
+        with Workspace(demo=demo) as workspace:
+            if kind and name == "train":
+                options["kind"] = kind
+            elif kind:
+                model = options["model"] if "model" in options else arguments[1]
+                workspace.load_model(model).require_kind(kind)
+            return getattr(workspace, name)(*arguments, **options)
+
+    call.__name__, call.__doc__ = name, getattr(Workspace, name).__doc__
+    return call
+
+
+train, score = shortcut("train", "text"), shortcut("score", "text")
+label, link, parse, report = map(shortcut, ("label", "link", "parse", "report"))
+sql, export_sql, explain_stored = map(shortcut, ("sql", "export_sql", "explain_stored"))
+set_threshold, versions, rollback = map(shortcut, ("set_threshold", "versions", "rollback"))
+forget, back_up, restore = map(shortcut, ("forget", "back_up", "restore"))

@@ -1,0 +1,252 @@
+"""The public handle on a store and its models."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from fraudlang.errors import FraudlangError
+from fraudlang.store.connection import Store
+
+# Each method imports its own job, so that a query does not wait for the models' libraries.
+if TYPE_CHECKING:
+    from fraudlang.io.reading.tables import Records
+    from fraudlang.jobs.linking.run import LinkSummary
+    from fraudlang.models.model import Model
+    from fraudlang.models.text.explanation import Explanation
+    from fraudlang.store.verdicts import Stored
+
+_MODELS_KEPT = 8
+
+
+class Workspace:
+    """A database of records, scores and verdicts, and the models that work on it.
+
+    Keep one for as long as your program runs; threads may share it. It connects on first use.
+
+    Records are a path, a pandas DataFrame, an Arrow table or a list of dicts. A model is a folder,
+    which stands for its live version at the time of the call, or a loaded model. Other options are
+    those of the command of the same name, as in `base_rate=0.01` for `--base-rate 0.01`.
+
+    Parameters
+    ----------
+    url : Your own Postgres server. Default: `FRAUDLANG_DATABASE_URL`, or else the embedded one.
+    home : The embedded server's folder. Default: `FRAUDLANG_HOME`.
+    demo : Use the demo's database.
+    """
+
+    def __init__(
+        self, url: str | None = None, *, home: str | Path | None = None, demo: bool = False
+    ) -> None:
+        self._store = Store(url, home, demo)
+        self._load = lru_cache(_MODELS_KEPT)(_load_model)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections, and stop the embedded server unless others are using it."""
+        self._store.close()
+
+    @property
+    def store(self) -> Store:
+        self._store.revive()
+        return self._store
+
+    def train(
+        self, records: Records | None, model: str | Path, *, kind: str | None = None, **options: Any
+    ) -> Any:
+        """Train a new version in the folder `model`, and return the version that is then live.
+
+        `records` is None with `query=` or `from_store=True`. `kind` is "text", "transactions" or
+        "enron". Default: that of the model in the folder, or else "text".
+        """
+        from fraudlang.models.folder import kind_in
+
+        kind = kind or kind_in(Path(model).expanduser()) or "text"
+        if kind == "text":
+            from fraudlang.jobs.text_training import train_text
+
+            return train_text(self.store, records, model, **options)
+        if kind not in ("transactions", "enron"):
+            raise FraudlangError(f"--kind takes text, transactions or enron, not {kind!r}.")
+        from fraudlang.jobs import table_training
+
+        return getattr(table_training, f"train_{kind}")(self.store, records, model, **options)
+
+    def score(
+        self,
+        records: Records | None,
+        model: str | Path | Model,
+        output: str | Path | None = None,
+        **options: Any,
+    ) -> Any:
+        """Score and store records, and write the scores to `output` ("-" is standard output).
+
+        Records in memory give their scores back in the same form and order, a DataFrame under its
+        own index. A path or a query, which may not fit in memory, gives a `Summary`.
+        """
+        from fraudlang.io.reading.tables import is_path
+        from fraudlang.jobs.scoring import score, steps_of
+
+        loaded, batches = self.load_model(model), list[Any]()
+        collect = None if records is None or is_path(records) else batches.append
+        is_live = loaded is not model
+        summary = score(self.store, records, loaded, output, collect, is_live, **options)
+        return _shaped_like(records, batches, steps_of(loaded).columns) if collect else summary
+
+    def label(self, verdicts: Records, **options: Any) -> Stored:
+        """Add verdicts on stored records to the log, and count those that were new or changed."""
+        from fraudlang.jobs.labelling import label
+
+        return label(self.store, verdicts, **options)
+
+    def queue(self, source: str | None = None, limit: int = 100) -> list[dict[str, Any]]:
+        """List the flagged records that wait for a verdict, the highest score first."""
+        return self.sql("queue", {"source": source or "", "limit": limit})
+
+    def sql(
+        self, query: str, settings: Mapping[str, object] | None = None, *, write: bool = False
+    ) -> list[dict[str, Any]]:
+        """Run SQL, or a shipped query by name, and list its rows. It only reads, unless `write`."""
+        from fraudlang.store.queries import run_query
+
+        with run_query(self.store, query, settings or {}, write=write) as found:
+            return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
+
+    def export_sql(
+        self,
+        query: str,
+        output: str | Path,
+        settings: Mapping[str, object] | None = None,
+        *,
+        write: bool = False,
+    ) -> None:
+        """Like `sql`, but stream the rows to `output` ("-" is standard output)."""
+        from fraudlang.jobs.querying import export_sql
+
+        export_sql(self.store, query, output, settings or {}, write)
+
+    def load_model(self, model: str | Path | Model) -> Any:
+        """Give the live version in a folder. It is read again only once the folder has changed."""
+        from fraudlang.models.folder import last_change
+        from fraudlang.models.model import Model
+
+        if isinstance(model, Model):
+            return model
+        if not isinstance(model, str | Path):
+            raise FraudlangError(
+                f"--model takes a folder or a model, not a {type(model).__name__}."
+            )
+        return self._load(model, last_change(Path(model).expanduser()))
+
+    def set_threshold(
+        self, model: str | Path, *, base_rate: float | None = None, **goal: float | None
+    ) -> Any:
+        """Aim the live version's threshold anew, and return it. The stored queue follows at once."""
+        from fraudlang.evaluation.goals import Goal
+        from fraudlang.models.versions import aim
+
+        if not Goal(**goal).given() and base_rate is None:
+            return self.load_model(model)
+        return self._in_force(aim(model, Goal(**goal), base_rate))
+
+    def versions(self, model: str | Path) -> list[dict[str, Any]]:
+        """List the versions in a model's folder, the oldest first, with their held-out figures."""
+        from fraudlang.models.versions import versions
+
+        return versions(model)
+
+    def rollback(self, model: str | Path, to: str | None = None) -> Any:
+        """Make the version `to` live, or else the one before the live one, and return it."""
+        from fraudlang.models.versions import rollback
+
+        return rollback(model, to)
+
+    def explain_stored(
+        self, model: str | Path | Model, id: str, source: str | None = None
+    ) -> list[Explanation]:
+        """Explain the stored event with this id: one, unless a file held the id twice."""
+        from fraudlang.jobs.stored_events import explain_stored
+
+        return explain_stored(self.store, self.load_model(model), str(id), source)
+
+    def report(self, model: str | Path | Model, output: str | Path, **options: Any) -> Path:
+        """Write a page to review a model's scores in, and return its path."""
+        from fraudlang.jobs.reporting import report
+
+        loaded = self.load_model(model)
+        if loaded is model:
+            return report(self.store, loaded, str(loaded.folder or "DIR"), output, **options)
+        return report(self.store, self._in_force(loaded), str(model), output, **options)
+
+    def link(
+        self, records: Records, output: str | Path | None = None, **options: Any
+    ) -> LinkSummary:
+        """Group events into campaigns, or with `known=` link them to known writers."""
+        from fraudlang.jobs.linking.link import link
+
+        return link(self.store, records, output, **options)
+
+    def parse(self, records: Records, output: str | Path | None = None, **options: Any) -> None:
+        """Write the parses of events as CoNLL-U. On Spark, they are stored too."""
+        from fraudlang.jobs.parsing import parse
+
+        parse(self.store, records, output, **options)
+
+    def forget(
+        self, source: str | Sequence[str] | None = None, id: str | Sequence[str] | None = None
+    ) -> int:
+        """Delete sources, or the records with these ids, with all that is stored about them."""
+        from fraudlang.store.forgetting import forget
+
+        sources, ids = (
+            [] if own is None else [str(own)] if isinstance(own, str | int) else list(map(str, own))
+            for own in (source, id)
+        )
+        return forget(self.store, sources, ids)
+
+    def back_up(self, file: str | Path) -> None:
+        """Write everything in the embedded database, as of one moment, to a private file."""
+        from fraudlang.store.backups import back_up
+
+        back_up(self.store, file)
+
+    def restore(self, file: str | Path) -> None:
+        """Load a backup into an embedded database that holds nothing, and bring it up to date."""
+        from fraudlang.store.backups import restore
+
+        restore(self.store, file)
+
+    def _in_force(self, model: Model) -> Model:
+        from fraudlang.store.models import apply_threshold
+
+        with self.store.begin() as connection:
+            apply_threshold(connection, model)
+        return model
+
+
+def _load_model(folder: str | Path, _last_change: object) -> Model:
+    from fraudlang.models.model import Model
+
+    return Model.load(folder)
+
+
+def _shaped_like(records: Any, batches: list[Any], columns: Mapping[str, type]) -> Any:
+    import pyarrow as pa
+
+    types = {str: pa.string(), float: pa.float64(), bool: pa.bool_()}
+    schema = pa.schema({name: types[kind] for name, kind in columns.items()})
+    scores = pa.Table.from_batches(batches, schema)
+    if isinstance(records, list | tuple):
+        return scores.to_pylist()
+    if isinstance(records, pa.Table | pa.RecordBatch):
+        return scores
+    with_gaps = {pa.bool_(): sys.modules["pandas"].BooleanDtype()}
+    return scores.to_pandas(types_mapper=with_gaps.get).set_axis(records.index)
