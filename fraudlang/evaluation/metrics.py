@@ -12,6 +12,7 @@ Figures = dict[str, Any]  # ready for JSON; a figure that is undefined is None
 
 RATES = ("precision", "recall", "f1", "accuracy", "average_precision", "roc_auc")
 COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negatives")
+CLASSES = (("true_positives", "false_negatives"), ("false_positives", "true_negatives"))
 _Z = 1.96
 _MOST_CELLS = 2_000_000  # of resampled counts held at once
 
@@ -29,8 +30,13 @@ def measure(
     """Every figure, with 95% bootstrap intervals under "intervals".
 
     Groups are resampled whole, since copies of one fraud are not independent evidence.
+    Rows of weight 0 are left out. The four counts are sums of weights: "counted" has them as
+    numbers of rows, and "rescaled" says whether the two differ.
     """
     weights = np.ones(len(fraud)) if weights is None else weights
+    if not (kept := weights > 0).all():
+        fraud, scores, flagged, weights = fraud[kept], scores[kept], flagged[kept], weights[kept]
+        groups = None if groups is None else groups[kept]
     cells, cell_count = _cells(fraud, scores, flagged)
     totals = np.bincount(cells, weights, cell_count).astype(float)
     figures: Figures = {"rows": len(fraud), "frauds": int(fraud.sum())}
@@ -39,20 +45,15 @@ def measure(
     figures["calibration_error"] = (
         calibration_error(fraud, scores, weights) if are_probabilities else None
     )
+    counted = np.bincount(~flagged * 2 + ~fraud, minlength=len(COUNTS))
+    figures["rescaled"] = not np.allclose([figures[name] for name in COUNTS], counted, rtol=1e-9)
+    figures["counted"] = dict(zip(COUNTS, counted.tolist(), strict=True))
     figures["intervals"] = {}
     if resamples and len(fraud):
         draws = _resampled(cells, totals, weights, groups, resamples, seed)
         units = np.arange(len(fraud)) if groups is None else groups
-        cases = {"precision": len(np.unique(units[flagged]))}
-        fraud_cases = len(np.unique(units[fraud]))
-        for name, values in draws.items():
-            if figures[name] is not None and not np.isnan(values).all():
-                low, high = np.nanquantile(values, [0.025, 0.975])
-                if name in RATES and (name in ("precision", "recall") or low == high):
-                    # Resampling a handful of cases, or a perfect result, shows too little doubt.
-                    least, most = _wilson(figures[name], cases.get(name, fraud_cases))
-                    low, high = min(low, least), max(high, most)
-                figures["intervals"][name] = [float(low), float(high)]
+        cases = (len(np.unique(units[rows])) for rows in (fraud, ~fraud, flagged))
+        figures["intervals"] = _intervals(figures, draws, *cases)
     return figures
 
 
@@ -109,11 +110,13 @@ def _resampled(
     """A Poisson bootstrap. Without groups, whole cells are drawn at once, whatever their size."""
     random = np.random.default_rng(seed)
     if groups is None:
-        sizes = np.bincount(cells, minlength=len(totals))
+        # As many equal rows as would vary as much as the cell's rows, whose weights may differ.
+        squares = np.bincount(cells, weights**2, len(totals))
+        sizes = (totals**2 / np.maximum(squares, 1e-300)).round(6)
         units = sparse.diags_array(totals / np.maximum(sizes, 1)).tocsr()
     else:
         numbers = np.unique(groups, return_inverse=True)[1]
-        sizes = np.ones(numbers.max() + 1, int)
+        sizes = np.ones(numbers.max() + 1)
         units = sparse.csr_array((weights, (numbers, cells)), shape=(len(sizes), len(totals)))
     at_once = max(1, _MOST_CELLS // max(units.shape))
     parts = [
@@ -121,6 +124,49 @@ def _resampled(
         for done in range(0, resamples, at_once)
     ]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _intervals(
+    figures: Figures, draws: dict[str, Floats], frauds: int, others: int, flags: int
+) -> dict[str, list[float]]:
+    """The interval of each figure. `frauds`, `others` and `flags` count unrelated cases."""
+    found = {}
+    for name in RATES:
+        if figures[name] is not None:
+            cases = flags if name == "precision" else frauds
+            is_share = name in ("precision", "recall")
+            found[name] = _rate_interval(figures[name], draws[name], cases, is_share=is_share)
+    # Resampling varies the size of each class, so a count takes its doubt from its share of one.
+    for (flagged, passed), cases in zip(CLASSES, (frauds, others), strict=True):
+        total = figures[flagged] + figures[passed]
+        with np.errstate(invalid="ignore"):
+            shares = draws[flagged] / (draws[flagged] + draws[passed])
+        ends = _rate_interval(figures[flagged] / total, shares, cases) if total else [0, 0]
+        found[flagged] = _span(figures[flagged], *(total * end for end in ends))
+        found[passed] = _span(figures[passed], *(total * (1 - end) for end in ends))
+    # An alarm that the sample happens to lack is never resampled, and may weigh hundreds of rows.
+    caught, alarms, missed, cleared = (figures[name] for name in COUNTS)
+    extremes = [[alarms + cleared - end, end, missed, caught] for end in found["false_positives"]]
+    extremes += [[cleared, alarms, caught + missed - end, end] for end in found["true_positives"]]
+    reached = _figures(np.array(extremes, float))
+    for name in found.keys() & {"precision", "f1", "accuracy"}:
+        found[name] = _span(*found[name], *reached[name])
+    return found
+
+
+def _rate_interval(
+    value: float, draws: Floats, cases: int, *, is_share: bool = True
+) -> list[float]:
+    """The middle 95% of the draws, and for a share of `cases` at least Wilson's interval."""
+    draws = draws[~np.isnan(draws)]
+    low, high = np.quantile(draws, [0.025, 0.975]) if draws.size else (value, value)
+    # Resampling a handful of cases, or a perfect result, shows too little doubt.
+    wider = _wilson(value, cases) if is_share or np.isclose(low, high, rtol=1e-12) else ()
+    return _span(value, low, high, *wider)
+
+
+def _span(*values: float) -> list[float]:
+    return [float(np.nanmin(values)), float(np.nanmax(values))]
 
 
 def _wilson(share: float, cases: int) -> tuple[float, float]:

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from fraudlang.evaluation.calibration import fit_calibration, probability
-from fraudlang.evaluation.metrics import average_precision, measure, precision_at
+from fraudlang.evaluation.metrics import CLASSES, COUNTS, average_precision, measure, precision_at
 
 
 def sample(seed, count=400, digits=1):
@@ -49,6 +49,51 @@ def test_a_perfect_result_on_three_frauds_is_not_certain():
     fraud = np.arange(50) < 3
     intervals = measure(fraud, fraud * 0.9, fraud)["intervals"]
     assert max(intervals[name][0] for name in ("recall", "precision", "average_precision")) < 0.5
+
+
+@pytest.mark.parametrize("threshold", [-1, 0.05, 0.5, 0.8, 1])
+@pytest.mark.parametrize("weight", [1, 256.36])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_intervals_of_counts_are_possible_and_agree_with_the_rates(threshold, weight, grouped):
+    fraud, scores, random = sample(0, digits=6)
+    groups = random.zipf(1.3, len(fraud)) if grouped else None
+    weights = np.where(fraud, 1.0, weight)
+    found = measure(fraud, scores, scores > threshold, weights=weights, groups=groups)
+    intervals = {name: np.array(ends) for name, ends in found["intervals"].items()}
+    assert all(low <= found[name] <= high for name, (low, high) in intervals.items())
+    for flagged, passed in CLASSES:
+        total = found[flagged] + found[passed]
+        assert 0 <= intervals[flagged][0] < intervals[flagged][1] <= total
+        assert intervals[passed] == pytest.approx(total - intervals[flagged][::-1])
+    assert intervals["true_positives"] == pytest.approx(intervals["recall"] * fraud.sum())
+    if caught := found["true_positives"]:
+        worst = caught / (caught + intervals["false_positives"][1])
+        assert intervals["precision"][0] <= worst + 1e-12
+
+
+def test_rows_of_no_weight_change_nothing():
+    fraud, scores, random = sample(0)
+    weights, groups = random.choice([0, 1.0, 3], len(fraud)), random.integers(0, 200, len(fraud))
+
+    def figures(rows):
+        flagged = scores[rows] > 0.3
+        return measure(
+            fraud[rows], scores[rows], flagged, weights=weights[rows], groups=groups[rows]
+        )
+
+    assert figures(slice(None)) == figures(weights > 0)
+    nothing = figures(weights == 0)
+    assert nothing["f1"] is None and not any(nothing[name] for name in COUNTS)
+
+
+def test_a_few_heavy_rows_widen_an_interval_as_they_do_in_groups_of_one():
+    fraud, scores, random = sample(0)
+    weights = random.choice([1.0, 100], len(fraud), p=[0.9, 0.1])
+    alone, grouped = (
+        measure(fraud, scores, scores > 0.3, weights=weights, groups=groups)["intervals"]["roc_auc"]
+        for groups in (None, np.arange(len(fraud)))
+    )
+    assert np.ptp(alone) == pytest.approx(np.ptp(grouped), rel=0.25)
 
 
 def test_undefined_figures_are_none():
