@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fraudlang.evaluation.metrics import COUNTS
+from fraudlang.evaluation.summary import is_rescaled
 from fraudlang.models.tables.comparison import Comparison
 
 _BRIEF = {"precision": "precision", "recall": "recall", "f1": "F1"}
@@ -29,6 +30,8 @@ def comparison_lines(comparison: Comparison, interval_of: str) -> list[str]:
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
     ]
+    if any(map(is_rescaled, models.values())):
+        lines += ["", "Caught, alarms and missed are rescaled by weights, not numbers of rows."]
     return [comparison["protocol"], "", *lines]
 
 

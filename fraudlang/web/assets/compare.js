@@ -7,6 +7,11 @@ const COMPARED = {
   precision: "Precision",
   recall: "Recall",
 };
+const COMPARED_COUNTS = ["true_positives", "false_positives", "false_negatives"];
+
+// Only weights give a count a fraction.
+const isRescaled = (model) =>
+  model.rescaled || [...COMPARED_COUNTS, "true_negatives"].some((name) => model[name] % 1);
 
 function intervalBar(model, key) {
   if (model[key] === null) return "";
@@ -15,7 +20,6 @@ function intervalBar(model, key) {
 }
 
 function comparisonTable(models, key) {
-  const counts = ["true_positives", "false_positives", "false_negatives"];
   const figure = (model, name) => [
     html(name === key ? "b" : "span", fixed(model[name])),
     html("small", model.intervals[name]?.map(fixed).join("–")),
@@ -28,7 +32,7 @@ function comparisonTable(models, key) {
           html("bdi", model.name),
           intervalBar(model, key),
           ...Object.keys(COMPARED).map((name) => figure(model, name)),
-          ...counts.map((name) => (model[name] === null ? "" : whole(model[name]))),
+          ...COMPARED_COUNTS.map((name) => (model[name] === null ? "" : whole(model[name]))),
         ],
         model.name === "default" ? "now" : "",
       ),
@@ -49,6 +53,8 @@ function compareView() {
       "section.card.wide.compared",
       html("div.heading", html("h2", "The models side by side"), ranking),
       place,
+      models.some(isRescaled) &&
+        note("Caught, false alarms and missed are rescaled by weights, not numbers of rows."),
       note(
         protocol,
         " Ranges are 95% intervals: where they overlap much, the order may be luck. The row ",
