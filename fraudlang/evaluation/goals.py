@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 
 from fraudlang.errors import FraudlangError
 
+FLAG_ALL = -1.0  # the one threshold that a score of 0 is above
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -27,7 +29,8 @@ class Goal:
         for name, value in given.items():
             if name.endswith("cost") and not 0 < value < math.inf:
                 raise FraudlangError(f"{flags[name]} takes an amount above 0, not {value:g}.")
-            if not name.endswith("cost") and not (0 < value <= 1 or value == self.threshold == 0):
+            is_lowest = name == "threshold" and value in (0, FLAG_ALL)
+            if not name.endswith("cost") and not (0 < value <= 1 or is_lowest):
                 raise FraudlangError(
                     f"{flags[name]} takes a share between 0 and 1, such as 0.9, not {value:g}."
                 )

@@ -7,42 +7,79 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fraudlang.arrays import Booleans, Floats
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import log_odds, probability
-from fraudlang.evaluation.goals import Goal, check_base_rate
+from fraudlang.evaluation.goals import FLAG_ALL, Goal, check_base_rate
 
 _MARKS = 200  # of each of three kinds, between which held-out scores are pooled
+_MOST_UNPOOLED = 1000  # distinct scores
+_ROUND_THRESHOLDS = np.arange(1, 1000) / 1000  # which no band straddles
+# A gain in F1 is luck up to this share of the best F1, plus what this many frauds are worth.
+_LUCKY_SHARE, _LUCKY_FRAUDS = 0.02, 2
 
 
 class HeldOut(NamedTuple):
-    """Held-out scores in bands, the highest first, as log-odds at the training share of fraud."""
+    """Held-out scores in bands, the highest first, at the training share of fraud."""
 
-    floors: Floats  # midway between a band's lowest score and the next band's highest
-    means: Floats
+    floors: Floats  # log-odds, between a band's lowest score and the next band's highest
+    means: Floats  # log-odds
     frauds: Floats  # weighted counts
     others: Floats
+    # Older models lack the rest.
+    lowest: Floats | None = None  # the scores themselves, since log-odds blur a tie
+    highest: Floats | None = None
+    rows: Integers | None = None  # unweighted counts
+    fraud_rows: Integers | None = None
 
     @classmethod
     def of(cls, fraud: Booleans, scores: Floats, weights: Floats | None = None) -> Self:
+        """Pool scores into bands. Rows of weight 0 are left out."""
         weights = np.ones(len(fraud)) if weights is None else weights
-        values, levels = np.unique(-log_odds(scores), return_inverse=True)
-        frauds, others = (np.bincount(levels, weights * side) for side in (fraud, ~fraud))
-        # Fine wherever a threshold may fall: among the frauds, and among the highest of the rest.
-        even, steep = np.linspace(0, 1, _MARKS), np.geomspace(1e-7, 1, _MARKS)
-        marks = np.concatenate(
-            [
-                np.searchsorted(counts.cumsum(), shares * counts.sum() * (1 - 1e-12))
-                for counts, shares in ((frauds, even[1:]), (others, even), (others, steep))
-            ]
+        kept = weights > 0
+        fraud, scores, weights = fraud[kept], scores[kept], weights[kept]
+        if not len(fraud):
+            return cls(*np.empty((4, 0)))
+        negated, levels = np.unique(-scores.astype(float), return_inverse=True)
+        values = -negated
+        sides = weights * fraud, weights * ~fraud
+        starts = _band_starts(values, *(np.bincount(levels, own).astype(float) for own in sides))
+        lowest, highest = values[np.append(starts[1:], len(values)) - 1], values[starts]
+        below = np.append(highest[1:], 0)
+        floors = np.where(
+            (below == 0) | (lowest == 1),  # which have no log-odds to be midway between
+            log_odds((lowest + below) / 2),
+            (log_odds(lowest) + log_odds(below)) / 2,
         )
-        starts = np.unique(np.concatenate([[0], marks, marks + 1]))
-        starts = starts[starts < len(values)]
-        below = np.append(values[1:], values[-1] + 2)
-        floors = -(values + below)[np.append(starts[1:], len(values)) - 1] / 2
-        sizes = frauds + others
-        means = -np.add.reduceat(values * sizes, starts) / np.add.reduceat(sizes, starts)
-        return cls(floors, means, np.add.reduceat(frauds, starts), np.add.reduceat(others, starts))
+        bands = (np.searchsorted(starts, np.arange(len(values)), "right") - 1)[levels]
+        frauds, others, odds = (
+            np.bincount(bands, own).astype(float) for own in (*sides, weights * log_odds(scores))
+        )
+        rows, fraud_rows = np.bincount(bands), np.bincount(bands[fraud], minlength=len(starts))
+        means = odds / (frauds + others)
+        return cls(floors, means, frauds, others, lowest, highest, rows, fraud_rows)
+
+
+def _band_starts(scores: Floats, frauds: Floats, others: Floats) -> Integers:
+    """Where each band starts among distinct scores, which are given the highest first."""
+    if len(scores) <= _MOST_UNPOOLED:
+        return np.arange(len(scores))
+    # Fine wherever a threshold may fall: among the frauds, and among the highest of the rest.
+    even, steep = np.linspace(0, 1, _MARKS), np.geomspace(1e-7, 1, _MARKS)
+    marks = np.concatenate(
+        [
+            np.searchsorted(counts.cumsum(), shares * counts.sum() * (1 - 1e-12))
+            for counts, shares in ((frauds, even[1:]), (others, even), (others, steep))
+        ]
+    )
+    rounds = _count_above(scores, _ROUND_THRESHOLDS)
+    starts = np.unique(np.concatenate([[0], marks, marks + 1, rounds]))
+    return starts[starts < len(scores)]
+
+
+def _count_above(scores: Floats, thresholds: Floats | float) -> Integers:
+    """How many of the scores, given the highest first, are above each threshold."""
+    return np.searchsorted(-scores, -np.atleast_1d(thresholds))
 
 
 class Curve(NamedTuple):
@@ -65,6 +102,8 @@ class Decision:
 
     def __post_init__(self) -> None:
         check_base_rate(self.base_rate)
+        if self.held_out and not self.held_out.frauds.any():  # they all had a weight of 0
+            object.__setattr__(self, "held_out", None)
 
     def aimed(self, goal: Goal, base_rate: float | None = None) -> Self:
         """With a new goal, a new base rate, or both. What is not given stays."""
@@ -83,17 +122,18 @@ class Decision:
 
     @cached_property
     def curve(self) -> Curve:
+        """A threshold under each band, down to one that flags every row."""
         if self.held_out is None:
             raise FraudlangError(
                 f"There were too few frauds to test this model on, so its threshold cannot be set "
                 f"{self.goal}. Give --threshold SCORE, or train on more."
             )
-        floors, _, frauds, others = self.held_out
-        caught, alarms = frauds.cumsum() * np.exp(self.shift), others.cumsum()
-        flags = caught + alarms
-        return Curve(
-            probability(floors + self.shift), caught / flags, caught / caught[-1], flags / flags[-1]
-        )
+        lowest, highest = self._edges
+        below = np.append(highest[1:], FLAG_ALL)
+        thresholds = probability(self.held_out.floors + self.shift)
+        # Rounding can put a floor on the wrong side of a score, and a shift can make bands tie.
+        thresholds = np.where((below <= thresholds) & (thresholds < lowest), thresholds, below)
+        return self._outcomes(thresholds[below < lowest])
 
     @cached_property
     def threshold(self) -> float:
@@ -116,27 +156,33 @@ class Decision:
                     f"The best was {precision.max():.3f}: ask for less, or improve the model."
                 )
             return float(thresholds[reached[np.argmax(recall[reached])]])
-        # For calibrated scores the best threshold is half the best F1 (Lipton et al. 2014), which
-        # varies far less from sample to sample than the place where F1 happens to peak.
-        half_f1 = np.max(precision * recall / np.maximum(precision + recall, 1e-300))
-        # A weak model does best by flagging everything, but below-average rows accuse nobody.
-        return float(max(half_f1, min(self.base_rate or self.fraud_share, 0.5)))
+        return self._for_best_f1()
 
     def describe(self) -> str:
         rate = f", at a base rate of {self.base_rate:g}" if self.base_rate else ""
-        return f"Flags scores above {self.threshold:.4g}, set {self.goal}{rate}."
+        flags = "every score" if self.threshold < 0 else f"scores above {self.threshold:.4g}"
+        return f"Flags {flags}, set {self.goal}{rate}."
 
     def expectation(self) -> dict[str, float | None]:
         """What the threshold did to the held-out rows that it was chosen on."""
         if self.held_out is None:
             return {}
-        bands = int(np.sum(probability(self.held_out.means + self.shift) > self.threshold))
-        if not bands:
-            return {"precision": None, "recall": 0.0, "review_share": 0.0}
-        return {name: float(getattr(self.curve, name)[bands - 1]) for name in Curve._fields[1:]}
+        _, precision, recall, share = np.ravel(self._outcomes(np.array([self.threshold]))).tolist()
+        return {"precision": precision if share else None, "recall": recall, "review_share": share}
+
+    def threshold_text(self, threshold: float) -> str:
+        """Round a threshold, but only so far that it flags the same held-out rows."""
+        edges = np.concatenate(self._edges)
+        texts = (f"{threshold:.{digits}g}" for digits in range(3, 18))
+        return next(text for text in texts if np.all((edges > float(text)) == (edges > threshold)))
 
     def to_json(self) -> dict[str, Any]:
-        bands = self.held_out and {k: v.tolist() for k, v in self.held_out._asdict().items()}
+        # An older model's version is a hash of this, so it must gain no keys.
+        bands = self.held_out and {
+            name: values.tolist()
+            for name, values in self.held_out._asdict().items()
+            if values is not None
+        }
         return {
             "threshold": self.threshold,
             "goal": self.goal.given(),
@@ -153,3 +199,48 @@ class Decision:
         # As saved, so that a model flags the same rows under any later version.
         loaded.__dict__["threshold"] = float(saved["threshold"])
         return loaded
+
+    @cached_property
+    def _edges(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest score of each band, at the base rate."""
+        assert self.held_out
+        lowest, highest = self.held_out.lowest, self.held_out.highest
+        if lowest is None or highest is None:
+            # Rounded, so that votes of 0 or 0.25 come back from log-odds as just that.
+            scores = np.array([float(f"{mean:.14g}") for mean in probability(self.held_out.means)])
+            lowest = highest = np.where(scores < 1e-299, 0, scores)
+        return self.shifted(lowest), self.shifted(highest)
+
+    def _outcomes(self, thresholds: Floats) -> Curve:
+        """What each threshold does. A band that one cuts through goes by its middle."""
+        assert self.held_out
+        caught = np.append(0, self.held_out.frauds.cumsum()) * np.exp(self.shift)
+        flags = caught + np.append(0, self.held_out.others.cumsum())
+        lowest, highest = self._edges
+        bands = _count_above((lowest + highest) / 2, thresholds)
+        precision = caught[bands] / np.maximum(flags[bands], 1e-300)
+        return Curve(thresholds, precision, caught[bands] / caught[-1], flags[bands] / flags[-1])
+
+    def _for_best_f1(self) -> float:
+        """Of the thresholds whose F1 is within luck of the best, the nearest to half that F1.
+
+        Half the best F1 is right for calibrated scores (Lipton et al. 2014), and varies far less
+        from sample to sample than the place where F1 happens to peak.
+        """
+        assert self.held_out
+        # A weak model does best by flagging everything, but below-average rows accuse nobody.
+        least = min(self.base_rate or self.fraud_share, 0.5)
+        half = max(_f1(self.curve).max() / 2, least)
+        choices = self.curve.thresholds[self.curve.thresholds >= least]
+        lowest, highest = self._edges
+        # Inside a band, what it flags would not be known exactly.
+        if not choices.size or not np.any((lowest <= half) & (half < highest)):
+            choices = np.append(half, choices)
+        f1, counted = _f1(self._outcomes(choices)), self.held_out.fraud_rows
+        frauds = (self.held_out.frauds if counted is None else counted).sum()
+        choices = choices[f1 >= f1.max() * (1 - _LUCKY_SHARE) - _LUCKY_FRAUDS / frauds]
+        return float(choices[np.argmin(abs(choices - half))])
+
+
+def _f1(curve: Curve) -> Floats:
+    return 2 * curve.precision * curve.recall / np.maximum(curve.precision + curve.recall, 1e-300)

@@ -7,7 +7,7 @@ import numpy as np
 from fraudlang.arrays import Floats
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import COUNTS, Figures
-from fraudlang.evaluation.summary import figure_rows
+from fraudlang.evaluation.summary import figure_rows, rescaling_note
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.web.items import Json
 
@@ -18,13 +18,16 @@ _RECALLS = (0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 
 
 def performance(decision: Decision, figures: Figures | None, *, calibrated: bool) -> Json:
-    found: Json = {"figures": None, "confusion": None, "curve": None, "calibration": None}
+    found: Json = dict.fromkeys(("figures", "confusion", "rescaling", "curve", "calibration"))
     if figures:
         found["figures"] = figure_rows(figures)[: -len(COUNTS)]
         found["confusion"] = {name: figures[name] for name in COUNTS}
+        found["rescaling"] = rescaling_note({"": figures})
     if decision.held_out is not None:
         found["curve"] = _curve(decision)
         found["calibration"] = _calibration(decision) if calibrated else None
+        # An older model kept only the weights of its bands.
+        found["dots_are_weighted"] = decision.held_out.rows is None and bool(found["rescaling"])
     return found
 
 
@@ -40,7 +43,7 @@ def no_longer_holds(figures: Figures, decision: Decision) -> bool:
 def held_out_scores(decision: Decision) -> tuple[Floats, Floats, Floats]:
     """Each band's mean score, frauds and others, at the model's base rate."""
     assert decision.held_out
-    _, means, frauds, others = decision.held_out
+    means, frauds, others = decision.held_out[1:4]
     return probability(means + decision.shift), frauds * np.exp(decision.shift), others
 
 
@@ -51,10 +54,12 @@ def _curve(decision: Decision) -> Json:
     points = np.column_stack(curve).tolist()
     marked = {int(np.argmax(curve.recall >= recall - 1e-12)) for recall in _RECALLS}
     choices = [points[place] for place in marked if points[place][3] != current[3]]
+    choices = sorted([*choices, current], key=lambda point: point[3])
     return {
         "points": points,
         "current": current,
-        "choices": sorted([*choices, current], key=lambda point: point[3]),
+        "choices": choices,
+        "labels": [decision.threshold_text(point[0]) for point in choices],
         # Among the held-out rows, which may be later ones with another share than training's.
         "fraud_share": float(curve.precision[-1]),
     }
@@ -64,7 +69,8 @@ def _calibration(decision: Decision) -> list[Json]:
     scores, frauds, others = held_out_scores(decision)
     assert decision.held_out
     bins, sizes = np.searchsorted(_CALIBRATION_EDGES, scores), frauds + others
-    counted = decision.held_out.frauds + others
+    rows = decision.held_out.rows
+    counted = decision.held_out.frauds + others if rows is None else rows
     # A dot of two or three rows shows only luck, so it joins its lower neighbour.
     for place, lower in pairwise(np.unique(bins)[::-1]):
         if counted[bins == place].sum() < _LEAST_IN_BIN:

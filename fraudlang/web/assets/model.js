@@ -1,6 +1,6 @@
 // The model: how far to trust it, and what it goes by.
 
-function confusionCard(counts) {
+function confusionCard(counts, rescaling) {
   const cell = (key, name, good) =>
     html(`td.${good ? "right" : "wrong"}`, html("b", whole(counts[key])), html("span", name));
   const head = (scope, name) => html("th", { scope }, name);
@@ -20,10 +20,11 @@ function confusionCard(counts) {
       ]),
     ),
     note("From the same test, at the threshold set in training."),
+    rescaling && note(rescaling),
   );
 }
 
-function performanceCards({ figures, confusion, curve, calibration }) {
+function performanceCards({ figures, confusion, rescaling, curve, calibration, dots_are_weighted }) {
   const marker = svg("circle.tried", { r: 9 });
   const moved =
     "The threshold has changed since this test. For today's precision and recall, see the costs.";
@@ -53,10 +54,11 @@ function performanceCards({ figures, confusion, curve, calibration }) {
         calibrationChart(calibration),
         note(
           "On the dashed line, scores come true as often as they say. From the left, the dots ",
-          `hold ${calibration.map((bin) => whole(bin.rows)).join("; ")} ${NOUNS}.`,
+          `hold ${calibration.map((bin) => whole(bin.rows)).join("; ")} ${NOUNS}`,
+          dots_are_weighted ? ", each counted by its weight." : ".",
         ),
       ),
-    confusion && confusionCard(confusion),
+    confusion && confusionCard(confusion, rescaling),
     curve && thresholdCard(curve, marker),
   ];
 }

@@ -4,18 +4,25 @@ const shellWord = (text) =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 function thresholdCard(curve, marker) {
-  const { points, current, choices, fraud_share } = curve;
+  const { points, current, choices, labels, fraud_share } = curve;
   const per = 10 ** Math.max(3, Math.ceil(Math.log10(50 / fraud_share)));
   // Rounded before they are added, so that each row's figures agree.
   const costs = ([, precision, recall, share]) => {
     const frauds = Math.round(per * fraud_share);
     const caught = Math.round(frauds * recall);
     const alarms = Math.round(per * share * (1 - (precision ?? 1)));
-    return [caught + alarms, caught, alarms, frauds - caught].map(whole);
+    // Rounding must not turn a few misses or alarms into a promise of none.
+    const text = (count, happens) => (count === 0 && happens ? "<1" : whole(count));
+    return [
+      text(caught + alarms, share > 0),
+      text(caught, recall > 0),
+      text(alarms, (precision ?? 1) < 1),
+      text(frauds - caught, recall < 1),
+    ];
   };
-  const rows = choices.map((point) => {
+  const rows = choices.map((point, place) => {
     const now = point[3] === current[3];
-    const name = [thresholdText(point[0]), now && html("span.chip", "in use")];
+    const name = [labels[place], now && html("span.chip", "in use")];
     return tableRow(
       [name, ...costs(point), percent(point[1]), percent(point[2])],
       now ? "now" : "",
