@@ -1,20 +1,23 @@
 """Decide whether a new model is clearly worse than the one it would replace.
 
-Each test gives a sentence that says why it is, or None. All go by average precision.
+Each test gives a sentence that says why it is, or None.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.evaluation.calibration import fit_calibration, log_odds
 from fraudlang.evaluation.metrics import COUNTS, Figures, average_precision, measure
 from fraudlang.evaluation.verdict_bias import at_rate
 
-_LEAST_LOSS = 0.02  # a smaller one is no reason to refuse what the new labels teach
+# Of average precision, or of the log loss of guessing. Less is no reason to refuse new labels.
+_LEAST_LOSS = 0.03
 _LEAST_CASES = 5  # unrelated ones, of each class
 _RESAMPLES = 200
-_DOUBT = 0.025
+_DOUBT = 0.01
 
 
 class Cases(NamedTuple):
@@ -51,29 +54,45 @@ class Answers(NamedTuple):
 
 def side_by_side(model: str, cases: Cases, old: Answers, new: Answers, seed: int) -> dict[str, Any]:
     """Compare two models on cases that neither was fitted to. `model` names the old one."""
-    if not len(cases.fraud):
-        return {"model": model, "old": None, "new": None, "worse": None}
-    worse = paired_loss(cases, old.scores, new.scores, "that the old one never saw", seed)
-    return {"model": model, "old": cases.measure(*old), "new": cases.measure(*new), "worse": worse}
+    found: dict[str, Any] = {"model": model, "old": None, "new": None, "worse": None}
+    if len(cases.fraud):
+        found |= {"old": cases.measure(*old), "new": cases.measure(*new)}
+
+    def loss(weights: Floats) -> float:
+        before, after = (
+            average_precision(cases.fraud, side.scores, weights) for side in (old, new)
+        )
+        return before - after
+
+    if _is_clear(loss, cases, seed):
+        precisions = (found[side]["average_precision"] for side in ("old", "new"))
+        found["worse"] = _sentence(cases, "that the old one never saw", *precisions)
+    return found
 
 
-def paired_loss(cases: Cases, old: Floats, new: Floats, which: str, seed: int) -> str | None:
-    """Test two models' scores of the same cases by a paired bootstrap over groups."""
+def harm_of_new_labels(cases: Cases, without: Floats, added: Floats, seed: int) -> str | None:
+    """Test held-out log-odds of the old training cases, learned without and with the new labels.
+
+    Wrong labels make a model look good on themselves, and show only on the others. Log loss shows
+    them sooner than a ranking does. Cases that lack either log-odds are NaN, and are left out.
+    """
+    cases = cases.take(kept := ~np.isnan(without + added) & (cases.weights > 0))
     if not cases.enough():
         return None
-
-    def precisions(weights: Floats) -> list[float]:
-        kept = weights > 0
-        return [average_precision(cases.fraud[kept], s[kept], weights[kept]) for s in (old, new)]
-
-    before, after = precisions(cases.weights)
-    if before - after < _LEAST_LOSS:
+    fraud, weights, _ = cases
+    # Calibrated afresh, so that a change in the share of fraud is no harm.
+    odds = [fit_calibration(own[kept], fraud, weights).apply(own[kept]) for own in (without, added)]
+    guess = log_odds(float(np.average(fraud, weights=weights)))
+    before, after, guessing = (
+        np.logaddexp(0, np.where(fraud, -own, own)) for own in (*odds, guess)
+    )
+    if not _is_clear(lambda own: float(own @ (after - before) / (own @ guessing)), cases, seed):
         return None
-    random, groups = np.random.default_rng(seed), np.unique(cases.groups, return_inverse=True)[1]
-    # Exponential counts (the Bayesian bootstrap) never leave a class out.
-    draws = (random.exponential(size=groups.max() + 1)[groups] for _ in range(_RESAMPLES))
-    losses = [np.subtract(*precisions(cases.weights * counts)) for counts in draws]
-    return _sentence(cases, which, before, after) if np.quantile(losses, _DOUBT) > 0 else None
+    return (
+        f"The new labels raise the log loss from {np.average(before, weights=weights):.3g} to "
+        f"{np.average(after, weights=weights):.3g} on {_counted(cases)} that the old model was "
+        "trained on, as wrong verdicts would."
+    )
 
 
 def loss_since(validation: Figures, cases: Cases, new: Answers, seed: int) -> str | None:
@@ -102,9 +121,23 @@ def untested(old: Figures | None, new: Figures | None, rows: int) -> str | None:
     )
 
 
+def _is_clear(loss: Callable[[Floats], float], cases: Cases, seed: int) -> bool:
+    """Whether a loss under the cases' weights is large, and survives resampling their groups."""
+    if not cases.enough() or loss(cases.weights) < _LEAST_LOSS:
+        return False
+    random, groups = np.random.default_rng(seed), np.unique(cases.groups, return_inverse=True)[1]
+    # Exponential counts (the Bayesian bootstrap) never leave a class out.
+    draws = (random.exponential(size=groups.max() + 1)[groups] for _ in range(_RESAMPLES))
+    return bool(np.quantile([loss(cases.weights * counts) for counts in draws], _DOUBT) > 0)
+
+
 def _sentence(cases: Cases, which: str, before: float, after: float) -> str:
-    fraud = cases.fraud[cases.weights > 0]
     return (
-        f"On {len(fraud):,} records ({fraud.sum():,} frauds) {which}, the new model's average "
-        f"precision is {after:.3f} against {before:.3f}, a loss that chance does not explain."
+        f"On {_counted(cases)} {which}, the new model's average precision is {after:.3f} against "
+        f"{before:.3f}, a loss that chance does not explain."
     )
+
+
+def _counted(cases: Cases) -> str:
+    fraud = cases.fraud[cases.weights > 0]
+    return f"{len(fraud):,} records ({fraud.sum():,} frauds)"

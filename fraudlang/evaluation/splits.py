@@ -92,5 +92,11 @@ def shuffle_splits(
     ]
 
 
+def narrowed(splits: list[Split], chosen: Booleans, fraud: Booleans) -> list[Split]:
+    """The same splits with only the `chosen` rows. Those that become unusable are left out."""
+    splits = [Split(train[chosen[train]], test[chosen[test]]) for train, test in splits]
+    return [split for split in splits if _usable(split, fraud)]
+
+
 def _usable(split: Split, fraud: Booleans) -> bool:
     return len(split.test) > 0 and 0 < fraud[split.train].sum() < len(split.train)

@@ -46,14 +46,14 @@ class FairSample(NamedTuple):
 
 def fair_sample(fraud: Booleans, review: Review | None) -> FairSample:
     """Weigh labelled rows into a fair sample. `review` is of the same rows as `fraud`."""
-    weights = np.ones(len(fraud))
+    weights: Floats = np.ones(len(fraud))
     if review is None or not (judged := ~np.isnan(review.scores)).any():
         return FairSample(weights, False, [])
     weights[judged] = _verdict_weights(fraud[judged], review.take(np.flatnonzero(judged)))
     classes = {"frauds": fraud, "legitimate rows": ~fraud}
     skewed = any(1 - weights[side].mean() > _MOST_DISCOUNTED for side in classes.values())
     if not judged.all():  # as where the file was rebalanced, and the traffic is not
-        skewed |= abs(log_odds(fraud.mean()) - log_odds(fraud[~judged].mean())) > _MOST_SHIFT
+        skewed |= bool(abs(log_odds(fraud.mean()) - log_odds(fraud[~judged].mean())) > _MOST_SHIFT)
     problems = []
     for name, side in classes.items():
         if (fair := weights[side].sum()) < min(_LEAST_FAIR, side.sum() / 2):
@@ -67,7 +67,7 @@ def fair_sample(fraud: Booleans, review: Review | None) -> FairSample:
         unjudged = review.unjudged_scores
         rate = (fraud.sum() + unjudged.sum()) / (len(fraud) + len(unjudged))
         weights = at_rate(fraud, weights, float(rate))
-    return FairSample(weights, bool(skewed), problems)
+    return FairSample(weights, skewed, problems)
 
 
 def at_rate(fraud: Booleans, weights: Floats, rate: float | None) -> Floats:

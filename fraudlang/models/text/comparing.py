@@ -1,11 +1,19 @@
 """A new model beside an old one, and whether it is clearly worse."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fraudlang.arrays import Floats, Integers
-from fraudlang.evaluation.gate import Answers, loss_since, side_by_side, untested
+from fraudlang.evaluation.calibration import log_odds
+from fraudlang.evaluation.gate import (
+    Answers,
+    harm_of_new_labels,
+    loss_since,
+    side_by_side,
+    untested,
+)
 from fraudlang.language.near_duplicates import copies_among
 from fraudlang.language.preparing import parse_all
 from fraudlang.models.text.corpus import Corpus, Recipe
@@ -18,24 +26,33 @@ def compare_with(
 ) -> dict[str, Any]:
     """Compare on the events that `old` never saw, and then on those that it was trained on.
 
-    Wrong labels make a model look good on themselves, and show only in the second test. The new
-    model's scores are its held-out ones, so that it can still learn from every event.
+    The new model's scores are its held-out ones, so that it can still learn from every event.
     """
     if tested is None:
         worse = untested(old.validation, None, len(corpus.fraud))
         return {"model": old.version, "old": None, "new": None, "worse": worse}
     seen = copies_among(corpus.sketches, old.seen)
     found = _on_unseen(old, tested.among(~seen), corpus, recipe)
-    if corpus.by_time and corpus.review and not found["worse"]:
-        # No period is scored by a model that has learned from the verdicts after it.
-        tested = fit_and_validate(trainer, corpus, recipe, by_time=False).tested
-    elif corpus.by_time and old.training["split"] != "time":
-        return found  # later periods are a harder test than the old model had
-    if tested and old.validation and not found["worse"]:
+    harder_test = corpus.by_time and old.training["split"] != "time"
+    if not found["worse"] and old.validation and not harder_test:
         rows, scores, flagged, _ = tested.among(seen)
         cases, new = corpus.cases.take(rows), Answers(scores, flagged)
         found["worse"] = loss_since(old.validation, cases, new, recipe.seed)
+    if not found["worse"] and corpus.review and not seen.all() and corpus.cases.take(seen).enough():
+        in_folds = partial(fit_and_validate, trainer, corpus, recipe, by_time=False)
+        # No period is scored by a model that has learned from the verdicts after it.
+        results = in_folds(only=seen).tested, in_folds().tested if corpus.by_time else tested
+        without, added = (_log_odds(result, corpus) for result in results)
+        found["worse"] = harm_of_new_labels(corpus.cases, without, added, recipe.seed)
     return found
+
+
+def _log_odds(tested: Tested | None, corpus: Corpus) -> Floats:
+    """For each event of the corpus, and NaN for one that was not tested."""
+    odds = np.full(len(corpus.fraud), np.nan)
+    if tested:
+        odds[tested.rows] = log_odds(tested.scores)
+    return odds
 
 
 def _on_unseen(old: TextModel, tested: Tested, corpus: Corpus, recipe: Recipe) -> dict[str, Any]:

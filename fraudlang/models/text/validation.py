@@ -11,7 +11,7 @@ from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures
-from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
+from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds, narrowed
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.language.dependencies import Dependencies, dependency_batches
 from fraudlang.language.vectors import TooLittleText
@@ -60,12 +60,15 @@ class _Fold(NamedTuple):
 
 
 def fit_and_validate(
-    trainer: Trainer, corpus: Corpus, recipe: Recipe, *, by_time: bool
+    trainer: Trainer, corpus: Corpus, recipe: Recipe, *, by_time: bool, only: Booleans | None = None
 ) -> Validated:
+    """Fit to all events and test in folds. With `only`, the folds hold just those events."""
     if corpus.times is None or not by_time:
         splits = grouped_folds(corpus.fraud, corpus.groups, _FOLDS, recipe.seed)
     else:
         splits = forward_folds(corpus.fraud, corpus.times, corpus.groups, _FOLDS + 1, _FIRST_PERIOD)
+    if only is not None:
+        splits = narrowed(splits, only, corpus.fraud)
 
     def fit(split: Split | None) -> Any:
         if split is None:

@@ -56,6 +56,11 @@ class Fitted(NamedTuple):
     tested: Integers  # the held-out rows
     scores: Floats  # theirs
 
+    def among(self, chosen: Booleans) -> "Fitted":
+        """Keep the held-out rows that are `chosen` of all the examples."""
+        kept = chosen[self.tested]
+        return self._replace(tested=self.tested[kept], scores=self.scores[kept])
+
 
 def fit(
     examples: Examples, features: Sequence[Feature], seed: int, fair: Floats | None = None
@@ -87,9 +92,13 @@ def fit(
 def held_out_margins(
     examples: Examples, features: Sequence[Feature], folds: list[Split], seed: int
 ) -> Floats:
-    """The uncalibrated log-odds of each fold's test rows, end to end."""
-    results = _fit_splits(examples, features, folds, seed)
-    return np.concatenate([margins @ _BLENDS[0] + fitted.intercept for fitted, margins in results])
+    """Each example's uncalibrated log-odds where a fold tests it, and otherwise NaN."""
+    odds = np.full(len(examples.fraud), np.nan)
+    for split, (scorer, margins) in zip(
+        folds, _fit_splits(examples, features, folds, seed), strict=True
+    ):
+        odds[split.test] = margins @ _BLENDS[0] + scorer.intercept
+    return odds
 
 
 def _fit_splits(

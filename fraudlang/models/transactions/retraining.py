@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.arrays import Booleans, Integers
 from fraudlang.evaluation.calibration import probability
-from fraudlang.evaluation.gate import Answers, Cases, paired_loss, side_by_side, untested
-from fraudlang.evaluation.splits import Split, grouped_folds
+from fraudlang.evaluation.gate import Answers, Cases, harm_of_new_labels, side_by_side, untested
+from fraudlang.evaluation.splits import grouped_folds, narrowed
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, fair_sample
 from fraudlang.io.reading.events import as_names
 from fraudlang.models.tables.design import Design
@@ -40,62 +40,68 @@ def retrain(
     Roles that `choices` leaves open are the old ones. The result's `training` also holds
     "problems", and a "comparison" whose "worse" says why it should not go live, if it should not.
     """
-    if (weight := choices.weight or old.design.roles.weight) in table.column_names:
-        # A scored row stands for itself.
-        filled = pc.fill_null(table[weight].cast(pa.float64()), 1)
-        table = table.set_column(table.column_names.index(weight), weight, filled)
-    data = Labelled.of(table, _as_before(table, choices, old.design))
+    data = Labelled.of(_with_weights(table, choices, old), _as_before(table, choices, old.design))
     rows = data.usable()
     design, left_out, values, ledger = data.prepare(rows)
-    examples, known = data.examples(values, rows), known[rows]
-    del data, values
-    fair = fair_sample(examples.fraud, review.take(rows))
-    not_by_time = fair.skewed and examples.times is not None
-    examples = examples._replace(groups=examples.duplicates())
-    fitted = fit(
-        examples._replace(times=None) if fair.skewed else examples,
-        design.features,
-        seed,
-        fair.weights,
+    labelled = Examples.of(values, data.marks).take(rows)
+    fair, before = fair_sample(labelled.fraud, review.take(rows)), _old_answers(old, table)
+    stand_ins = _stand_ins(data, before) if fair.skewed else rows[:0]
+    examples = Examples.of(values, data.marks).take(np.append(rows, stand_ins))
+    examples = examples._replace(
+        groups=examples.duplicates(), times=None if fair.skewed else examples.times
     )
-    sample = examples._replace(weights=examples.weights * fair.weights)
-    counted = sample.weights[fitted.tested] > 0
-    learned = conclude(
-        fitted._replace(tested=fitted.tested[counted], scores=fitted.scores[counted]), sample
-    )
+    del data, values  # the cells are most of the memory
+    shares = np.pad(fair.weights, (0, len(stand_ins)))
+    known, is_new = (np.pad(side, (0, len(stand_ins))) for side in (known[rows], ~known[rows]))
+    cases = Cases(examples.fraud, examples.weights * shares, examples.duplicates())
+    fitted = fit(examples, design.features, seed, shares)
+    learned = conclude(fitted.among(shares > 0), examples._replace(weights=cases.weights))
 
-    cases = Cases(examples.fraud, examples.weights, examples.duplicates())
-    unseen = fitted.tested[is_unseen := ~np.isin(cases.groups, cases.groups[known])[fitted.tested]]
-    before = _old_scores(old, table, rows[unseen])
-    after = learned.decision.shifted(fitted.scores[is_unseen])
+    unseen = fitted.among(is_new & ~np.isin(cases.groups, cases.groups[known]))
+    after = learned.decision.shifted(unseen.scores)
     comparison = side_by_side(
         old.version,
-        cases.take(unseen),
-        Answers(before, before > old.decision.threshold),
+        cases._replace(weights=examples.weights).take(unseen.tested),
+        Answers._make(column[rows[unseen.tested]] for column in before),
         Answers(after, after > learned.decision.threshold),
         seed,
     )
     comparison["worse"] = (
         comparison["worse"]
         or untested(old.validation, learned.validation, len(rows))
-        or _harm_of_new_labels(examples, cases, known, design, seed)
+        or _harm_on_known(examples, cases, known, design, seed)
     )
 
+    used = {form.name for form in design.formats}
+    reasons = {name: why for name, why in old.training["left_out"].items() if name not in used}
     model = learned.model(
         _reading_as(old.design, design),
-        left_out
-        | {
-            name: why
-            for name, why in old.training["left_out"].items()
-            if name not in {column.name for column in design.formats}
-        },
-        class_counts(examples.fraud),
+        left_out | reasons,
+        class_counts(labelled.fraud),
         seed,
         recent(ledger, design),
     )
-    problems = fair.problems + [NOT_BY_TIME] * not_by_time
-    added: dict[str, Any] = {"comparison": comparison, "problems": problems}
-    return replace(model, training=model.training | added)
+    problems = fair.problems + [NOT_BY_TIME] * (fair.skewed and labelled.times is not None)
+    return replace(
+        model, training=model.training | {"comparison": comparison, "problems": problems}
+    )
+
+
+def _with_weights(table: pa.Table, choices: Choices, old: TransactionModel) -> pa.Table:
+    """Give the weight 1 to rows that have none, since a scored row stands for itself."""
+    if (name := choices.weight or old.design.roles.weight) not in table.column_names:
+        return table
+    weights = pc.fill_null(table[name].cast(pa.float64()), 1)
+    return table.set_column(table.column_names.index(name), name, weights)
+
+
+def _stand_ins(data: Labelled, old: Answers) -> Integers:
+    """The unjudged rows that the old model passes, which are learned from as legitimate.
+
+    Without them nearly every recent row is a fraud, and trees learn that being recent is a sign.
+    """
+    as_judged = data.marks._replace(verdicts=np.zeros_like(data.marks.verdicts))
+    return np.flatnonzero(data.marking.usable(as_judged) & (data.marks.verdicts < 0) & ~old.flagged)
 
 
 def _as_before(table: pa.Table, choices: Choices, old: Design) -> Choices:
@@ -106,7 +112,7 @@ def _as_before(table: pa.Table, choices: Choices, old: Design) -> Choices:
     roles, ignored = old.roles, as_names(choices.ignore)
     filled = [n for n in table.column_names if table[n].null_count < len(table)]
     usable = [name for name in filled if name not in ignored]
-    named = {
+    named: dict[str, Any] = {
         role: getattr(choices, role) or (name if (name := getattr(roles, role)) in usable else None)
         for role in ("label", "id", "time", "amount", "weight")
     }
@@ -137,34 +143,33 @@ def _reading_as(old: Design, design: Design) -> Design:
     )
 
 
-def _old_scores(old: TransactionModel, table: pa.Table, rows: Integers) -> Floats:
-    """Score some rows, with the whole table as their history."""
+def _old_answers(old: TransactionModel, table: pa.Table) -> Answers:
+    """Score every row, with the table's labels in its history."""
     old = replace(old, design=replace(old.design, roles=replace(old.design.roles, fraud=())))
     cells = read_rows(old.design, table)
     history = old.history(old.ledger(table, cells)) if old.past else None
-    values = feature_values(old.design, cells, history, np.float32)[rows]
-    return probability(old.scorer.margins(values) + old.decision.shift)
+    values = feature_values(old.design, cells, history, np.float32)
+    scores = probability(old.scorer.margins(values) + old.decision.shift)
+    return Answers(scores, scores > old.decision.threshold)
 
 
-def _harm_of_new_labels(
+def _harm_on_known(
     examples: Examples, cases: Cases, known: Booleans, design: Design, seed: int
 ) -> str | None:
-    """Score the old model's training rows in folds, learning without and with the new labels.
-
-    Wrong labels make a model look good on themselves, and show only on the others.
-    """
+    """Score the old model's training rows in folds, learning without and with the other rows."""
     if known.all() or not cases.take(known).enough():
         return None
-    rows, added = np.flatnonzero(known), np.flatnonzero(~known)
-    folds = grouped_folds(cases.fraud[rows], cases.groups[rows], _GATE_FOLDS, seed)
-    without = [Split(rows[train], rows[test]) for train, test in folds]
-    with_added = [
-        Split(np.append(train, added[~np.isin(cases.groups[added], cases.groups[test])]), test)
-        for train, test in without
-    ]
-    before, after = (
-        held_out_margins(examples, design.features, splits, seed)
-        for splits in (without, with_added)
-    )
-    tested = cases.take(np.concatenate([split.test for split in without]))
-    return paired_loss(tested, before, after, "that the old one was trained on", seed)
+    folds = grouped_folds(cases.fraud, cases.groups, _GATE_FOLDS, seed)
+    # Through their history, trees can tell old rows from new and learn opposite rules for each.
+    for horizon in sorted({0, design.horizon}):
+        places = [place for place, feature in enumerate(design.features) if feature.days <= horizon]
+        if not places:
+            continue
+        part = examples._replace(values=examples.values[:, places])
+        without, added = (
+            held_out_margins(part, [design.features[place] for place in places], splits, seed)
+            for splits in (narrowed(folds, known, cases.fraud), folds)
+        )
+        if harm := harm_of_new_labels(cases, without, added, seed):
+            return harm
+    return None

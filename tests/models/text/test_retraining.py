@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
+from fraudlang.io.reading.events import Columns
+from fraudlang.language.parsing.parser import Parser
+from fraudlang.models.text.corpus import Recipe
+from fraudlang.models.text.fitting import fit_model
+from fraudlang.models.text.gathering import Annotations
+from tests.corpora import messages
+
+RATE = 0.15
+FILE, DAY, LATER = np.split(np.arange(2400), [400, 1600])
+TEXTS, FRAUD = messages(2400, RATE, lures=0.27)
+
+
+@pytest.fixture(scope="module")
+def parses():
+    return Parser().parse(TEXTS)
+
+
+def fit(parses, rows, labels, old=None, review=None, time=None, **settings):
+    fields = [{"when": str(row)} for row in rows]
+    annotations = Annotations(labels.tolist(), fields, Columns(("text",), time=time), (), review)
+    recipe = Recipe(**{"without": ("word2vec", "pretrained")} | settings)
+    return fit_model(annotations.corpus([parses[row] for row in rows]), recipe, old)
+
+
+def scores_of(model, parses, rows):
+    return model.score_parses([parses[row] for row in rows], [{}] * len(rows))
+
+
+def retrain(parses, old, choose, file=FILE, flip=False, **settings):
+    scores = scores_of(old, parses, DAY)
+    judged = choose(scores > old.threshold, FRAUD[DAY])
+    said = np.append(np.full(len(file), np.nan), scores[judged])
+    review = Review(said, said > old.threshold, scores[~judged], scores[~judged] > old.threshold)
+    labels = np.append(FRAUD[file], FRAUD[DAY[judged]] ^ flip)
+    return fit(parses, np.append(file, DAY[judged]), labels, old, review, **settings)
+
+
+@pytest.fixture(scope="module")
+def old(parses):
+    return fit(parses, FILE, FRAUD[FILE])
+
+
+@pytest.mark.parametrize(
+    ("choose", "time"),
+    [
+        (lambda flagged, _: flagged, None),
+        (lambda _, fraud: fraud, None),
+        (lambda _, fraud: fraud, "when"),
+        (lambda flagged, fraud: flagged & ~fraud, None),
+    ],
+    ids=["flagged", "frauds", "frauds by time", "false alarms"],
+)
+def test_lopsided_verdicts_keep_scores_calibrated_and_are_not_worse(parses, old, choose, time):
+    new = retrain(parses, old, choose, time=time)
+    assert new.decision.fraud_share == pytest.approx(FRAUD[FILE].mean())
+    assert scores_of(new, parses, LATER).mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.025)
+    assert new.training["comparison"]["worse"] is None
+    assert (NOT_BY_TIME in new.training["problems"]) == bool(time)
+
+
+def test_a_base_rate_holds_when_the_file_was_rebalanced_and_the_traffic_not(parses):
+    file = np.append(FILE[FRAUD[FILE]], FILE[~FRAUD[FILE]][:70])
+    old = fit(parses, file, FRAUD[file], base_rate=RATE)
+    new = retrain(parses, old, lambda _, fraud: fraud, file, base_rate=RATE)
+    assert scores_of(new, parses, LATER).mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("count", [60, 1000])
+def test_flipped_verdicts_are_worse_though_they_look_better_on_themselves(parses, old, count):
+    new = retrain(parses, old, lambda flagged, _: flagged & (flagged.cumsum() <= count), flip=True)
+    assert "was trained on" in new.training["comparison"]["worse"]
+
+
+def test_a_much_poorer_model_is_worse_and_another_seed_is_not(parses, old):
+    def worse(rows, **settings):
+        return fit(parses, rows, FRAUD[rows], old, **settings).training["comparison"]["worse"]
+
+    style_alone = ("words", "triples", "word_tags", "characters", "word2vec", "pretrained")
+    assert "never saw" in worse(DAY[:400], without=style_alone)
+    assert "was trained on" in worse(FILE, without=style_alone)
+    assert "too few to test" in worse(np.append(FILE[FRAUD[FILE]][:2], FILE[~FRAUD[FILE]][:8]))
+    assert worse(FILE, seed=1) is None
+
+
+def test_the_same_weights_read_a_column_in_another_format(parses):
+    rows = FILE[:100]
+    fields = [{"price": "900.50" if FRAUD[row] else "2.50"} for row in rows]
+    annotations = Annotations(FRAUD[rows].tolist(), fields, Columns(("text",), features=("price",)))
+    model = fit_model(annotations.corpus(parses[:100]), Recipe(without=("word2vec",)))
+    (form,) = model.method.formats
+    other = replace(model, method=model.method.with_formats([replace(form, decimal=",")]))
+
+    def score(model, price):
+        return model.score_parses(parses[:1], [{"price": price}])[0]
+
+    assert score(other, "1.000") == score(model, "1000") > score(model, "1.000")

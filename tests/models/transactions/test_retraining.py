@@ -1,0 +1,76 @@
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from fraudlang.evaluation.goals import Goal
+from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
+from fraudlang.models.transactions.choices import Choices
+from fraudlang.models.transactions.labelled import Labelled
+from fraudlang.models.transactions.model import TransactionModel
+from fraudlang.models.transactions.retraining import retrain
+from fraudlang.models.transactions.training import Learned, train_on
+from tests.payments import payments
+
+CONCLUDE = partial(Learned.of, goal=Goal(), base_rate=None, seed=0)
+ROWS = payments(3000, days=60).astype({"terminal_id": str})
+FRAUD = ROWS.is_fraud.to_numpy() == 1
+KNOWN, LATER = np.arange(3000) < 1200, np.arange(3000) >= 2300
+
+
+def table_of(rows):
+    return pa.Table.from_pandas(rows, preserve_index=False)
+
+
+def as_written(rows):
+    """As a German export has them."""
+    return rows.assign(
+        amount=rows.amount.map("{:.2f}".format).str.replace(".", ","),
+        when=rows.when.dt.strftime("%d/%m/%Y %H:%M"),
+        is_fraud=rows.is_fraud.map({1: "chargeback", 0: "settled"}),
+    )
+
+
+@pytest.fixture(scope="module")
+def old():
+    choices = Choices(fraud="chargeback", entity="terminal_id")
+    return train_on(Labelled.of(table_of(as_written(ROWS[KNOWN])), choices), CONCLUDE, 0)
+
+
+def retrained(old, choose, flip=False, **choices):
+    scored = old.score(as_written(ROWS[~LATER]))
+    known, fraud = KNOWN[~LATER], FRAUD[~LATER]
+    judged = choose(scored.flagged, fraud) & ~known
+    labels = np.where(known | judged, fraud ^ (judged & flip), np.nan)
+    said, unjudged = np.where(judged, scored.scores, np.nan), ~known & ~judged
+    review = Review(
+        said, scored.flagged & judged, scored.scores[unjudged], scored.flagged[unjudged]
+    )
+    table = table_of(ROWS[~LATER].assign(is_fraud=labels, noted_later=fraud * 1.0))
+    return retrain(table, Choices(**choices), old, review, known, CONCLUDE, 0)
+
+
+def test_recording_only_frauds_keeps_scores_calibrated_and_the_old_way_of_reading(old, tmp_path):
+    retrained(old, lambda _, fraud: fraud).save(tmp_path / "m")
+    new = TransactionModel.load(tmp_path / "m")
+    assert new.design.roles == old.design.roles
+    assert set(new.design.formats) == set(old.design.formats)
+    assert new.past.times.max() > old.past.times.max()
+    assert new.training["frauds"] == FRAUD[~LATER].sum()
+    assert new.training["rows"] == (KNOWN | FRAUD)[~LATER].sum()
+    assert new.training["problems"] == [NOT_BY_TIME]
+    assert new.training["comparison"]["worse"] is None
+    assert new.training["comparison"]["old"]["rows"] == FRAUD[~KNOWN & ~LATER].sum()
+    scores = new.score(as_written(ROWS[LATER]).drop(columns="is_fraud")).scores
+    assert scores.mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.03)
+
+
+def test_flipped_verdicts_are_worse(old):
+    new = retrained(old, lambda flagged, _: flagged, flip=True)
+    assert "as wrong verdicts would" in new.training["comparison"]["worse"]
+
+
+def test_a_much_poorer_model_is_worse(old):
+    new = retrained(old, lambda flagged, _: flagged | True, ignore=["amount", "channel"])
+    assert "never saw" in new.training["comparison"]["worse"]
