@@ -15,8 +15,9 @@ from tests.payments import payments
 
 CONCLUDE = partial(Learned.of, goal=Goal(), base_rate=None, seed=0)
 ROWS = payments(3000, days=60).astype({"terminal_id": str})
+ROWS["app"] = np.where(np.arange(3000) < 1700, "first", np.where(ROWS.index % 2, "first", "second"))
 FRAUD = ROWS.is_fraud.to_numpy() == 1
-KNOWN, LATER = np.arange(3000) < 1200, np.arange(3000) >= 2300
+KNOWN, LATER = np.arange(3000) < 1700, np.arange(3000) >= 2300
 
 
 def table_of(rows):
@@ -32,10 +33,14 @@ def as_written(rows):
     )
 
 
+def trained(**choices):
+    table = table_of(as_written(ROWS[KNOWN]))
+    return train_on(Labelled.of(table, Choices(fraud="chargeback", **choices)), CONCLUDE, 0)
+
+
 @pytest.fixture(scope="module")
 def old():
-    choices = Choices(fraud="chargeback", entity="terminal_id")
-    return train_on(Labelled.of(table_of(as_written(ROWS[KNOWN])), choices), CONCLUDE, 0)
+    return trained(entity="terminal_id")
 
 
 def retrained(old, choose, flip=False, **choices):
@@ -51,7 +56,7 @@ def retrained(old, choose, flip=False, **choices):
     return retrain(table, Choices(**choices), old, review, known, CONCLUDE, 0)
 
 
-def test_recording_only_frauds_keeps_scores_calibrated_and_the_old_way_of_reading(old, tmp_path):
+def test_a_retrained_model_reads_files_as_the_old_one_did(old, tmp_path):
     retrained(old, lambda _, fraud: fraud).save(tmp_path / "m")
     new = TransactionModel.load(tmp_path / "m")
     assert new.design.roles == old.design.roles
@@ -62,8 +67,13 @@ def test_recording_only_frauds_keeps_scores_calibrated_and_the_old_way_of_readin
     assert new.training["problems"] == [NOT_BY_TIME]
     assert new.training["comparison"]["worse"] is None
     assert new.training["comparison"]["old"]["rows"] == FRAUD[~KNOWN & ~LATER].sum()
-    scores = new.score(as_written(ROWS[LATER]).drop(columns="is_fraud")).scores
-    assert scores.mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.03)
+
+
+def test_recording_only_frauds_does_not_make_what_is_new_a_sign_of_fraud():
+    new = retrained(trained(keep="app", category="terminal_id"), lambda _, fraud: fraud)
+    scores = new.score(as_written(ROWS[LATER])).scores
+    assert scores.mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.02)
+    assert new.training["comparison"]["worse"] is None
 
 
 def test_flipped_verdicts_are_worse(old):
