@@ -21,10 +21,11 @@ from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.encoder import Encoder
 from fraudlang.language.vectors import WordVectors, read_vectors, train_vectors
+from fraudlang.models.text.blocks import all_blocks
 from fraudlang.models.text.features import BLOCKS
 
 Fields = Mapping[str, str]
-OPTIONAL_BLOCKS = (*BLOCKS, "word2vec", "pretrained", "passages")
+OPTIONAL_BLOCKS = (*(name for block in all_blocks() for name in block.switches), "passages")
 
 
 @dataclass(frozen=True)

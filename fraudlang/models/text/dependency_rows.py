@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Floats, Hashes, Integers
+from fraudlang.arrays import Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
-from fraudlang.language.pretrained.word_pieces import WordPieces
 from fraudlang.language.vectors import WordVectors
-from fraudlang.models.text.features import character_features, context_features
 
 _LABEL_COUNTS = (len(RELATIONS), len(TAGS), len(TAGS) + 1)
 
@@ -33,7 +31,7 @@ def published_rows(dependencies: Dependencies, vectors: WordVectors) -> Rows:
     by_type = sparse.csr_array(vectors.lookup([*dependencies.types, ""]))
     meanings = [by_type, by_type, *map(sparse.eye_array, _LABEL_COUNTS)]
     firsts = np.cumsum([0, *(meaning.shape[0] for meaning in meanings)])
-    choices = _choosing(np.column_stack(_published_codes(dependencies)) + firsts[:-1], firsts[-1])
+    choices = choosing(np.column_stack(_published_codes(dependencies)) + firsts[:-1], firsts[-1])
     return Rows(choices, sparse.block_diag(meanings, "csr", np.float32))
 
 
@@ -47,36 +45,8 @@ def published_weights(dependencies: Dependencies, vectors: WordVectors, weights:
     return np.sum([table.take(codes, axis=0) for table, codes in pairs], axis=0)
 
 
-def lexical_rows(dependencies: Dependencies) -> tuple[Hashes, Rows]:
-    """The batch's features in order, and how often each dependency has each."""
-    context = context_features(dependencies)
-    runs, runs_per_type = character_features(dependencies.forms)
-    features, columns = np.unique(np.append(context.T, runs), return_inverse=True)
-    by_type = sparse.csr_array(
-        (np.ones(len(runs), np.float32), columns[context.size :], np.cumsum([0, *runs_per_type])),
-        shape=(len(runs_per_type), len(features)),
-    )
-    own = columns[: context.size].reshape(len(dependencies), -1)
-    choices = np.column_stack([own, len(features) + dependencies.word_types])
-    meanings = sparse.vstack([sparse.eye_array(len(features), dtype=np.float32), by_type], "csr")
-    return features, Rows(_choosing(choices, meanings.shape[0]), meanings)
-
-
-def piece_rows(dependencies: Dependencies, pieces: WordPieces) -> Rows:
-    """How often each dependent holds each word piece."""
-    choices = _choosing(dependencies.word_types[:, None], len(dependencies.types))
-    return Rows(choices, pieces.counts(dependencies.forms))
-
-
-def sentence_rows(dependencies: Dependencies) -> Rows:
-    """The encoder's vector for each dependency's sentence."""
-    lengths = dependencies.sentence_lengths
-    vectors = np.vstack([parse.sentence_vectors for parse in dependencies.parses], dtype=np.float32)
-    sentences = np.repeat(np.arange(len(lengths)), lengths)
-    return Rows(_choosing(sentences[:, None], len(lengths)), vectors)
-
-
-def _choosing(columns: Integers, width: int) -> sparse.csr_array:
+def choosing(columns: Integers, width: int) -> sparse.csr_array:
+    """A matrix with a 1 in each of the given columns of each row."""
     bounds = np.arange(0, columns.size + 1, columns.shape[1])
     ones = np.ones(columns.size, np.float32)
     return sparse.csr_array((ones, columns.ravel(), bounds), shape=(len(columns), width))

@@ -12,7 +12,8 @@ from fraudlang import FraudlangError, TextModel
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
-from fraudlang.models.text.dependency_rows import lexical_rows, published_rows, published_weights
+from fraudlang.models.text.blocks.lexical import lexical_rows
+from fraudlang.models.text.dependency_rows import published_rows, published_weights
 from fraudlang.models.text.features import BLOCKS, blocks_of
 from fraudlang.models.text.pooled.pooling import event_sums
 from tests.listings import HONEST, SCAM, TEXTS

@@ -13,8 +13,6 @@ from fraudlang.models.text.pooled.parts import Parts, Weighed
 from fraudlang.models.text.pooled.passages import worst_passages
 from fraudlang.models.text.pooled.pooling import OPENING, event_sums, scales
 
-# What each part is expected to be worth. Held-out events move these as far as their number allows.
-_EXPECTED = {"lexical": 1, "word2vec": 0.05, "pretrained": 0.6, "encoder": 0.35, "columns": 1}
 _FIRMNESS = 300
 _LEAST_SLOPE = 0.1  # where nothing carries over to new wording, copies of known frauds still rank
 
@@ -51,7 +49,7 @@ class Blend(NamedTuple):
 
 def expected_blend(parts: Parts) -> Blend:
     """For a corpus too small to hold any of it out."""
-    slopes = np.array([_EXPECTED[name] for name in (*parts.text, "columns")])
+    slopes = np.array([*(block.worth for block in parts.text.values()), 1])  # the columns come last
     return Blend(slopes / slopes[:-1].sum(), np.zeros((len(parts.text), 2)), 0)
 
 

@@ -3,35 +3,22 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers, pack_words, unpack_words
-from fraudlang.language.dependencies import Dependencies, dependency_batches
+from fraudlang.errors import FraudlangError
+from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import unmask
-from fraudlang.language.pretrained.word_pieces import shipped_vectors
+from fraudlang.models.text.blocks import Block, Material, all_blocks
 from fraudlang.models.text.corpus import Corpus, Fields, Recipe
-from fraudlang.models.text.dependency_rows import piece_rows, published_rows, sentence_rows
 from fraudlang.models.text.pooled.columns import ColumnsPart
-from fraudlang.models.text.pooled.lexical import FeatureCounts, Lexical
-from fraudlang.models.text.pooled.meaning import (
-    EncoderPart,
-    PretrainedPart,
-    Word2VecPart,
-    dense_sums,
-)
 from fraudlang.models.text.pooled.passages import passage_lengths
 from fraudlang.models.text.pooled.pooling import scales
-from fraudlang.models.text.pooled.regression import Sample, fit_dense
+from fraudlang.models.text.pooled.regression import Sample
 
-TextPart = Lexical | Word2VecPart | PretrainedPart | EncoderPart
-_TEXT_PARTS: dict[str, type[TextPart]] = {
-    "lexical": Lexical,
-    "word2vec": Word2VecPart,
-    "pretrained": PretrainedPart,
-    "encoder": EncoderPart,
-}
 _FULL_LENGTH_QUANTILE = 0.9
 _DISGUISE_ODDS = 4  # how much likelier a disguise is in fraud, until the corpus says otherwise
 
@@ -48,7 +35,7 @@ class Weighed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    text: dict[str, TextPart]
+    text: dict[str, Block]
     columns: ColumnsPart
     full_length: float
     passage_lengths: Integers
@@ -76,10 +63,16 @@ class Parts:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         text = {
-            name: kind.from_arrays({k.removeprefix(f"{name}."): v for k, v in arrays.items()})
-            for name, kind in _TEXT_PARTS.items()
-            if f"{name}.bias" in arrays
+            block.name: block.from_arrays(
+                {k.removeprefix(f"{block.name}."): v for k, v in arrays.items()}
+            )
+            for block in all_blocks()
+            if f"{block.name}.bias" in arrays
         }
+        if unknown := {key.partition(".")[0] for key in arrays if key.endswith(".bias")} - {*text}:
+            raise FraudlangError(
+                f"The model has a block of a newer kind, {min(unknown)!r}. Upgrade."
+            )
         return cls(
             text,
             ColumnsPart.from_json(json.loads(unpack_words(arrays["columns"])[0])),
@@ -94,15 +87,11 @@ class PartFitter:
 
     def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
         self._corpus, self._recipe = corpus, recipe
-        self._counts = FeatureCounts(corpus.batches, recipe.without)
-        self._sums = {}
-        if "pretrained" not in recipe.without:
-            pieces, vectors = shipped_vectors()
-            self._sums["pretrained"] = dense_sums(
-                corpus.batches, lambda batch: piece_rows(batch, pieces), vectors
-            )
-        if recipe.encoder:
-            self._sums["encoder"] = dense_sums(corpus.batches, sentence_rows)
+        vectors = partial(corpus.word_vectors, recipe=recipe)
+        material = Material(
+            corpus.parses, corpus.batches, recipe.without, bool(recipe.encoder), vectors
+        )
+        self._prepared = {b: b.prepare(material) for b in all_blocks() if b.wanted(material)}
         self._disguised = np.concatenate(
             [np.logical_or.reduceat(_disguised_words(b), b.event_starts) for b in corpus.batches]
         )
@@ -119,23 +108,8 @@ class PartFitter:
         if corpus.formats:
             columns = ColumnsPart.fit(corpus.formats, corpus.fields, sample)
         disguise = _disguise_weight(self._disguised[rows], sample)
-        return Parts(self._text_parts(sample), columns, full_length, passages, disguise)
-
-    def _text_parts(self, sample: Sample) -> dict[str, TextPart]:
-        parts: dict[str, TextPart] = {"lexical": Lexical.fit(self._counts, sample)}
-        if "word2vec" not in self._recipe.without:
-            vectors = self._corpus.word_vectors(sample.rows, self._recipe)
-            batches = list(dependency_batches(self._corpus.parses[row] for row in sample.rows))
-            sums = dense_sums(batches, lambda batch: published_rows(batch, vectors))
-            parts["word2vec"] = Word2VecPart(vectors, *fit_dense(sums, sample))
-        for name, sums in self._sums.items():
-            weights, bias = fit_dense([own[sample.rows] for own in sums], sample)
-            if name == "pretrained":
-                pieces, piece_vectors = shipped_vectors()
-                parts[name] = PretrainedPart(pieces, piece_vectors @ weights, bias)
-            else:
-                parts[name] = EncoderPart(weights, bias)
-        return parts
+        text = {block.name: block.fit(shared, sample) for block, shared in self._prepared.items()}
+        return Parts(text, columns, full_length, passages, disguise)
 
 
 def _disguised_words(dependencies: Dependencies) -> Booleans:

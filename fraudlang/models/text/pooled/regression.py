@@ -1,13 +1,16 @@
 """The logistic regressions that the parts of the model are fitted with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.models.text.dependency_rows import Rows
 from fraudlang.models.text.liblinear import fit_liblinear
+from fraudlang.models.text.pooled.pooling import event_sums
 
 _DENSE_INVERSE_PENALTY = 20
 _OPENING_SHARE = 0.6
@@ -28,6 +31,22 @@ def fit_sparse(
 ) -> tuple[Floats, float]:
     settings = {"C": inverse_penalty, "dual": True, "random_state": sample.seed}
     return fit_liblinear(matrix, sample.fraud, sample.weights, **settings)
+
+
+def dense_sums(
+    batches: Iterable[Dependencies],
+    rows_of: Callable[[Dependencies], Rows],
+    vectors: Floats | None = None,
+) -> list[Floats]:
+    """Each event's sum of rows, and its opening's; times `vectors`, if the rows count those."""
+
+    def dense(summed: sparse.csr_array | Floats) -> Floats:
+        if vectors is not None:
+            return summed @ vectors
+        return summed.toarray() if isinstance(summed, sparse.sparray) else summed
+
+    parts = [list(map(dense, map(rows_of(batch).summed, event_sums(batch)))) for batch in batches]
+    return [np.vstack(column) for column in zip(*parts, strict=True)]
 
 
 def fit_dense(sums: Sequence[Floats], sample: Sample) -> tuple[Floats, float]:

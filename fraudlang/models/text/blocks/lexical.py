@@ -1,6 +1,6 @@
-"""The part of the model that weighs words, triples, style and spelling as they are."""
+"""The block that weighs words, triples, style and spelling as they are."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,8 @@ from scipy import sparse
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct, starts_of_runs
 from fraudlang.batches import on_all_cores
 from fraudlang.language.dependencies import Dependencies
-from fraudlang.models.text.dependency_rows import lexical_rows
+from fraudlang.models.text.blocks import Block, Material
+from fraudlang.models.text.dependency_rows import Rows, choosing
 from fraudlang.models.text.features import BLOCKS, blocks_of, character_features, context_features
 from fraudlang.models.text.pooled.pooling import event_sums
 from fraudlang.models.text.pooled.regression import Sample, fit_sparse
@@ -53,6 +54,21 @@ class FeatureCounts:
             yield (place := slice(start, start + _EVENTS_AT_ONCE)), self._counts[rows[place]]
 
 
+def lexical_rows(dependencies: Dependencies) -> tuple[Hashes, Rows]:
+    """The batch's features in order, and how often each dependency has each."""
+    context = context_features(dependencies)
+    runs, runs_per_type = character_features(dependencies.forms)
+    features, columns = np.unique(np.append(context.T, runs), return_inverse=True)
+    by_type = sparse.csr_array(
+        (np.ones(len(runs), np.float32), columns[context.size :], np.cumsum([0, *runs_per_type])),
+        shape=(len(runs_per_type), len(features)),
+    )
+    own = columns[: context.size].reshape(len(dependencies), -1)
+    choices = np.column_stack([own, len(features) + dependencies.word_types])
+    meanings = sparse.vstack([sparse.eye_array(len(features), dtype=np.float32), by_type], "csr")
+    return features, Rows(choosing(choices, meanings.shape[0]), meanings)
+
+
 def _recurring(counted: Sequence[tuple[Hashes, sparse.csr_array]]) -> Hashes:
     """A feature too rare in the whole corpus is too rare in any part of it."""
     uses = [own.repeat(np.bincount(part.indices).clip(max=_LEAST_EVENTS)) for own, part in counted]
@@ -62,10 +78,16 @@ def _recurring(counted: Sequence[tuple[Hashes, sparse.csr_array]]) -> Hashes:
 
 
 @dataclass(frozen=True, eq=False)
-class Lexical:
+class Lexical(Block):
+    name, worth, switches, place = "lexical", 1, BLOCKS, 0
+
     features: Hashes  # in order, ending with `_LAST`
     weights: Floats
     bias: float
+
+    @classmethod
+    def prepare(cls, material: Material) -> FeatureCounts:
+        return FeatureCounts(material.batches, material.without)
 
     @classmethod
     def fit(cls, counted: FeatureCounts, sample: Sample) -> Self:
@@ -116,13 +138,6 @@ class Lexical:
         unused_bits = np.uint64(63 - len(self.features).bit_length())
         sizes = np.bincount((self.features >> unused_bits).view(np.int64))
         return (np.cumsum(sizes) - sizes).astype(np.int32), unused_bits
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {"features": self.features, "weights": self.weights, "bias": np.array(self.bias)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(arrays["features"], arrays["weights"], float(arrays["bias"]))
 
 
 def _scaled(
