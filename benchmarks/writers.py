@@ -20,7 +20,7 @@ from fraudlang.linking.ratios import COPIED, LINKED
 from fraudlang.linking.writers import Attribution, KnownWriters
 from fraudlang.records import Event
 from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
-from fraudlang.store.connection import open_store
+from fraudlang.store.connection import Store
 from fraudlang.store.parses import save_parses
 
 FILES = ("authors-known.csv", "authors-questioned.csv")
@@ -63,7 +63,7 @@ def load(folder: Path, case: Case) -> tuple[Texts, Texts]:
 def parsed(texts: list[str]) -> list[Parse]:
     """By way of the store, so that a second run parses nothing."""
     parses, parser = [], Parser()
-    with open_store(demo=True) as store:
+    with Store(demo=True) as store:
         for events in event_batches(Event("", False, text, {}, None) for text in texts):
             batch = ParsedBatch.of(events, parser, None, store)
             with store.begin() as connection:

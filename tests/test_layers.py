@@ -7,21 +7,22 @@ from tests.listings import ROOT
 
 # Each may import only from itself and from earlier lines.
 LAYERS = (
-    "arrays batches errors exports progress",
-    "engines reading",
-    "evaluation writing",
-    "model_folder",
-    "tables text",
-    "enron linking transactions",
+    "arrays batches errors progress records",
+    "io",
+    "evaluation language postgres",
+    "models",
+    "linking",
     "store",
-    "reports steps",
-    "spark",
+    "scoring web",
+    "engines",
     "jobs",
+    "workspace",
+    "shortcuts",
+    "enron transactions",
     "cli",
     "__main__",
 )
-# These only name the public functions, wherever they live.
-FRONTS = {"fraudlang", "fraudlang.enron", "fraudlang.transactions"}
+FRONTS = {"fraudlang"}  # which only names what is public
 FILES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
     for file in (ROOT / "fraudlang").rglob("*.py")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measuring import medians, seconds
-from fraudlang.store.connection import open_store
-from fraudlang.store.queries import query_text, run_query, shipped_queries
+from fraudlang.store.connection import Store
+from fraudlang.store.queries import run_query, shipped_queries
 
 _WITH_SETTINGS = (
     ("review_queue", {"source": "new.csv"}),
@@ -26,10 +26,10 @@ def timing(name: str, **settings: str) -> str:
     """The median of five, unless one takes over a second, and the peak of its server process."""
 
     def ask(query: str = name) -> list[tuple]:
-        with run_query(store, query_text(query, settings), settings, write=False) as found:
+        with run_query(store, query, settings, write=False) as found:
             return list(found.rows)
 
-    with open_store() as store:
+    with Store() as store:
         if (taken := seconds(ask)) < 1:
             (taken,) = medians(5, lambda: [seconds(ask)])
         settings = {}

@@ -1,5 +1,6 @@
 """Notes, progress and errors on standard error."""
 
+import errno
 import logging
 import shutil
 import signal
@@ -30,6 +31,12 @@ def reporting_to_terminal() -> Iterator[None]:
         yield
     except FraudlangError as error:
         log.error("Error: %s", error.for_command)
+        sys.exit(1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        log.error("Error: %s. Make room, and run the command again.", error.strerror)
+        sys.stdout = None  # or Python would try to flush it once more
         sys.exit(1)
     except MemoryError:
         log.error("Error: out of memory. Use fewer rows, or a larger machine.")

@@ -102,6 +102,7 @@ def _asked_columns(options: dict[str, Any]) -> Columns:
     """Take the options that name columns out of `options`."""
     lists = {role: as_names(options.pop(role, ())) for role in ("text", "fraud")}
     names = {role: options.pop(role, None) for role in ("id", "label", "group", "time", "account")}
+    names["group"] = names["group"] or names["account"]  # or a test would flatter the model
     return Columns.from_json(lists | names | {"features": as_names(options.pop("feature", ()))})
 
 

@@ -22,8 +22,10 @@ def back_up(store: Store, file: str | Path) -> None:
     with (
         store.begin(),
         explain_write_failures(file),
-        replace_when_done(file, private=True) as draft,
+        replace_when_done(file) as draft,
     ):
+        if draft.is_file():
+            draft.chmod(0o600)
         _run("pg_dump", store, "--format=custom", "--compress=1", f"--file={draft}")
 
 

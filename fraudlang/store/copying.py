@@ -64,7 +64,7 @@ def upsert(
 ) -> None:
     """Insert one row for each `key`. Where that is stored already, apply `update` to `stored`."""
     if not (data := _encode(connection, table, columns)):
-        return None
+        return
     if mostly_new:  # they go in twice as fast without a staging table
         connection.exec_driver_sql("savepoint direct")
         try:

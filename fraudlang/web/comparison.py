@@ -39,6 +39,7 @@ def _model(name: str, figures: dict[str, Any]) -> Json:
     intervals = figures.get("intervals", {})
     return {
         "name": cut(name, 80),
+        "rescaled": figures.get("rescaled") is True,
         **{key: _number(figures.get(key)) for key in (*RATES, *COUNTS)},
         "intervals": {
             key: [_number(low), _number(high)]

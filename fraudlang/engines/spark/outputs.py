@@ -34,13 +34,12 @@ class _Folder:
     def part(self, number: int) -> Iterator[_Write]:
         """A second attempt at a piece replaces the first one's file."""
         draft = f"{self.path}/.part-{number:05}.{secrets.token_hex(4)}"
-        with ExitStack() as stack:
-            with explain_write_failures(self.path):
-                if not self.system.get_file_info(f"{self.path}/_STARTED").is_file:
-                    raise FraudlangError(
-                        f"An executor cannot see the folder {self.path}. Choose a shared one."
-                    )
-                stream = stack.enter_context(self.system.open_output_stream(draft))
+        with explain_write_failures(self.path), ExitStack() as stack:
+            if not self.system.get_file_info(f"{self.path}/_STARTED").is_file:
+                raise FraudlangError(
+                    f"An executor cannot see the folder {self.path}. Choose a shared one."
+                )
+            stream = stack.enter_context(self.system.open_output_stream(draft))
             rows = stack.enter_context(parquet_rows(stream, self.columns))
             yield Output(self.path, self.columns.values(), rows).write_batch
         with explain_write_failures(self.path):

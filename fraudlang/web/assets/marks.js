@@ -30,17 +30,19 @@ function putMark(item, mark) {
 }
 
 function setMark(item, fraud) {
+  const time = new Date().toISOString();
   const changes = fraud !== null && fraud !== item.label;
-  putMark(item, changes ? { fraud, over: item.label, saved: false } : null);
+  putMark(item, changes ? { fraud, over: item.label, saved: false, time } : null);
 }
 
 const labelCommand = (file) => `fraudlang label ${file}${report.demo ? " --demo" : ""}`;
 const unsavedCount = () => [...marks.values()].filter((mark) => !mark.saved).length;
 
-// As writing/text_formats.py writes a cell, so that no spreadsheet runs it as a formula.
+// As io/formulas.py writes a cell, so that no spreadsheet runs it as a formula.
 function csvCell(text) {
-  const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/.test(text);
-  const inert = /^[=+\-@\t\r]/.test(text) && !isNumber ? `'${text}` : text;
+  const bare = text.replace(/^'+/, "");
+  const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/.test(bare);
+  const inert = /^[=+\-@\t\r]/.test(bare) && !isNumber ? `'${text}` : text;
   return /[",\n\r]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
@@ -48,8 +50,12 @@ function saveVerdicts() {
   if (!marks.size) return;
   const rows = report.items
     .filter((item) => marks.has(item))
-    .map((item) => [item.source, item.id, verdictName(marks.get(item).fraud), item.key]);
-  const lines = [["source", "id", "label", "key"], ...rows].map((r) => `${r.map(csvCell)}\n`);
+    .map((item) => {
+      const { fraud, time = "" } = marks.get(item);
+      return [item.source, item.id, verdictName(fraud), item.key, time];
+    });
+  const header = ["source", "id", "label", "key", "time"];
+  const lines = [header, ...rows].map((row) => `${row.map(csvCell)}\n`);
   const href = URL.createObjectURL(new Blob(lines, { type: "text/csv;charset=utf-8" }));
   // Under a name used before, the browser would rename it, and the old file would be stored.
   const download = `verdicts-${new Date().toISOString().slice(0, 19).replace(/[-:]/g, "")}.csv`;

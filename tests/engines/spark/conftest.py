@@ -22,13 +22,13 @@ def spark(java):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """So that a test's few rows are cut into several."""
-    from fraudlang.engines.spark import event_scoring, examples, parsing, row_scoring
+    from fraudlang.engines.spark import examples, parsing, scoring
     from fraudlang.engines.spark.pieces import Sizes
 
     for module, name in (
-        (event_scoring, "TEXTS"),
+        (scoring, "TEXTS"),
+        (scoring, "ROWS"),
         (parsing, "TEXTS"),
-        (row_scoring, "ROWS"),
         (examples, "ROWS"),
     ):
         monkeypatch.setattr(module, name, Sizes(1000, 2**20))

@@ -93,7 +93,7 @@ def test_a_retried_task_stores_and_writes_nothing_twice(store, plain_model, tmp_
     file = saved(payments(300, seed=1).drop(columns="id"), tmp_path / "new.csv")
     summary = transactions.score(file, plain_model, f"{tmp_path}/out/", engine="spark")
     assert len(list(tmp_path.glob("failed-*"))) > 1
-    assert summary.rows == stored_count("scored_rows") == 300
+    assert summary.rows == stored_count("row_score_history") == 300
     assert list(pd.read_parquet(tmp_path / "out").id) == [str(n + 1) for n in range(300)]
 
 
@@ -137,7 +137,7 @@ def test_a_bad_partition_stops_all(store, plain_model, tmp_path, second, message
     with pytest.raises(FraudlangError, match=message) as caught:
         transactions.score(folder, plain_model, f"{tmp_path}/out/", engine="spark")
     assert "\n" not in str(caught.value)
-    assert stored_count("scored_rows") == 0 and not list((tmp_path / "out").iterdir())
+    assert stored_count("row_score_history") == 0 and not list((tmp_path / "out").iterdir())
 
 
 def test_a_file_with_no_rows_gives_a_header(store, plain_model, tmp_path):

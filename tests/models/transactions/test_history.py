@@ -61,6 +61,6 @@ def test_a_gap_is_announced_and_a_timeless_row_has_a_status(model, score, caplog
 def test_forgetting_takes_scores_and_history(model, score, store):
     score(LATER, model)
     assert fraudlang.forget(id=LATER.id.iloc[0]) == 1
-    assert stored_count("scored_rows") == stored_count("row_history") == len(LATER) - 1
+    assert stored_count("row_score_history") == stored_count("row_history") == len(LATER) - 1
     assert fraudlang.forget("new.csv") == len(LATER) - 1
-    assert stored_count("scored_rows") == stored_count("row_history") == 0
+    assert stored_count("row_score_history") == stored_count("row_history") == 0

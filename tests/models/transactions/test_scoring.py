@@ -1,15 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 import fraudlang
 from fraudlang import FraudlangError, transactions
-from fraudlang.models.tables.ids import row_ids
-from fraudlang.store.connection import open_store
-from fraudlang.store.row_scores import open_row_set, save_row_scores
-from fraudlang.store.runs import begin_run
 from tests.payments import payments, saved, stored_count
 
 NEW = payments(200, seed=2)
@@ -104,13 +99,7 @@ def test_a_new_model_keeps_the_old_scores(payment_model, train, score, store):
 
 
 def test_overlapping_tasks_store_each_row_once(payment_model, store):
-    with open_store() as engine:
-        rows = open_row_set(engine, begin_run(engine, "score", "-", "tasks"), payment_model)
-
-        def task(part):
-            batch = pa.table(part.reset_index(drop=True))
-            save_row_scores(engine, rows, batch, row_ids(batch, "id"), payment_model.score(batch))
-
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(task, [NEW, NEW[50:], NEW[:120], NEW]))
-    assert stored_count("scored_rows") == len(NEW)
+    with fraudlang.Workspace() as workspace, ThreadPoolExecutor(4) as pool:
+        parts = [NEW, NEW[50:], NEW[:120], NEW]
+        list(pool.map(lambda part: workspace.score(part, payment_model), parts))
+    assert stored_count("row_score_history") == len(NEW)
