@@ -47,7 +47,7 @@ def columns(jobs: Labelled) -> Iterator[list[str]]:
         results = []
         for known, new in jobs.splits():
             model = train(known, text=_JOB_TEXTS, feature=features)
-            texts = [model.columns.description(row) for row in new.rows]
+            texts = ["\n\n".join(map(row.__getitem__, _JOB_TEXTS)) for row in new.rows]
             results.append((new.fraud, model.score(texts, new.rows), model.threshold))
         yield [name, *_row(results)]
 

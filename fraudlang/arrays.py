@@ -8,6 +8,8 @@ Floats = NDArray[np.floating]
 Hashes = NDArray[np.uint64]
 Integers = NDArray[np.integer]
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
 
 def starts_of_runs(ordered: np.ndarray) -> Booleans:
     """Whether each entry differs from the one before."""
@@ -20,6 +22,15 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """In order. For millions of values, many times quicker than `np.unique`, which hashes them."""
     ordered = np.sort(values)
     return ordered[starts_of_runs(ordered)]
+
+
+def mix(hashes: Hashes, part: np.ndarray) -> Hashes:
+    """Fold one more part into each hash. Saved models hold the results."""
+    mixed = hashes ^ part.astype(np.uint64, copy=False)
+    mixed *= _ODD
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= _ODD
+    return mixed
 
 
 def pack_words(words: list[str]) -> NDArray[np.uint8]:

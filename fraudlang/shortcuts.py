@@ -14,7 +14,7 @@ def shortcut(name: str, kind: str | None = None) -> Callable[..., Any]:
             arguments = (options.pop("file"), *arguments)
         with Workspace(demo=demo) as workspace:
             if kind and name == "train":
-                options["kind"] = kind
+                options.setdefault("kind", kind)
             elif kind:
                 model = options["model"] if "model" in options else arguments[1]
                 workspace.load_model(model).require_kind(kind)

@@ -182,7 +182,7 @@ class Workspace:
         from fraudlang.jobs.reporting import report
 
         loaded = self.load_model(model)
-        if loaded is model:
+        if not isinstance(model, str | Path):
             return report(self.store, loaded, str(loaded.folder or "DIR"), output, **options)
         return report(self.store, self._in_force(loaded), str(model), output, **options)
 

@@ -57,3 +57,9 @@ def stanza_models(tmp_path_factory):
     from tests import tiny_stanza
 
     return tiny_stanza.build(tmp_path_factory.mktemp("stanza"))
+
+
+@pytest.fixture
+def workspace(store):
+    with fraudlang.Workspace() as opened:
+        yield opened

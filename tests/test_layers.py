@@ -9,7 +9,8 @@ from tests.listings import ROOT
 LAYERS = (
     "arrays batches errors progress records",
     "io",
-    "evaluation language postgres",
+    "evaluation postgres",
+    "language",
     "models",
     "linking",
     "store",

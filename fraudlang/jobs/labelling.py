@@ -16,6 +16,7 @@ from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.tables import Records, Table, open_table
 from fraudlang.progress import log
 from fraudlang.store.connection import Store
+from fraudlang.store.copying import storable
 from fraudlang.store.matching import Name
 from fraudlang.store.sources import all_sources
 from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts
@@ -52,7 +53,7 @@ def label(
             if problem:
                 raise FraudlangError(f"Cannot read {table.name}: {problem}. Nothing was stored.")
             for role, own in cells.items():
-                own.append(values[columns[role]] if role in columns else "")
+                own.append(storable(values[columns[role]]) if role in columns else "")
     withdrawn = [withdraw or cell.strip().lower() in _WITHDRAWING for cell in cells["label"]]
     typed = ["" if gone else cell for cell, gone in zip(cells["label"], withdrawn, strict=True)]
     labels = read_labels(typed, as_names(fraud), column=columns.get("label", ""))
@@ -67,8 +68,9 @@ def label(
         Verdict(
             labels[row],
             cells["reviewer"][row].strip() or reviewer,
-            *(cells[role][row].strip() or None for role in ("reason", "note")),
-            time=times[row],
+            cells["reason"][row].strip() or None,
+            cells["note"][row].strip() or None,
+            times[row],
         )
         for row in rows
     ]
@@ -155,6 +157,6 @@ def _announce(stored: Stored, clashes: list[Clash], count: int) -> None:
 
 def _said(verdict: Verdict) -> str:
     what = {True: "fraud", False: "legitimate", None: "withdrawal"}[verdict.label]
-    when = verdict.time and f"{datetime.fromtimestamp(verdict.time, UTC):%Y-%m-%d %H:%M} UTC"
+    when = f"{datetime.fromtimestamp(verdict.time, UTC):%F %R} UTC" if verdict.time else None
     details = ", ".join(filter(None, (verdict.reviewer and verdict.reviewer[:60], when)))
     return f"{what} ({details})" if details else what

@@ -91,8 +91,8 @@ def train_transactions(
             fitted = train_here(records, choices, conclude, seed or 0, keep if store else None)
             run = storing[0].result() if storing else None
     fitted.training["sources"] = [run.source] if run else []
-    old = live_model(TransactionModel, folder)
-    saved = release(run and database, _with_history_of(old, fitted), folder)
+    fitted = _with_history_of(live_model(TransactionModel, folder), fitted)
+    saved = release(database if run else None, fitted, folder)
     if run:
         run.with_model(saved).finish(saved.training["rows"])
     return saved

@@ -74,7 +74,7 @@ def train_text(
     else:
         with ExitStack() as stack:
             opened = records_or_query(store, records, query, one_source(sources))
-            records, source = stack.enter_context(opened)
+            records, stored_as = stack.enter_context(opened)
             given = Input(records, encoding=encoding, sheet=sheet)
             table = stack.enter_context(given.open())
             columns = choose_columns(table, asked, labelled=True)
@@ -85,7 +85,7 @@ def train_text(
     fields = [event.fields for event in data.events]
     annotations = Annotations(data.labels, fields, columns, review=data.review)
     if not from_store:
-        run = begin_run(store, "train", given.path or place, source, asdict(columns))
+        run = begin_run(store, "train", given.path or place, stored_as, asdict(columns))
         chosen = [run.source]
     parses, newly_parsed = _parse_and_store(data, recipe, store, run)
     log.info(f"Texts newly parsed: {newly_parsed:,}.")

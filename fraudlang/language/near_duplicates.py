@@ -10,10 +10,9 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct, mix
 from fraudlang.evaluation.splits import join_groups, linked_groups
 from fraudlang.language.dependencies import Dependencies
-from fraudlang.models.text.features import mix
 
 Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
 

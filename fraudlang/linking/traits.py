@@ -7,13 +7,12 @@ from zlib import crc32
 
 import numpy as np
 
-from fraudlang.arrays import Booleans, Hashes, Integers, starts_of_runs
+from fraudlang.arrays import Booleans, Hashes, Integers, mix, starts_of_runs
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import code_points
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.scheme import TAGS
 from fraudlang.language.word_types import word_class, word_shape
-from fraudlang.models.text.features import mix
 
 # One sort of 64-bit keys finds where each text first shows each trait.
 _PLACE_BITS, _TEXT_BITS, _HASH_BITS = 12, 11, 36

@@ -28,7 +28,7 @@ class Model:
     decision: Decision
     validation: Figures | None  # on held-out records, at the threshold that training set
     training: dict[str, Any]  # facts for the card, and for retraining
-    fingerprint: str | None = None  # fixed once it is saved
+    saved_as: tuple[str, float] | None = None  # a fingerprint, and the shift that it holds for
     trained_at: str | None = None
     folder: Path | None = None  # that it was saved in or loaded from
 
@@ -83,7 +83,7 @@ class Model:
         now = datetime.now(UTC).isoformat()
         saved = replace(
             self,
-            fingerprint=self._fingerprint,
+            saved_as=self._name_to_keep,
             trained_at=self.trained_at or now,
             folder=folder.absolute(),
         )
@@ -117,9 +117,13 @@ class Model:
 
     @cached_property
     def _fingerprint(self) -> str:
-        if self.fingerprint:
-            return self.fingerprint
+        if self.saved_as and self.saved_as[1] == self.decision.shift:
+            return self.saved_as[0]
         return folders.fingerprint(self._identity() | {"shift": self.decision.shift}, self.arrays())
+
+    @property
+    def _name_to_keep(self) -> tuple[str, float]:
+        return self._fingerprint, self.decision.shift
 
     def _identity(self) -> Settings:
         """Whatever changes its scores, apart from its arrays."""
@@ -148,9 +152,11 @@ def _from_saved(saved: SavedModel, folder: Path | None) -> Any:
     settings = saved.settings
     name = _CLASSES[settings["kind"]]
     kind = getattr(import_module(f"fraudlang.models.{settings['kind']}.model"), name)
+    decision = Decision.from_json(settings["decision"])
     return kind(
         **kind._own_fields(saved),
-        **{key: settings[key] for key in ("validation", "training", "fingerprint", "trained_at")},
-        decision=Decision.from_json(settings["decision"]),
+        **{key: settings[key] for key in ("validation", "training", "trained_at")},
+        decision=decision,
+        saved_as=(settings["fingerprint"], decision.shift),
         folder=folder,
     )

@@ -60,5 +60,5 @@ def aim(model: str | Path, goal: Goal, base_rate: float | None) -> Model:
         live = Model.load(folder)
         aimed = replace(live, decision=live.decision.aimed(goal, base_rate))
         if aimed.decision.shift != live.decision.shift:
-            aimed = replace(aimed, fingerprint=None, trained_at=None)
+            aimed = replace(aimed, trained_at=None)
         return aimed.write(folder)

@@ -29,6 +29,8 @@ class Store:
     Sent to another process, it reaches the same database, but starts and migrates nothing.
     """
 
+    _engine: Engine | None
+
     def __init__(
         self, url: str | None = None, home: str | Path | None = None, demo: bool = False
     ) -> None:
@@ -94,7 +96,7 @@ class Store:
 
     def _set_up(self, *, is_guest: bool) -> None:
         self._is_guest, self._opening, self._resources = is_guest, threading.Lock(), ExitStack()
-        self._engine: Engine | None = None
+        self._engine = None
         weakref.finalize(self, self._resources.close)
 
     def _connected(self) -> Engine:

@@ -132,7 +132,7 @@ def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
     if table not in _column_types:
         query = "select attname, typname from pg_attribute join pg_type t on t.oid = atttypid"
         found = connection.exec_driver_sql(f"{query} where attrelid = %s::regclass", (table,))
-        _column_types[table] = dict(found.tuples().all())
+        _column_types[table] = dict(map(tuple, found))
     pieces: list[Any] = [len(columns).to_bytes(2)]
     for name, values in columns.items():
         own = _fields(values if name in many else [values], _column_types[table][name])

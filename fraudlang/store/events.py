@@ -148,7 +148,7 @@ def labelled_sources(connection: Connection) -> dict[str, dict[str, Any] | None]
         from (select distinct source from labelled_events) l order by 1
         """
     )
-    return dict(rows.tuples().all())
+    return dict(map(tuple, rows))
 
 
 def _with_earlier_subjects(

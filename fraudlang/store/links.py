@@ -23,7 +23,7 @@ def linked_versions(connection: Connection, keys: Sequence[str]) -> dict[str, st
         """,
         (list(keys),),
     )
-    return dict(rows.tuples().all())
+    return dict(map(tuple, rows))
 
 
 def links_of(connection: Connection, keys: Sequence[str], most: int) -> dict[str, list[Any]]:

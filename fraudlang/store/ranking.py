@@ -120,7 +120,7 @@ class Ranking:
             group by 1 order by 2 desc, 1
             """
         )
-        return dict(rows.tuples().all())
+        return dict(map(tuple, rows))
 
     def _first(self, count: int, condition: str, order: str) -> Sequence[Row]:
         return self._query(

@@ -91,7 +91,7 @@ def test_training_killed_while_fitting_or_saving_leaves_the_old_model(store, mod
     fraudlang.train(file, tmp_path / "m")
     assert column("select parsed_count from runs order by run_id") == [None, 0]
     assert column("select count(*) from event_versions") == [60]
-    assert len(list((tmp_path / "m").glob("*.npz"))) == 1
+    assert [row["live"] for row in fraudlang.versions(tmp_path / "m")] == [False, True]
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core starts no workers")

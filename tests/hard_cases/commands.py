@@ -103,7 +103,9 @@ class Command:
         return parse_csv(self._run("link", questioned, "--known", file, *options))
 
     def _enron_compare(self, file, *options):
-        return self._compare("enron", file, "--splits", 2, *options)
+        return self._compare(
+            "enron", file, *("--splits", 2) * ("--splits" not in options), *options
+        )
 
     def _transactions_compare(self, file, *options):
         return self._compare("transactions", file, *options)

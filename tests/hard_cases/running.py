@@ -34,4 +34,4 @@ def run(*arguments):
 def refusal(action, *arguments):
     with pytest.raises(FraudlangError) as caught:
         action(*arguments)
-    return str(caught.value)
+    return caught.value.for_command

@@ -41,7 +41,7 @@ def test_the_threshold_changes_without_retraining(folder, tmp_path):
     assert "for a recall of 0.99" in run("threshold", "--model", copy, "--recall", 0.99).stdout
     old, new = map(fraudlang.load_model, (folder, copy))
     assert new.threshold < old.threshold
-    assert new.version != old.version
+    assert new.version == old.version
     assert new.score(TEXTS).tolist() == old.score(TEXTS).tolist()
     assert "recall of 0.99" in (copy / "model-card.md").read_text()
     assert "between 0 and 1" in run("threshold", "--model", copy, "--recall", 99, status=1).stderr

@@ -62,7 +62,7 @@ def test_retraining_from_the_store_parses_nothing_and_is_set_beside_the_old_mode
 
     shown = run("train", "--from-store", "--model", folder).stderr
     assert "Texts newly parsed: 0." in shown
-    assert "on 300 events" in shown
+    assert "on 300 records" in shown
     compared = fraudlang.load_model(folder).training["comparison"]
     assert compared["new"]["roc_auc"] > 0.9 > compared["old"]["roc_auc"]
     assert column("select count(*) from events") == [360]

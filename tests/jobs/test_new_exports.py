@@ -99,7 +99,7 @@ def test_the_report_counts_events_that_wait_under_another_model(
     assert "Not in this report" not in notes()
 
 
-def test_the_report_counts_rows_that_wait_under_another_model(store, tmp_path):
+def test_the_report_keeps_rows_that_an_earlier_version_scored(store, tmp_path):
     table, folder = payments(), tmp_path / "model"
     for seed, rows in enumerate((table[:3], table[2:5])):
         fraudlang.transactions.train(
@@ -107,7 +107,5 @@ def test_the_report_counts_rows_that_wait_under_another_model(store, tmp_path):
         )
         fraudlang.transactions.score(saved(rows, tmp_path / "day.csv"), folder)
     notes = run("report", "--model", folder, "-o", tmp_path / "page.html").stderr
-    assert "Not in this report: 2 more" in notes
-    assert [(row["source"], row["table_scores"]) for row in fraudlang.sql("sources")] == [
-        ("day.csv", 6)
-    ]
+    assert "Other versions of this model gave 2" in notes and "5 of 5 scores" in notes
+    assert {row["source"]: row["table_scores"] for row in fraudlang.sql("sources")}["day.csv"] == 6

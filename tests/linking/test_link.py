@@ -28,9 +28,7 @@ def counts():
 
 
 def confirm(event_id):
-    fraudlang.sql(
-        f"update event_versions set label = true where event_id = '{event_id}'", write=True
-    )
+    fraudlang.label([{"id": event_id, "label": "fraud"}])
 
 
 def leads():
@@ -138,11 +136,11 @@ def test_a_file_with_no_text_at_all(link, known):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"author": "writer"}, "no column 'writer' for --author"),
-        ({"author": "text"}, "both --text and --author"),
+        ({"author": "writer"}, "no column 'writer' for author="),
+        ({"author": "text"}, "both text= and author="),
         ({"false_links": 5}, "between 0 and 1"),
-        ({"ignore": "a@b.example"}, "leave out --known"),
-        ({"known": None}, "need --known"),
+        ({"ignore": "a@b.example"}, "leave out known="),
+        ({"known": None}, "need known="),
         ({"known": None, "author": None, "keep": "?"}, "is no contact"),
     ],
 )

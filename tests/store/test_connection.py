@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from urllib.parse import quote
 
 import pytest
@@ -51,3 +52,19 @@ def test_a_newer_schema_is_refused(tmp_path, monkeypatch):
     fraudlang.sql("update alembic_version set version_num = '9999'", write=True)
     with pytest.raises(fraudlang.FraudlangError, match="Upgrade fraudlang"):
         fraudlang.sql("select 1")
+
+
+def test_no_setting_outlasts_its_transaction(workspace, model):
+    """A pooler hands the session on to other clients."""
+    workspace.score(NEW, model)
+    workspace.label([{"id": NEW[0]["id"], "label": "fraud"}])
+    workspace.sql("set statement_timeout = '9s'; select 1")
+    workspace.queue()
+    left = (
+        "select name from pg_settings where source = 'session' "
+        "union all select relname from pg_class where relpersistence = 't'"
+    )
+    with ExitStack() as stack:
+        engine = workspace.store._engine
+        sessions = [stack.enter_context(engine.connect()) for _ in range(engine.pool.checkedin())]
+        assert sessions and not any(own.exec_driver_sql(left).all() for own in sessions)

@@ -116,7 +116,7 @@ def test_long_results_and_percent_signs(store):
         ("commit; delete from scores", "write=True"),
         ("with gone as (delete from scores returning 1) select * from gone", "write=True"),
         ("select nothing from scores", '"nothing" does not exist'),
-        ("queue", "review_queue"),
+        ("waiting", "review_queue"),
     ],
 )
 def test_mistakes(store, query, message):

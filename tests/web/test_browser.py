@@ -1,6 +1,7 @@
 """The page itself, in headless Chromium."""
 
 import json
+import re
 
 import pytest
 
@@ -82,7 +83,21 @@ def test_marks_outlast_a_reload_and_reach_the_store(store, model, open_report, t
 
 
 def test_the_verdict_file_is_written_like_any_other_csv(store, model, open_report, tmp_path):
-    ids = ["=1+1", "-5", "+x", "@a", 'a,"b"', "a\nb", "a\rb", "-1e3", "007", "é😀", "\tx", "-5\n"]
+    ids = [
+        "=1+1",
+        "-5",
+        "+x",
+        "@a",
+        'a,"b"',
+        "a\nb",
+        "a\rb",
+        "-1e3",
+        "007",
+        "é😀",
+        "\tx",
+        "'=1",
+        "-5\n",
+    ]
     fraudlang.score(write_csv(tmp_path / "a.csv", [(id, SCAM) for id in ids]), model, source="=s")
     page = open_report(model)
     press(page, "f" * len(ids))
@@ -93,7 +108,11 @@ def test_the_verdict_file_is_written_like_any_other_csv(store, model, open_repor
     columns = dict.fromkeys(("source", "id", "label", "key"), str)
     with open_output(tmp_path / "expected.csv", columns) as output:
         output.write([*row.values()] for row in rows)
-    assert save(page, tmp_path / "v.csv").read_bytes() == (tmp_path / "expected.csv").read_bytes()
+    untimed = re.sub(
+        rb",(time|[\d-]{10}T[\d:.]+Z)\n", b"\n", save(page, tmp_path / "v.csv").read_bytes()
+    )
+    assert untimed == (tmp_path / "expected.csv").read_bytes()
+    assert fraudlang.label(tmp_path / "v.csv").new == len(ids)
 
 
 def test_hostile_text_stays_text(store, model, open_report, tmp_path):
@@ -154,7 +173,7 @@ def test_transactions_and_the_cost_of_thresholds(store, payment_folder, open_rep
     assert_adds_up(page)
     first = listed(page)[0]
     press(page, "l")
-    assert f"new.csv,{first},legitimate,row:" in save(page, tmp_path / "v.csv").read_text()
+    assert f"new.csv,{first},legitimate," in save(page, tmp_path / "v.csv").read_text()
     fraudlang.label(tmp_path / "v.csv")
     page = open_report(payment_folder)
     assert first not in listed(page)

@@ -1,5 +1,4 @@
 import json
-import shlex
 import shutil
 
 import numpy as np
@@ -95,9 +94,7 @@ def test_a_table_model_with_a_new_threshold_says_so(store, payment_folder, tmp_p
     fraudlang.set_threshold(folder, recall=0.99)
     found = contents(folder, tmp_path)
     assert found["threshold_moved"]
-    assert "threshold was changed" in found["notices"][0]["text"]
-    advice = f"fraudlang transactions score FILE --model {folder} --source may"
-    assert found["notices"][0]["commands"] == [advice]
+    assert (len(found["items"]), found["notices"]) == (50, [])
 
 
 def test_judged_events_make_room_even_after_another_column_changes(store, model, tmp_path):
@@ -134,18 +131,14 @@ def test_a_model_that_scored_nothing_is_still_described(store, tmp_path):
     assert np.all(np.diff([own["score"] for own in bins]) > 0)
 
 
-def test_a_changed_threshold_is_explained_and_the_advice_works(store, model_folder, tmp_path):
+def test_a_changed_threshold_flags_the_stored_scores_anew(store, model_folder, tmp_path):
     folder = shutil.copytree(model_folder, tmp_path / "my model")
     fraudlang.score(NEW_FILE, folder)
-    fraudlang.set_threshold(folder, threshold=0.9)
+    fraudlang.set_threshold(folder, threshold=0.01)
     found = contents(folder, tmp_path)
-    ((text, (command,)),) = (notice.values() for notice in found["notices"])
-    assert "threshold was changed" in text
-    assert found["threshold_moved"]
-    assert (found["items"], found["performance"]["curve"]["current"][0]) == ([], 0.9)
-    run(*shlex.split(command)[1:])
-    found = contents(folder, tmp_path)
+    assert found["threshold_moved"] and found["performance"]["curve"]["current"][0] == 0.01
     assert (len(found["items"]), found["notices"]) == (16, [])
+    assert all(item["flagged"] == (item["score"] > 0.01) for item in found["items"])
 
 
 def test_the_demo_has_its_own_queue_and_no_accuracy(store, model_folder, tmp_path):

@@ -54,9 +54,7 @@ def link(
     """
     of_known = (author, topic_masked, known_source, known_encoding, known_sheet)
     if known is None and (any(of_known) or false_links is not None):
-        raise FraudlangError(
-            "--author, --topic-masked, --false-links and the --known- options need --known FILE."
-        )
+        raise FraudlangError("--author and the other options for known writers need --known FILE.")
     if known is not None and (ignore or keep):
         raise FraudlangError("--ignore and --keep are for campaigns: leave out --known.")
     given = Input(records, text, id, encoding=encoding, sheet=sheet)

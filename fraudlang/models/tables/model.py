@@ -39,7 +39,7 @@ class TableModel(Model):
         design = replace(
             self.design, formats=tuple(formats[:needed]), optional_formats=tuple(formats[needed:])
         )
-        return replace(self, design=design, fingerprint=self._fingerprint)
+        return replace(self, design=design, saved_as=self._name_to_keep)
 
     def id_column(self, columns: Sequence[str], asked: str | None) -> str | None:
         raise NotImplementedError

@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from fraudlang.arrays import Hashes, Integers
+from fraudlang.arrays import Hashes, Integers, mix
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import code_points
 from fraudlang.language.parsing.scheme import TAGS
@@ -17,7 +17,6 @@ from fraudlang.language.word_types import word_class, word_shape
 BLOCKS = ("words", "triples", "word_tags", "style", "characters")
 
 _CHARACTER_RUNS = range(2, 6)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK_MASK = np.uint64(7)
 _FUNCTION_TAGS = np.isin(
     TAGS, ["ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ", "SYM"]
@@ -73,14 +72,6 @@ def character_features(words: list[str]) -> tuple[Hashes, Integers]:
 def blocks_of(features: Hashes) -> Integers:
     """Each feature's position in `BLOCKS`."""
     return (features & _BLOCK_MASK).astype(np.int8)
-
-
-def mix(hashes: Hashes, part: np.ndarray) -> Hashes:
-    mixed = hashes ^ part.astype(np.uint64, copy=False)
-    mixed *= _ODD
-    mixed ^= mixed >> np.uint64(29)
-    mixed *= _ODD
-    return mixed
 
 
 def _in_block(hashes: Hashes, block: str) -> Hashes:

@@ -57,9 +57,7 @@ class TextModel(Model):
     def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
         if tuple(formats) == self.formats:
             return self
-        return replace(
-            self, method=self.method.with_formats(formats), fingerprint=self._fingerprint
-        )
+        return replace(self, method=self.method.with_formats(formats), saved_as=self._name_to_keep)
 
     def score(
         self, texts: Iterable[str], fields: Iterable[Mapping[str, object]] | None = None

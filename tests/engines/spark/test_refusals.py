@@ -1,15 +1,15 @@
 """What is refused before any Spark starts."""
 
+import pickle
 import subprocess
 import sys
 
 import pytest
-from sqlalchemy import make_url
 
 from fraudlang import transactions
 from fraudlang.engines.spark.java import check_java
 from fraudlang.errors import FraudlangError
-from fraudlang.store.connection import StoreAddress
+from fraudlang.store.connection import Store
 from tests import listings
 
 
@@ -56,13 +56,13 @@ def test_options_that_do_not_fit(tmp_path, options, message):
 
 
 def test_an_executors_failed_login_shows_no_password(tmp_path):
-    address = StoreAddress(make_url(f"postgresql+psycopg2://me:secret@/db?host={tmp_path}"), None)
-    with pytest.raises(FraudlangError) as caught, address.join() as store:
-        store.connect()
+    address = pickle.loads(pickle.dumps(Store(f"postgresql://me:secret@/db?host={tmp_path}")))
+    with pytest.raises(FraudlangError) as caught, address.begin():
+        pass
     assert "secret" not in f"{caught.value} {address!r}" and caught.value.__suppress_context__
 
 
 def test_an_executor_on_another_machine_is_told_to_use_a_server(tmp_path):
-    address = StoreAddress(None, f"postgresql://me@/db?host={tmp_path}/elsewhere")
-    with pytest.raises(FraudlangError, match="Set FRAUDLANG_DATABASE_URL"), address.join():
+    address = pickle.loads(pickle.dumps(Store(home=tmp_path / "elsewhere")))
+    with pytest.raises(FraudlangError, match="Set FRAUDLANG_DATABASE_URL"), address.begin():
         pass

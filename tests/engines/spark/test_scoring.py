@@ -137,7 +137,7 @@ def test_a_bad_partition_stops_all(store, plain_model, tmp_path, second, message
     with pytest.raises(FraudlangError, match=message) as caught:
         transactions.score(folder, plain_model, f"{tmp_path}/out/", engine="spark")
     assert "\n" not in str(caught.value)
-    assert stored_count("row_score_history") == 0 and not list((tmp_path / "out").iterdir())
+    assert stored_count("row_score_history") == 0 and not list(tmp_path.glob("out/*"))
 
 
 def test_a_file_with_no_rows_gives_a_header(store, plain_model, tmp_path):

@@ -7,10 +7,9 @@ import pytest
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
 from fraudlang.models.transactions.choices import Choices
-from fraudlang.models.transactions.labelled import Labelled
 from fraudlang.models.transactions.model import TransactionModel
 from fraudlang.models.transactions.retraining import retrain
-from fraudlang.models.transactions.training import Learned, train_on
+from fraudlang.models.transactions.training import Learned, train_here
 from tests.payments import payments
 
 CONCLUDE = partial(Learned.of, goal=Goal(), base_rate=None, seed=0)
@@ -35,7 +34,7 @@ def as_written(rows):
 
 def trained(**choices):
     table = table_of(as_written(ROWS[KNOWN]))
-    return train_on(Labelled.of(table, Choices(fraud="chargeback", **choices)), CONCLUDE, 0)
+    return train_here(table, Choices(fraud="chargeback", **choices), CONCLUDE, 0)
 
 
 @pytest.fixture(scope="module")

@@ -39,12 +39,12 @@ def test_the_same_data_and_seed_give_the_same_model_after_saving(payment_model, 
         enron.EnronModel.load(tmp_path / "m")
 
 
-def test_a_new_decision_is_a_new_version_of_the_same_fit(payment_model, tmp_path):
+def test_a_new_base_rate_is_a_new_version_of_the_same_fit(payment_model, tmp_path):
     decision = payment_model.decision.aimed(Goal(threshold=0.9), 0.01)
     replace(payment_model, decision=decision).save(tmp_path)
     aimed, batch = TransactionModel.load(tmp_path), pa.table(payments(50))
     assert aimed.version != payment_model.version
-    assert aimed.fit_version == payment_model.fit_version
+    assert aimed.history_name == payment_model.history_name
     moved = log_odds(aimed.score(batch).scores) - log_odds(payment_model.score(batch).scores)
     np.testing.assert_allclose(moved, decision.shift)
 
@@ -132,7 +132,7 @@ def test_unclear_dates_are_refused_until_settled(train):
         (lambda t: t.assign(when=range(300)), {"entity": "terminal_id"}, "time_unit="),
         (lambda t: t, {"time": "channel"}, "neither dates nor numbers"),
         (lambda t: t, {"entity": "termnal_id"}, "Did you mean 'terminal_id'"),
-        (lambda t: t, {"entity": "is_fraud"}, "both --label and --entity"),
+        (lambda t: t, {"entity": "is_fraud"}, "both label= and entity="),
         (lambda t: t, {"weight": "age"}, "no weight above 0"),
         (lambda t: t, {"train_from": "soon"}, "train_from= takes"),
         (lambda t: t, {"label_delay": -1}, "label_delay="),
