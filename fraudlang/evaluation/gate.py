@@ -14,10 +14,12 @@ from fraudlang.evaluation.metrics import COUNTS, Figures, average_precision, mea
 from fraudlang.evaluation.verdict_bias import at_rate
 
 # Of average precision, or of the log loss of guessing. Less is no reason to refuse new labels.
-_LEAST_LOSS = 0.03
+_LEAST_LOSS = 0.02
+_PRECISION_SLACK = 0.1
 _LEAST_CASES = 5  # unrelated ones, of each class
 _RESAMPLES = 200
 _DOUBT = 0.01
+_UNSEEN, _KNOWN = "that the old one never saw", "that the old one was trained on"
 
 
 class Cases(NamedTuple):
@@ -57,24 +59,32 @@ def side_by_side(model: str, cases: Cases, old: Answers, new: Answers, seed: int
     found: dict[str, Any] = {"model": model, "old": None, "new": None, "worse": None}
     if len(cases.fraud):
         found |= {"old": cases.measure(*old), "new": cases.measure(*new)}
-
-    def loss(weights: Floats) -> float:
-        before, after = (
-            average_precision(cases.fraud, side.scores, weights) for side in (old, new)
-        )
-        return before - after
-
-    if _is_clear(loss, cases, seed):
-        precisions = (found[side]["average_precision"] for side in ("old", "new"))
-        found["worse"] = _sentence(cases, "that the old one never saw", *precisions)
+        found["worse"] = _ranks_worse(cases, old.scores, new.scores, _UNSEEN, _LEAST_LOSS, seed)
     return found
 
 
-def harm_of_new_labels(cases: Cases, without: Floats, added: Floats, seed: int) -> str | None:
+def tolerance(comparison: dict[str, Any], validation: Figures | None) -> float:
+    """The loss to accept on the old model's training cases, given the result of `side_by_side`.
+
+    Learning a new kind of fraud costs something on the old kinds. Such verdicts uphold the old
+    model's flags and raise the recall, whereas flipped ones overturn its flags. So where
+    the flags are upheld, the loss may be as large as the gain in recall.
+    """
+    old, new = comparison["old"], comparison["new"]
+    if not (old and validation) or old["recall"] is None:
+        return _LEAST_LOSS
+    promised = validation["precision"] or 0
+    upheld = old["precision"] is None or old["precision"] > promised - _PRECISION_SLACK
+    return max(_LEAST_LOSS, upheld * (new["recall"] - old["recall"]))
+
+
+def harm_of_new_labels(
+    cases: Cases, without: Floats, added: Floats, least: float, seed: int
+) -> str | None:
     """Test held-out log-odds of the old training cases, learned without and with the new labels.
 
-    Wrong labels make a model look good on themselves, and show only on the others. Log loss shows
-    them sooner than a ranking does. Cases that lack either log-odds are NaN, and are left out.
+    Wrong labels make a model look good on themselves, and show only on the others. Log loss often
+    shows them before the ranking. Cases that lack either log-odds are NaN, and are left out.
     """
     cases = cases.take(kept := ~np.isnan(without + added) & (cases.weights > 0))
     if not cases.enough():
@@ -86,8 +96,10 @@ def harm_of_new_labels(cases: Cases, without: Floats, added: Floats, seed: int) 
     before, after, guessing = (
         np.logaddexp(0, np.where(fraud, -own, own)) for own in (*odds, guess)
     )
-    if not _is_clear(lambda own: float(own @ (after - before) / (own @ guessing)), cases, seed):
-        return None
+    if not _is_clear(
+        lambda own: float(own @ (after - before) / (own @ guessing)), least, cases, seed
+    ):
+        return _ranks_worse(cases, without[kept], added[kept], _KNOWN, least, seed)
     return (
         f"The new labels raise the log loss from {np.average(before, weights=weights):.3g} to "
         f"{np.average(after, weights=weights):.3g} on {_counted(cases)} that the old model was "
@@ -95,7 +107,9 @@ def harm_of_new_labels(cases: Cases, without: Floats, added: Floats, seed: int) 
     )
 
 
-def loss_since(validation: Figures, cases: Cases, new: Answers, seed: int) -> str | None:
+def loss_since(
+    validation: Figures, cases: Cases, new: Answers, least: float, seed: int
+) -> str | None:
     """Test held-out answers to the old model's own training cases against its `validation`."""
     # A few shared rows are not what the old figures were measured on.
     if not cases.enough() or np.count_nonzero(cases.weights) < validation["rows"] / 2:
@@ -106,9 +120,9 @@ def loss_since(validation: Figures, cases: Cases, new: Answers, seed: int) -> st
     (least_before, _), (_, most_after) = (
         figures["intervals"]["average_precision"] for figures in (validation, now)
     )
-    if before - after < _LEAST_LOSS or after >= least_before or most_after >= before:
+    if before - after < least or after >= least_before or most_after >= before:
         return None
-    return _sentence(cases, "that the old one was trained on", before, after)
+    return _sentence(cases, _KNOWN, before, after)
 
 
 def untested(old: Figures | None, new: Figures | None, rows: int) -> str | None:
@@ -121,9 +135,20 @@ def untested(old: Figures | None, new: Figures | None, rows: int) -> str | None:
     )
 
 
-def _is_clear(loss: Callable[[Floats], float], cases: Cases, seed: int) -> bool:
-    """Whether a loss under the cases' weights is large, and survives resampling their groups."""
-    if not cases.enough() or loss(cases.weights) < _LEAST_LOSS:
+def _ranks_worse(
+    cases: Cases, old: Floats, new: Floats, which: str, least: float, seed: int
+) -> str | None:
+    def precisions(weights: Floats) -> list[float]:
+        return [average_precision(cases.fraud, scores, weights) for scores in (old, new)]
+
+    if not _is_clear(lambda weights: -np.diff(precisions(weights))[0], least, cases, seed):
+        return None
+    return _sentence(cases, which, *precisions(cases.weights))
+
+
+def _is_clear(loss: Callable[[Floats], float], least: float, cases: Cases, seed: int) -> bool:
+    """Whether a loss, given the cases' weights, reaches `least` and survives resampling groups."""
+    if not cases.enough() or loss(cases.weights) < least:
         return False
     random, groups = np.random.default_rng(seed), np.unique(cases.groups, return_inverse=True)[1]
     # Exponential counts (the Bayesian bootstrap) never leave a class out.

@@ -26,7 +26,8 @@ class Review(NamedTuple):
     """What the model of the day said of the records that reviewers could have judged.
 
     `scores` and `flagged` have an entry for each row given to training: NaN and False unless its
-    label is a reviewer's verdict. The other two are of the scored records that nobody judged.
+    label is a reviewer's verdict. The other two are of the scored records that nobody judged,
+    and hold no NaN.
     """
 
     scores: Floats

@@ -12,6 +12,7 @@ from fraudlang.evaluation.gate import (
     harm_of_new_labels,
     loss_since,
     side_by_side,
+    tolerance,
     untested,
 )
 from fraudlang.language.near_duplicates import copies_among
@@ -33,17 +34,18 @@ def compare_with(
         return {"model": old.version, "old": None, "new": None, "worse": worse}
     seen = copies_among(corpus.sketches, old.seen)
     found = _on_unseen(old, tested.among(~seen), corpus, recipe)
+    least = tolerance(found, old.validation)
     harder_test = corpus.by_time and old.training["split"] != "time"
     if not found["worse"] and old.validation and not harder_test:
         rows, scores, flagged, _ = tested.among(seen)
         cases, new = corpus.cases.take(rows), Answers(scores, flagged)
-        found["worse"] = loss_since(old.validation, cases, new, recipe.seed)
+        found["worse"] = loss_since(old.validation, cases, new, least, recipe.seed)
     if not found["worse"] and corpus.review and not seen.all() and corpus.cases.take(seen).enough():
         in_folds = partial(fit_and_validate, trainer, corpus, recipe, by_time=False)
         # No period is scored by a model that has learned from the verdicts after it.
         results = in_folds(only=seen).tested, in_folds().tested if corpus.by_time else tested
         without, added = (_log_odds(result, corpus) for result in results)
-        found["worse"] = harm_of_new_labels(corpus.cases, without, added, recipe.seed)
+        found["worse"] = harm_of_new_labels(corpus.cases, without, added, least, recipe.seed)
     return found
 
 

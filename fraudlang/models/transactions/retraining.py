@@ -9,7 +9,14 @@ import pyarrow.compute as pc
 
 from fraudlang.arrays import Booleans, Integers
 from fraudlang.evaluation.calibration import probability
-from fraudlang.evaluation.gate import Answers, Cases, harm_of_new_labels, side_by_side, untested
+from fraudlang.evaluation.gate import (
+    Answers,
+    Cases,
+    harm_of_new_labels,
+    side_by_side,
+    tolerance,
+    untested,
+)
 from fraudlang.evaluation.splits import grouped_folds, narrowed
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, fair_sample
 from fraudlang.io.reading.events import as_names
@@ -69,7 +76,9 @@ def retrain(
     comparison["worse"] = (
         comparison["worse"]
         or untested(old.validation, learned.validation, len(rows))
-        or _harm_on_known(examples, cases, known, design, seed)
+        or _harm_on_known(
+            examples, cases, known, design, tolerance(comparison, old.validation), seed
+        )
     )
 
     used = {form.name for form in design.formats}
@@ -121,12 +130,14 @@ def _as_before(table: pa.Table, choices: Choices, old: Design) -> Choices:
     kept = [*as_names(choices.keep), *(name for name in usable if name in used)]
     categories = [form.name for form in old.formats if form.kind == "category"]
     units = {seconds: unit for unit, seconds in _UNITS.items()}
+    usual_delay = choices.label_delay == Choices.label_delay
     return replace(
         choices,
         **named,
         fraud=(),
         time_unit=choices.time_unit or units.get(roles.seconds_per_unit or 0),
         entity=entities,
+        label_delay=roles.label_delay if usual_delay else choices.label_delay,
         keep=kept,
         category=[*as_names(choices.category), *(name for name in categories if name in kept)],
         ignore=[n for n in table.column_names if n not in (*kept, *entities, *named.values())],
@@ -154,7 +165,7 @@ def _old_answers(old: TransactionModel, table: pa.Table) -> Answers:
 
 
 def _harm_on_known(
-    examples: Examples, cases: Cases, known: Booleans, design: Design, seed: int
+    examples: Examples, cases: Cases, known: Booleans, design: Design, least: float, seed: int
 ) -> str | None:
     """Score the old model's training rows in folds, learning without and with the other rows."""
     if known.all() or not cases.take(known).enough():
@@ -170,6 +181,6 @@ def _harm_on_known(
             held_out_margins(part, [design.features[place] for place in places], splits, seed)
             for splits in (narrowed(folds, known, cases.fraud), folds)
         )
-        if harm := harm_of_new_labels(cases, without, added, seed):
+        if harm := harm_of_new_labels(cases, without, added, least, seed):
             return harm
     return None

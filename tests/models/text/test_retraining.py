@@ -9,7 +9,7 @@ from fraudlang.language.parsing.parser import Parser
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.fitting import fit_model
 from fraudlang.models.text.gathering import Annotations
-from tests.corpora import messages
+from tests.corpora import message, messages
 
 RATE = 0.15
 FILE, DAY, LATER = np.split(np.arange(2400), [400, 1600])
@@ -75,6 +75,21 @@ def test_a_base_rate_holds_when_the_file_was_rebalanced_and_the_traffic_not(pars
 def test_flipped_verdicts_are_worse_though_they_look_better_on_themselves(parses, old, count):
     new = retrain(parses, old, lambda flagged, _: flagged & (flagged.cumsum() <= count), flip=True)
     assert "was trained on" in new.training["comparison"]["worse"]
+
+
+def test_learning_a_new_kind_of_fraud_is_worth_a_little_on_the_old_kinds(parses, old):
+    random, parses = np.random.default_rng(0), list(parses)
+    # The new scam is made of words that were innocent.
+    innocent = " ".join(TEXTS[row] for row in FILE[~FRAUD[FILE]][:2]).lower().split()
+    wave = DAY[FRAUD[DAY]][:120]
+    texts = [
+        f"{message(random, False, length=12)} {' '.join(random.choice(innocent, 8))}" for _ in wave
+    ]
+    for row, parse in zip(wave, Parser().parse(texts), strict=True):
+        parses[row] = parse
+    compared = retrain(parses, old, lambda _, fraud: fraud).training["comparison"]
+    assert compared["new"]["recall"] > compared["old"]["recall"] + 0.3
+    assert compared["worse"] is None
 
 
 def test_a_much_poorer_model_is_worse_and_another_seed_is_not(parses, old):

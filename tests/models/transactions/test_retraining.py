@@ -70,10 +70,26 @@ def test_a_retrained_model_reads_files_as_the_old_one_did(old, tmp_path):
 
 
 def test_recording_only_frauds_does_not_make_what_is_new_a_sign_of_fraud():
-    new = retrained(trained(keep="app", category="terminal_id"), lambda _, fraud: fraud)
+    new = retrained(trained(keep="app"), lambda _, fraud: fraud)
     scores = new.score(as_written(ROWS[LATER])).scores
-    assert scores.mean() == pytest.approx(FRAUD[LATER].mean(), abs=0.02)
+    assert scores[ROWS.app[LATER] == "second"].mean() == pytest.approx(
+        FRAUD[LATER].mean(), abs=0.05
+    )
     assert new.training["comparison"]["worse"] is None
+
+
+def test_scored_rows_need_no_weight_beside_a_weighted_file():
+    rows = ROWS[~LATER].drop(columns=["when", "app"])
+    known, fraud = KNOWN[~LATER], FRAUD[~LATER]
+    rows["stands_for"] = np.where(known, np.where(fraud, 1, 10), np.nan)
+    old = train_on(Labelled.of(table_of(rows[known]), Choices(weight="stands_for")), CONCLUDE, 0)
+    scored = old.score(rows)
+    judged, passed = scored.flagged & ~known, ~scored.flagged & ~known
+    said = np.where(judged, scored.scores, np.nan)
+    review = Review(said, judged, scored.scores[passed], scored.flagged[passed])
+    table = table_of(rows.assign(is_fraud=np.where(passed, np.nan, fraud)))
+    new = retrain(table, Choices(), old, review, known, CONCLUDE, 0)
+    assert new.decision.fraud_share == pytest.approx(old.decision.fraud_share)
 
 
 def test_flipped_verdicts_are_worse(old):
