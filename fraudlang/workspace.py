@@ -149,7 +149,7 @@ class Workspace:
     def set_threshold(
         self, model: str | Path, *, base_rate: float | None = None, **goal: float | None
     ) -> Any:
-        """Aim the live version's threshold anew, and return it. The stored queue follows at once."""
+        """Aim the live version's threshold anew, and return it. The queue follows at once."""
         from fraudlang.evaluation.goals import Goal
         from fraudlang.models.versions import aim
 

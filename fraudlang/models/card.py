@@ -1,4 +1,4 @@
-"""What is said of a trained model of any kind: the card saved beside it, and notes on a terminal."""
+"""What is said of a trained model of any kind: its card, and notes on a terminal."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ def model_card(
     compared = _comparison_lines(training)
     sections = [
         f"# {_inert(version)}",
-        f"A fraudlang {settings['kind']} model. A score is a reason to look, and no proof of fraud.",
+        f"A fraudlang {settings['kind']} model. A score is a reason to look, not proof of fraud.",
         decision.describe(),
         "\n".join(["| | |", "|---|---|", *rows]),
         "## Held-out results",
@@ -51,7 +51,7 @@ def model_card(
         "\n".join(f"  {line}" for line in compared[1:]),
         "## Problems",
         "\n".join(f"- {_inert(problem)}" for problem in problems_of(settings)) or "None found.",
-        "The folder holds words and values of the training data. Share it as you would that data.\n",
+        "The folder holds words and values of the training data. Share it as you would those.\n",
     ]
     return "\n\n".join(filter(None, sections))
 

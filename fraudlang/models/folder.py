@@ -1,7 +1,7 @@
 """A model's folder: JSON, arrays and a card, for every version. Loading one never runs code.
 
 `model.json` is a copy of the live version's manifest in `versions/`, and names its arrays. It is
-replaced last, and no arrays are ever deleted, so readers need no lock and a killed save does no harm.
+replaced last, and no arrays are deleted, so readers need no lock and a killed save does no harm.
 """
 
 import hashlib
@@ -154,7 +154,7 @@ def explained_damage(folder: Path) -> Iterator[None]:
 
 
 def _from_format_1(folder: Path, settings: Settings) -> Settings:
-    """Add the names that its scores and history are stored under, which it worked out on loading."""
+    """Add the names that its scores and history are stored under, which that format left out."""
     arrays = read_arrays(folder, settings)
     saved_at = datetime.fromtimestamp(_arrays_of(folder, settings).stat().st_mtime, UTC)
     added = {"trained_at": saved_at.isoformat()}

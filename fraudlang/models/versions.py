@@ -54,7 +54,7 @@ def rollback(model: str | Path, to: str | None = None) -> Model:
 
 
 def aim(model: str | Path, goal: Goal, base_rate: float | None) -> Model:
-    """Give the live version another goal. Another base rate changes scores, so it is a new version."""
+    """Give the live version another goal. A base rate changes scores, and so makes a version."""
     read_settings(folder := Path(model).expanduser())  # or the lock would make the folder
     with changing(folder):
         live = Model.load(folder)

@@ -29,7 +29,7 @@ _LABELLED = """
         ) as place
         from labelled l join event_versions e using (subject) left join runs on run_id = last_run
         where e.source = any(%(sources)s)
-            and (e.source <> %(stdin)s or %(relatives)s::text[] is null or model = any(%(relatives)s))
+            and (e.source <> %(stdin)s or coalesce(model = any(%(relatives)s::text[]), true))
     )
     select distinct on (subject, event_id) source, event_id, description, fields, columns, label,
         moment, seen.*

@@ -1,4 +1,4 @@
-"""What is stored beside a score: an event's parse and evidence, and the names of a row's features."""
+"""What is stored beside a score: an event's parse and evidence, or the names of features."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

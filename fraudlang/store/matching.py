@@ -72,7 +72,7 @@ def _candidates(connection: Connection, names: Sequence[Name]) -> list[list[Row]
 
 
 def _chosen(candidates: list[Row]) -> list[Row]:
-    """An id names the version that was scored last, unless an earlier one still waits for review."""
+    """An id names the version that was scored last, unless an earlier one is still waiting."""
     if any(row.has_other_id for row in candidates):
         raise _doubt(
             "The key of the id {} of {} is in a row with another event's id. Correct that row, or "

@@ -23,15 +23,17 @@ _SCORED = """
     );
     analyze scored (source_id, id, subject, last_run, has_own_id);
     delete from scored s where (select min(last_run) < max(last_run) from scored)
-        and exists (select from scored later where later.subject = s.subject and later.last_run > s.last_run);
+        and exists (
+            select from scored later where later.subject = s.subject and later.last_run > s.last_run
+        );
     delete from scored s where (select min(last_run) < max(last_run) from scored)
         and has_own_id and exists (
             select from scored later where (later.source_id, later.id) = (s.source_id, s.id)
                 and later.last_run > s.last_run and later.has_own_id
         )
         and not (flagged and exists (
-            select from waiting w where (w.subject, w.key, w.model_id) = (s.subject, s.key, s.model_id)
-            offset 0
+            select from waiting w
+            where (w.subject, w.key, w.model_id) = (s.subject, s.key, s.model_id) offset 0
         ))
 """
 _RUNS = "runs where command like '%%score' and coalesce(source = %(source)s, true)"

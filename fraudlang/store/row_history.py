@@ -3,7 +3,8 @@
 import numpy as np
 
 from fraudlang.models.tables.ids import Ids
-from fraudlang.models.tables.ledger import BY_REVIEWER, Ledger
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.windows import BY_REVIEWER
 from fraudlang.store.connection import Store
 from fraudlang.store.copying import fetch_columns, upsert
 from fraudlang.store.runs import Run

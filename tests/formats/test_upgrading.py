@@ -62,7 +62,8 @@ def test_an_old_model_is_retrained_on_its_sources_and_restored(upgraded, tmp_pat
     folder = shutil.copytree(KEPT / "pooled", tmp_path / "pooled")
     old = upgraded.load_model(folder)
     assert upgraded.sql(f"select 1 from event_scores where model = '{old.version}'")
-    new = upgraded.train(None, folder, from_store=True)
+    upgraded.train(None, folder, from_store=True)
+    new = upgraded.rollback(folder, upgraded.versions(folder)[-1]["version"])
     assert new.columns.features == ("size",)
     assert {"past.csv", "monday.csv", "site"} <= set(new.training["sources"])
     assert [row["version"] for row in upgraded.versions(folder)] == [old.version, new.version]

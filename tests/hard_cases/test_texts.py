@@ -81,7 +81,7 @@ def test_training_keeps_repeated_ids_and_blank_and_awkward_texts(command):
     table = with_rows(EVENTS, ["007", "blank", "markup"], [AWKWARD, *BLANK], label="1")
     events = command(table)["events"]
     assert len(events) == len(table) and ("007", AWKWARD.replace("\0", "␀"), True) in events
-    assert "Trained on 6 fraudulent, 5 legitimate" in command.notes
+    assert "Trained on 6 fraudulent and 5 legitimate" in command.notes
     assert "cannot be scored: 2" in command.notes
 
 

@@ -9,8 +9,7 @@ from fraudlang.arrays import Booleans, Floats, Hashes, Integers
 from fraudlang.models.tables.design import Roles
 from fraudlang.models.tables.hashing import hash_numbers, hash_rows, hash_texts
 from fraudlang.models.tables.values import Rows
-
-BY_REVIEWER = 2  # added to a label that is a reviewer's verdict, which outranks any file's
+from fraudlang.models.tables.windows import BY_REVIEWER
 
 
 class Ledger(NamedTuple):
@@ -47,8 +46,12 @@ class Ledger(NamedTuple):
     def take(self, places: Booleans | Integers) -> "Ledger":
         return Ledger._make(column[places] for column in self)
 
+    def with_verdicts(self, reviewed: Booleans | bool) -> "Ledger":
+        """Mark the labels that reviewers gave."""
+        return self._replace(labels=self.labels + np.int8(BY_REVIEWER) * reviewed)
+
     def joined(self, *others: "Ledger") -> "Ledger":
-        """These rows, then those of the others that are new. A reviewer's label holds, or the first."""
+        """These rows, then the others' new ones. A reviewer's label holds, or the first."""
         whole = Ledger.stacked([self, *others])
         _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)
         labelled = np.flatnonzero(whole.labels >= 0)

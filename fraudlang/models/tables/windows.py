@@ -11,6 +11,7 @@ import numpy as np
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers
 
 DAY = 86_400
+BY_REVIEWER = 2  # added to a label that is a reviewer's verdict, which outranks any file's
 _AMOUNT_STEP, _LOG_STEP = 1e-4, 1e-6
 
 
@@ -20,6 +21,7 @@ class Windows:
     def __init__(
         self, entities: Hashes, times: Floats, amounts: Floats, labels: Integers, delay_days: float
     ) -> None:
+        reviewed, labels = labels >= BY_REVIEWER, labels - BY_REVIEWER * (labels >= BY_REVIEWER)
         self._moments, moment = np.unique(times, return_inverse=True)
         entity = np.unique(entities, return_inverse=True)[1] * (len(self._moments) + 1)
         # Frauds go last within a moment, so that a streak does not depend on the file's order.
@@ -28,6 +30,7 @@ class Windows:
         self._places = self._entity + self._moment
         self._times, self._amounts = times[self.order], amounts[self.order]
         self._labels, self._delay = labels[self.order], delay_days
+        self._reviewed = reviewed[self.order]
         self._edges: dict[float, Integers] = {}
 
     def count(self, days: float) -> Floats:
@@ -55,7 +58,8 @@ class Windows:
 
     def fraud_share(self, days: float) -> Floats:
         labelled = self._sum(self._labels >= 0, self._delay + days, self._delay)
-        return ratio(self.frauds(days), labelled)
+        rows = self._edge(self._delay) - self._edge(self._delay + days)
+        return ratio(self.frauds(days), np.where(self._has_verdicts(days), rows, labelled))
 
     def days_since_fraud(self, days: float) -> Floats:
         last = self._last(self._labels == 1)
@@ -68,13 +72,20 @@ class Windows:
 
     def fraud_streak(self, days: float) -> Floats:
         """Known frauds since the last row that is known to be legitimate."""
-        start = np.maximum(self._last(self._labels == 0) + 1, self._edge(self._delay + days))
+        breaks = self._last(self._labels != 1), self._last(self._labels == 0)
+        start = np.maximum(
+            np.where(self._has_verdicts(days), *breaks) + 1, self._edge(self._delay + days)
+        )
         so_far = np.append(0, np.cumsum(self._labels == 1))
         return (so_far[self._edge(self._delay)] - so_far[start]).astype(float)
 
     @cached_property
     def _logs(self) -> Floats:
         return np.log1p(np.abs(self._amounts))
+
+    def _has_verdicts(self, days: float) -> Booleans:
+        """Reviewers see mostly flagged rows, so beside their verdicts the unjudged are no fraud."""
+        return self._sum(self._reviewed, self._delay + days, self._delay) > 0
 
     def _edge(self, days: float) -> Integers:
         """The place of the entity's first row that is at most `days` older than each row."""

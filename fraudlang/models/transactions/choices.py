@@ -15,7 +15,7 @@ from fraudlang.models.tables.design import Roles
 from fraudlang.models.transactions.layouts import BALANCES, recognise
 from fraudlang.progress import log
 
-_UNITS = {"milliseconds": 1e-3, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
+TIME_UNITS = {"milliseconds": 1e-3, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
 _OWN = "(?:(?:transaction|trans|txn|trx|tx|payment|order|purchase|event) ?)"
 # For each role, patterns of a name's words, the best first.
 _USUAL_NAMES = {
@@ -179,10 +179,10 @@ def _seconds_per_unit(
     if column.kind == "date":
         return 1
     if unit is not None:
-        if unit not in _UNITS:
-            raise FraudlangError(f"--time-unit takes one of {', '.join(_UNITS)}, not {unit!r}.")
-        return _UNITS[unit]
-    for name, seconds in _UNITS.items():
+        if unit not in TIME_UNITS:
+            raise FraudlangError(f"--time-unit takes one of {', '.join(TIME_UNITS)}, not {unit!r}.")
+        return TIME_UNITS[unit]
+    for name, seconds in TIME_UNITS.items():
         if re.search(rf"\b{name}?\b", words_of(time)):
             return seconds
     # Unix time, between 1990 and 2096.
@@ -211,7 +211,7 @@ def _check(roles: Roles, table: pa.Table, choices: Choices) -> None:
     if roles.entities and roles.seconds_per_unit is None:
         raise FraudlangError(
             f"--entity counts in days, and the unit of {roles.time!r} is not known. "
-            f"Give --time-unit with one of: {', '.join(_UNITS)}."
+            f"Give --time-unit with one of: {', '.join(TIME_UNITS)}."
         )
     shown = {**taken, "id": roles.id, "weight": roles.weight}
     listed = [f"{role}: {name!r}" for role, name in shown.items() if name]

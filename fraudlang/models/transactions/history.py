@@ -5,7 +5,7 @@ import numpy as np
 from fraudlang.arrays import Floats, Integers
 from fraudlang.io.reading.columns import match_column
 from fraudlang.models.tables.design import Design, Feature, Roles
-from fraudlang.models.tables.ledger import BY_REVIEWER, Ledger
+from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.values import Rows
 from fraudlang.models.tables.verdicts import read_verdicts
 from fraudlang.models.tables.windows import Windows
@@ -64,7 +64,6 @@ def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -
         # Rows without an entity are not all one customer.
         known = np.flatnonzero((entities != 0) & ~np.isnan(whole.times))
         _, times, amounts, labels, _ = whole.take(known)
-        labels = np.where(labels < BY_REVIEWER, labels, labels - BY_REVIEWER)
         windows = Windows(entities[known], times, amounts, labels, design.roles.label_delay)
         places = known[windows.order]
         wanted = places < count

@@ -75,7 +75,7 @@ class Labelled:
         require_both_classes(self.marks.verdicts[rows] == 1, "The table")
         return rows
 
-    def prepare(self, train: Integers) -> Prepared:
+    def prepare(self, train: Integers, reviewed: Booleans | bool = False) -> Prepared:
         """Whatever is learned here is learned from the rows `train`."""
         advance("Deriving features")
         design, left_out = self.design(train)
@@ -84,7 +84,7 @@ class Labelled:
             place = min(rows.problems)
             log.warning("%s", describe_missing(len(rows.problems), place + 1, rows.problems[place]))
         ledger = Ledger.of(design.roles, rows, self.marks.verdicts) if design.horizon else None
-        history = None if ledger is None else history_values(design, ledger)
+        history = None if ledger is None else history_values(design, ledger.with_verdicts(reviewed))
         return Prepared(
             design, left_out, feature_values(design, rows, history, np.float32), ledger, rows
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 from fraudlang.arrays import Floats
 from fraudlang.io.reading.columns import find_column, match_column
 from fraudlang.io.reading.tables import Records
-from fraudlang.models.folder import SavedModel, Settings
+from fraudlang.models.folder import SavedModel, Settings, fingerprint
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.model import TableModel
 from fraudlang.models.tables.scores import Scores
@@ -27,10 +28,10 @@ class TransactionModel(TableModel):
     past: Ledger | None  # the last training rows, which are the history of the first scored ones
     inherited_history: str | None = None
 
-    @property
+    @cached_property
     def history_name(self) -> str:
         """What its entities' history is stored under. A retrained model inherits it."""
-        return self.inherited_history or self._fingerprint
+        return self.inherited_history or fingerprint({}, self.arrays())
 
     def score(self, batch: Records, before: Ledger | None = None) -> Scores:
         """Score an Arrow batch or table, a DataFrame or a list of dicts.

@@ -23,7 +23,7 @@ from fraudlang.io.reading.events import as_names
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.values import feature_values, read_rows
 from fraudlang.models.tables.verdicts import class_counts
-from fraudlang.models.transactions.choices import _UNITS, Choices
+from fraudlang.models.transactions.choices import TIME_UNITS, Choices
 from fraudlang.models.transactions.fitting import fit, held_out_margins
 from fraudlang.models.transactions.labelled import Examples, Labelled
 from fraudlang.models.transactions.model import TransactionModel
@@ -49,9 +49,15 @@ def retrain(
     """
     data = Labelled.of(_with_weights(table, choices, old), _as_before(table, choices, old.design))
     rows = data.usable()
-    design, left_out, values, ledger = data.prepare(rows)[:4]
+    reviewed = ~np.isnan(review.scores)
+    design, left_out, values, ledger = data.prepare(rows, reviewed)[:4]
+    # The store gives the model its verdicts, and can still withdraw them.
+    ledger = ledger and ledger._replace(labels=np.where(reviewed, np.int8(-1), ledger.labels))
     labelled = Examples.of(values, data.marks).take(rows)
-    fair, before = fair_sample(labelled.fraud, review.take(rows)), _old_answers(old, table)
+    fair, before = (
+        fair_sample(labelled.fraud, review.take(rows)),
+        _old_answers(old, table, reviewed),
+    )
     stand_ins = _stand_ins(data, before) if fair.skewed else rows[:0]
     examples = Examples.of(values, data.marks).take(np.append(rows, stand_ins))
     examples = examples._replace(
@@ -129,7 +135,7 @@ def _as_before(table: pa.Table, choices: Choices, old: Design) -> Choices:
     used = {feature.columns[0] for feature in old.features if not feature.days} - {roles.time}
     kept = [*as_names(choices.keep), *(name for name in usable if name in used)]
     categories = [form.name for form in old.formats if form.kind == "category"]
-    units = {seconds: unit for unit, seconds in _UNITS.items()}
+    units = {seconds: unit for unit, seconds in TIME_UNITS.items()}
     usual_delay = choices.label_delay == Choices.label_delay
     return replace(
         choices,
@@ -155,11 +161,11 @@ def _reading_as(old: Design, design: Design) -> Design:
     )
 
 
-def _old_answers(old: TransactionModel, table: pa.Table) -> Answers:
+def _old_answers(old: TransactionModel, table: pa.Table, reviewed: Booleans) -> Answers:
     """Score every row, with the table's labels in its history."""
     old = replace(old, design=replace(old.design, roles=replace(old.design.roles, fraud=())))
     cells = read_rows(old.design, table)
-    history = old.history(old.ledger(table, cells)) if old.past else None
+    history = old.history(old.ledger(table, cells).with_verdicts(reviewed)) if old.past else None
     values = feature_values(old.design, cells, history, np.float32)
     scores = probability(old.scorer.margins(values) + old.decision.shift)
     return Answers(scores, scores > old.decision.threshold)

@@ -43,8 +43,8 @@ def test_without_pyspark_the_local_engine_works_and_spark_says_what_to_install()
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"master": "local[2]"}, "Add --engine spark"),
-        ({"pipeline": "gbt"}, "Add --engine spark"),
+        ({"master": "local[2]"}, "Add engine='spark'"),
+        ({"pipeline": "gbt"}, "Add engine='spark'"),
         ({"engine": "spark", "pipeline": "gbt+pca"}, "no column could be named"),
         ({"engine": "spark", "master": "lokal"}, r"master= takes local\[N\]"),
         ({"engine": "spark", "master": "spark://me:secret@localhost"}, "with no password.$"),

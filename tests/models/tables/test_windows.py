@@ -45,3 +45,9 @@ def test_each_window_matches_its_definition(op):
         for same in [entities == entities[row]]
     ]
     np.testing.assert_allclose(getattr(windows, op)(DAYS), expected, rtol=1e-5)
+
+
+def test_one_verdict_does_not_make_every_row_of_an_entity_fraud():
+    labels = np.array([3, -1, -1, 3, -1, -1])
+    windows = Windows(np.ones(6, np.uint64), np.arange(6.0) * DAY, np.ones(6), labels, 0)
+    assert (windows.fraud_share(30)[-1], windows.fraud_streak(30)[-1]) == (2 / 5, 0)

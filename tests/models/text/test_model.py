@@ -110,7 +110,7 @@ def test_a_saved_model_scores_the_same(model, vote_model, tmp_path):
         loaded = TextModel.load(tmp_path / "copy")
         assert loaded.version == saved.version
         assert loaded.score(TEXTS).tolist() == original.score(TEXTS).tolist()
-    assert len(list((tmp_path / "copy").glob("*.npz"))) == 1
+    assert len(list((tmp_path / "copy").glob("*.npz"))) == 2
 
 
 def test_a_failed_save_leaves_the_old_model_whole(model, vote_model, tmp_path, monkeypatch):

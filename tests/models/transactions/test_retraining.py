@@ -81,7 +81,7 @@ def test_scored_rows_need_no_weight_beside_a_weighted_file():
     rows = ROWS[~LATER].drop(columns=["when", "app"])
     known, fraud = KNOWN[~LATER], FRAUD[~LATER]
     rows["stands_for"] = np.where(known, np.where(fraud, 1, 10), np.nan)
-    old = train_on(Labelled.of(table_of(rows[known]), Choices(weight="stands_for")), CONCLUDE, 0)
+    old = train_here(table_of(rows[known]), Choices(weight="stands_for"), CONCLUDE, 0)
     scored = old.score(rows)
     judged, passed = scored.flagged & ~known, ~scored.flagged & ~known
     said = np.where(judged, scored.scores, np.nan)
