@@ -43,7 +43,10 @@ def history_of(table: Held, steps: Any, given: Input, earlier: Sequence[Records]
     first, last = float(np.nanmin(ledger.times)), float(np.nanmax(ledger.times))
     if run:
         period = first - model.design.horizon * DAY, last
-        known.append(load_history(run.store, model.history_name, ledger.entities.shape[1], *period))
+        has_blanks = bool((ledger.labels < 0).any())
+        known.append(
+            load_history(run, model.history_name, ledger.entities.shape[1], *period, has_blanks)
+        )
     before = Ledger.joined(*filter(None, known), model.past)
     warn_of_gaps(ledger.joined(before), first, last, model.design.roles.label_delay)
     return model.history(ledger, before)

@@ -5,7 +5,6 @@ import numpy as np
 from fraudlang.models.tables.ids import Ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.windows import BY_REVIEWER
-from fraudlang.store.connection import Store
 from fraudlang.store.copying import fetch_columns, upsert
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import stored_ids
@@ -25,7 +24,9 @@ _LOAD = f"""
         where not is_text and moment between %(start)s and %(end)s
         order by 1, 2, 3, s.label is null, verdict_id desc
     ) judged using (source, row_id, moment)
-    where history = %(name)s and moment between %(start)s and %(end)s order by last_run desc
+    where history = %(name)s and moment between %(start)s and %(end)s
+        and (last_run <> %(run)s or judged.label is not null or h.label >= 0 and %(has_blanks)s)
+    order by last_run desc
 """
 
 
@@ -68,9 +69,16 @@ def save_history(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
         )
 
 
-def load_history(store: Store, name: str, entity_count: int, start: float, end: float) -> Ledger:
-    """Fetch the rows between two moments, with their verdicts, the most recently stored first."""
+def load_history(
+    run: Run, name: str, entity_count: int, start: float, end: float, has_blanks: bool = True
+) -> Ledger:
+    """Fetch the rows between two moments, with their verdicts, the most recently stored first.
+
+    The run's own rows are left out where the store knows no more of them, as of their labels if
+    the run's table `has_blanks` for some.
+    """
     kinds = (">u8", ">f8", ">f8", ">i2", (">u8", (entity_count,)))
     values = {"name": name, "start": float(start), "end": float(end)}
-    with store.begin() as connection:
+    values |= {"run": run.id, "has_blanks": has_blanks}
+    with run.store.begin() as connection:
         return Ledger(*fetch_columns(connection, _LOAD, values, kinds))

@@ -108,5 +108,5 @@ def _save(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
 
 
 def _load(run: Run, name: str, entities: int, period: tuple[float, float]) -> Ledger:
-    with run.store as store:
-        return load_history(store, name, entities, *period)
+    with run.store:
+        return load_history(run, name, entities, *period)

@@ -29,17 +29,19 @@ def settle_formats(
 
     A format stays as it is on a tie, and where its column is absent or holds categories. Reading
     stops after row 1,000, 2,000, 4,000 and so on, as soon as no column is in doubt. A column with
-    no deciding cell is read to its end, since the last row may show what `1.250` meant.
+    no deciding cell is read to its end, since the last row may show what `1.250` meant, unless it
+    has only whole numbers so far and another column has shown the same mark as its own.
     """
     votes = [_Votes(column) for column in formats]
     if in_doubt := [vote for vote in votes if vote.format.can_vary]:
         for batch, at_checkpoint in _cut_at_checkpoints(batches):
             for vote in in_doubt:
                 vote.count(batch)
+            marks = {vote.result().decimal for vote in votes if vote.is_sure and vote.has_marks}
             in_doubt = [
                 vote
                 for vote in in_doubt
-                if not (vote.needless or (at_checkpoint and abs(vote.lead) >= _SAFE_LEAD))
+                if not (vote.needless or (at_checkpoint and (vote.is_sure or vote.fits(marks))))
             ]
             if not in_doubt:
                 break
@@ -53,7 +55,18 @@ class _Votes:
         self.format = column
         self.lead = 0  # of a decimal point over a comma, or of the day first over the month
         self.needless = False  # whether the column is absent or typed
+        self.has_marks = False  # in numbers
         self._dotted_dates = False
+
+    @property
+    def is_sure(self) -> bool:
+        return abs(self.lead) >= _SAFE_LEAD
+
+    def fits(self, marks: set[str]) -> bool:
+        """Whether it holds whole numbers, and expects the decimal mark that the others have."""
+        return (
+            self.format.kind == "number" and not self.has_marks and marks == {self.format.decimal}
+        )
 
     def count(self, batch: pa.RecordBatch) -> None:
         if (name := match_column(batch.schema.names, self.format.name)) is None:
@@ -71,7 +84,9 @@ class _Votes:
             if self.format.day_first is None:
                 self._dotted_dates |= dates.has_dotted_dates(texts)
         elif not pa.types.is_string(cells.type) or numbers.may_have_marks(cells):
-            for_point, for_comma = numbers.mark_votes(filled_texts(cells))
+            texts = filled_texts(cells)
+            self.has_marks = self.has_marks or bool(numbers.matches(texts, "[.,]").any())
+            for_point, for_comma = numbers.mark_votes(texts)
             self.lead += for_point - for_comma
 
     def result(self) -> ColumnFormat:

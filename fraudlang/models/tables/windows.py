@@ -85,6 +85,8 @@ class Windows:
 
     def _has_verdicts(self, days: float) -> Booleans:
         """Reviewers see mostly flagged rows, so beside their verdicts the unjudged are no fraud."""
+        if not self._reviewed.any():
+            return self._reviewed
         return self._sum(self._reviewed, self._delay + days, self._delay) > 0
 
     def _edge(self, days: float) -> Integers:
