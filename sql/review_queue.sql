@@ -1,5 +1,6 @@
--- Flagged events that have no verdict yet, the highest score first.
+-- Flagged events that have no verdict yet, the highest risk first.
 -- Settings: source (default: all), limit (default: 100).
-select source, id as event_id, score, reasons as top_sentence, model, key as event_key
+select source, id as event_id, score, evidence as top_sentence, model, key as event_key, risk,
+    action, reasons
 from fraudlang.head_of_queue(true)
-order by score desc, source, event_id;
+order by risk desc, source, event_id;

@@ -1,5 +1,6 @@
--- Flagged transactions and people with no verdict yet, the highest score first, with their main reasons.
+-- Flagged transactions and people with no verdict yet, the highest risk first, with their main reasons.
 -- Settings: source (default: all), limit (default: 100).
-select source, id as row_id, score, reasons, fields, model, key
+select source, id as row_id, score, coalesce(reasons, evidence) as reasons, fields, model, key,
+    risk, action
 from fraudlang.head_of_queue(false)
-order by score desc, source, row_id;
+order by risk desc, source, row_id;

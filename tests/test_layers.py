@@ -13,6 +13,7 @@ LAYERS = (
     "language",
     "models",
     "linking",
+    "decisions",
     "store",
     "scoring web",
     "engines",

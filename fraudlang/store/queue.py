@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 _QUEUED = "select ctid, * from scores where queued_in is not null and"
-_REQUEUE = """
-    update scores s set queued_in = case when score > threshold then source end
+_FLAGGED = "is_flagged(ruling, coalesce(store_risk, score), threshold)"
+_REQUEUE = f"""
+    update scores s set queued_in = case when {_FLAGGED} then source end
     from models m, sources o
     where (m.model_id, o.source_id) = (s.model_id, s.source_id)
-        and (score > threshold) <> (queued_in is not null) and
+        and {_FLAGGED} <> (queued_in is not null) and
 """
 
 

@@ -189,7 +189,7 @@ alter table campaign_ties add tie_id bigint generated always as identity primary
 
 -- Postgres keeps samples of each column for its planner, which no delete reaches. So it gets none
 -- of the columns that hold users' data. Restating a column's type drops those that it has.
-do $$
+create function keep_out_of_statistics(sampled_before text[]) returns void language plpgsql as $$
 declare
     held record;
 begin
@@ -204,8 +204,7 @@ begin
                 'command', 'kind', 'verdict', 'version_num'
             )
     loop
-        -- Users' own views may rest on these two, and then their columns cannot be restated.
-        if held.relname not in ('models', 'runs') then
+        if held.relname = any(sampled_before) then
             execute format(
                 'alter table %I alter %I type %s%s', held.relname, held.attname, held.type,
                 coalesce(' collate ' || quote_ident(held.collname), '')
@@ -215,6 +214,11 @@ begin
     end loop;
 end
 $$;
+-- Not `models` or `runs`, on which users' own views may rest.
+select keep_out_of_statistics('{
+    sources, parses, sentence_vectors, event_versions, model_features, row_history, event_marks,
+    campaign_ties, known_texts, attributions, attribution_habits, verdicts
+}');
 
 alter view if exists row_score_history rename set_id to source_id;
 alter view if exists row_scores rename set_id to source_id;

@@ -45,3 +45,14 @@ create or replace function content_of(key uuid) returns bigint
 language sql immutable parallel safe as $$
     select ('x' || encode(substr(uuid_send(key), 9), 'hex'))::bit(64)::bigint
 $$;
+
+create or replace function action_of(flagged boolean, is_blocked boolean) returns text
+language sql immutable parallel safe as $$
+    select case when is_blocked then 'block' when flagged then 'review' when not flagged then 'pass' end
+$$;
+
+-- Whether a record is flagged under a threshold, which a rule or a verdict may overrule.
+create or replace function is_flagged(ruling text, risk double precision, threshold double precision)
+returns boolean language sql immutable parallel safe as $$
+    select coalesce(ruling <> 'pass', risk > threshold)
+$$;

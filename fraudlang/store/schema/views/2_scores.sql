@@ -1,12 +1,14 @@
 -- Scores and their evidence: first of every record, then as events and as table rows show them.
 
 create or replace view record_score_history as
-select o.source, record_id as id, model, score, score > threshold as flagged,
+select o.source, record_id as id, model, score,
+    is_flagged(ruling, coalesce(store_risk, score), m.threshold) as flagged,
     s.flagged as flagged_then, status, coalesce(v.label, f.label) as label, account,
     as_time(moment) as time, scored_at, key, is_text, bias, contributions, feature_values, fields,
     parser, sentence_scores, sentence_contributions, column_contributions, by_passage, subject,
-    source_id, model_id, has_own_id, last_run
-from scores s join sources o using (source_id) join models using (model_id)
+    source_id, model_id, has_own_id, last_run, coalesce(store_risk, score) as risk,
+    action_of(s.flagged, is_blocked) as action, reasons, account_terms, terms, contacts
+from scores s join sources o using (source_id) join models m using (model_id)
 left join standing_verdicts v using (subject) left join file_labels f using (subject, source);
 
 -- A row number names another record tomorrow, so only one with its own id is ever replaced.
@@ -29,17 +31,17 @@ where not exists (
 create or replace view score_history as
 select e.source, e.event_id, model, score, flagged_then as flagged,
     status, bias, label, scored_at, by_passage, description, e.fields, event_key, lineage,
-    s.last_run, s.account, s.time
+    s.last_run, s.account, s.time, risk, action, reasons
 from record_score_history s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view event_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
-    description, e.fields, event_key, lineage, s.last_run, s.account, s.time
+    description, e.fields, event_key, lineage, s.last_run, s.account, s.time, risk, action, reasons
 from record_scores s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view latest_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
-    description, e.fields, event_key, lineage, s.last_run, s.account, s.time
+    description, e.fields, event_key, lineage, s.last_run, s.account, s.time, risk, action, reasons
 from latest_record_scores s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view sentence_scores as
@@ -76,19 +78,19 @@ create or replace view row_score_history as
 select source, id as row_id, model, score, flagged_then as flagged,
     status, bias, fields, scored_at,
     contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
-    last_run, label, account, time, key
+    last_run, label, account, time, key, risk, action, reasons
 from record_score_history where not is_text;
 
 create or replace view row_scores as
 select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
     contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
-    last_run, label, account, time, key
+    last_run, label, account, time, key, risk, action, reasons
 from record_scores where not is_text;
 
 create or replace view latest_row_scores as
 select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
     contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
-    last_run, label, account, time, key
+    last_run, label, account, time, key, risk, action, reasons
 from latest_record_scores where not is_text;
 
 create or replace view row_reasons as

@@ -5,8 +5,8 @@ create or replace view verdict_history as
 select source, record_id as event_id, label, origin, given_at, verdict_id,
     case when is_text then key end as event_key,
     case when not is_text then content_of(key) end as content,
-    reviewer, reason, note, stored_at, overrides, key
-from verdicts join sources using (source);
+    reviewer, reason, note, stored_at, overrides, key, account
+from verdicts left join sources using (source);
 
 create or replace view current_verdicts as
 select * from verdict_history
@@ -15,7 +15,8 @@ where verdict_id in (select verdict_id from standing_verdicts where label is not
 -- Flagged records with no verdict, unless they were scored again or edited since. In a source that
 -- is named after a file, an id that comes back with other contents may well be another record.
 create or replace view waiting as
-select queued_in as source, record_id as id, score,
+select queued_in as source, record_id as id, score, coalesce(store_risk, score) as risk,
+    case when is_blocked then 'block' else 'review' end as action, reasons,
     (select model from models where model_id = s.model_id) as model, account,
     as_time(moment) as time, key, is_text, subject, source_id, model_id, last_run
 from scores s
@@ -48,23 +49,23 @@ where not exists (
     select from waiting later where later.subject = w.subject and later.last_run > w.last_run offset 0
 );
 
--- The highest scores of the queue, of events or of table rows, each with what weighs most against it.
+-- The highest risks of the queue, of events or of table rows, each with what weighs most against it.
 create or replace function head_of_queue(of_texts boolean)
 returns table (
-    source text, id text, score double precision, reasons text, model text, account text,
-    "time" timestamptz, key uuid, fields jsonb
+    source text, id text, score double precision, evidence text, model text, account text,
+    "time" timestamptz, key uuid, fields jsonb, risk double precision, action text, reasons text
 ) language sql stable as $$
     with head as (
         -- Only one side runs. Apart, each can use the index that suits it.
         (
             select * from fraudlang.queue
             where is_text = of_texts and coalesce(current_setting('fraudlang.source', true), '') = ''
-            order by score desc
+            order by risk desc
             limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
         ) union all (
             select * from fraudlang.waiting
             where is_text = of_texts and source = nullif(current_setting('fraudlang.source', true), '')
-            order by score desc
+            order by risk desc
             limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
         )
     )
@@ -87,7 +88,7 @@ returns table (
             from fraudlang.reasons_of(h.model, s.contributions, s.feature_values)
             where contribution >= 0.005 order by contribution desc limit 3
         ) largest
-    ) end, h.model, h.account, h.time, h.key, s.fields
+    ) end, h.model, h.account, h.time, h.key, s.fields, h.risk, h.action, h.reasons
     from head h, lateral (
         select * from fraudlang.scores
         where (source_id, record_id, key, model_id) = (h.source_id, h.id, h.key, h.model_id) offset 0

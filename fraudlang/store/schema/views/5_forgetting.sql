@@ -16,7 +16,8 @@ create or replace function sweep() returns void language sql set search_path = f
             select source, v.record_id, key from versions_of(v.record_id, null) where key = v.subject
             limit 1
         ) other on true
-        where not exists (select from versions_of(v.record_id, v.source) where key = v.key offset 0)
+        where v.account is null
+            and not exists (select from versions_of(v.record_id, v.source) where key = v.key offset 0)
     ), moved as (
         update verdicts v set source = o.source, record_id = o.record_id, key = o.key
         from orphans o where o.verdict_id = v.verdict_id and o.key is not null

@@ -1,0 +1,1 @@
+"""From scores to risks and actions: what the store knows, rules and thresholds."""
