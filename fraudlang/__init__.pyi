@@ -6,7 +6,9 @@ from .models.model import load_model as load_model
 from .models.text.estimator import FraudClassifier as FraudClassifier
 from .models.text.explanation import Explanation as Explanation
 from .models.text.model import TextModel as TextModel
+from .shortcuts import accounts as accounts
 from .shortcuts import back_up as back_up
+from .shortcuts import case as case
 from .shortcuts import explain_stored as explain_stored
 from .shortcuts import export_sql as export_sql
 from .shortcuts import forget as forget

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Batch: TypeAlias = "pa.RecordBatch | pa.Table"
 SCORE_COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str}
+DECISION_COLUMNS = {"risk": float, "action": str, "reasons": str}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +64,14 @@ class Steps(Protocol):
     def predict(self, prepared: Any) -> Scored:
         """Work out the scores and their evidence. It needs no database."""
 
-    def record(self, prepared: Any, scored: Scored) -> None:
-        """Store the batch, whole or not at all, if the steps belong to a run."""
+    def trail(self, prepared: Any, scored: Scored) -> Any:
+        """Give what the batch adds to the pasts of its accounts."""
+
+    def record(self, prepared: Any, scored: Scored, past: Any) -> Scored:
+        """Decide by what the store knows, and store the batch whole or not at all.
+
+        Outside a run there is no store, and the risk is the score.
+        """
 
 
 @dataclass(frozen=True)
@@ -74,11 +81,13 @@ class Scored:
     parsed: int = 0  # texts that the store did not hold yet
 
 
+def predict_batch(steps: Steps, batch: Any) -> tuple[Any, Scored]:
+    return (prepared := steps.prepare(batch)), steps.predict(prepared)
+
+
 def score_batch(steps: Steps, batch: Any) -> Scored:
-    """Run the three steps, and let go of the evidence once it is stored."""
-    scored = steps.predict(prepared := steps.prepare(batch))
-    steps.record(prepared, scored)
-    return Scored(scored.output, None, scored.parsed)
+    """Run the three steps on a batch that has no accounts."""
+    return steps.record(*predict_batch(steps, batch), None)
 
 
 @dataclass
@@ -96,7 +105,8 @@ class Summary:
     @classmethod
     def of(cls, scored: Scored) -> Self:
         flags = scored.output["flagged"]
-        problems = scored.output["status"].filter(flags.is_null()) if flags.null_count else ()
+        scores = scored.output["score"]
+        problems = scored.output["status"].filter(scores.is_null()) if scores.null_count else ()
         first = problems[0].as_py() if problems else None
         return cls(None, "", len(flags), flags.true_count, len(problems), first, scored.parsed)
 

@@ -111,6 +111,22 @@ class Workspace:
         """List the flagged records that wait for a verdict, the highest score first."""
         return self.sql("queue", {"source": source or "", "limit": limit})
 
+    def accounts(self, limit: int = 100) -> list[dict[str, Any]]:
+        """Rank accounts across texts and payments, the riskiest first."""
+        from fraudlang.store.judged import catch_up
+
+        with self.store.begin() as connection:
+            connection.exec_driver_sql("select lock_records()")
+            catch_up(connection)
+        return self.sql("accounts", {"limit": limit})
+
+    def case(self, id: str, source: str | None = None) -> list[dict[str, Any]]:
+        """Give each version of a record with its decisions and verdicts, as they stood."""
+        from fraudlang.store.cases import find_case
+
+        with self.store.begin() as connection:
+            return find_case(connection, str(id), source)
+
     def sql(
         self, query: str, settings: Mapping[str, object] | None = None, *, write: bool = False
     ) -> list[dict[str, Any]]:
@@ -147,15 +163,22 @@ class Workspace:
         return self._load(model, last_change(Path(model).expanduser()))
 
     def set_threshold(
-        self, model: str | Path, *, base_rate: float | None = None, **goal: float | None
+        self,
+        model: str | Path,
+        *,
+        base_rate: float | None = None,
+        block: float | None = None,
+        block_precision: float | None = None,
+        **goal: float | None,
     ) -> Any:
         """Aim the live version's threshold anew, and return it. The queue follows at once."""
-        from fraudlang.evaluation.goals import Goal
+        from fraudlang.evaluation.goals import Goal, block_goal
         from fraudlang.models.versions import aim
 
-        if not Goal(**goal).given() and base_rate is None:
+        blocking = block_goal(block, block_precision)
+        if not (Goal(**goal).given() or blocking.given()) and base_rate is None:
             return self.load_model(model)
-        return self._in_force(aim(model, Goal(**goal), base_rate))
+        return self._in_force(aim(model, Goal(**goal), base_rate, blocking))
 
     def versions(self, model: str | Path) -> list[dict[str, Any]]:
         """List the versions in a model's folder, the oldest first, with their held-out figures."""

@@ -3,6 +3,7 @@
 import click
 
 from fraudlang.cli import (
+    case,
     db,
     demo,
     enron,
@@ -29,6 +30,8 @@ from fraudlang.cli.terminal import reporting_to_terminal
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
         *(
             label.label,
+            case.case,
+            case.accounts,
             versions.versions,
             versions.rollback,
             enron.enron,

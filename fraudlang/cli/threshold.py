@@ -9,6 +9,8 @@ from fraudlang.cli import options
 @click.command()
 @options.model
 @options.goal
+@click.option("--block", type=float, metavar="SCORE", help="Block above this risk; 1 for never.")
+@click.option("--block-precision", type=float, metavar="P", help="Block at this precision.")
 def threshold(**given: Any) -> None:
     """Show or change what a model flags, without retraining."""
     model = fraudlang.set_threshold(**given)

@@ -112,6 +112,7 @@ def compare(as_json: bool, **given: Any) -> None:
 @options.model
 @options.retraining
 @options.no_store
+@options.account
 @_columns
 @options.goal
 @click.option(

@@ -1,9 +1,11 @@
 """Score on this machine's cores: as a stream, or whole where rows need each other's history."""
 
-from collections.abc import Callable, Sequence
+import pickle
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from fraudlang.batches import on_all_cores
@@ -11,7 +13,10 @@ from fraudlang.io.reading.input import Input
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output
 from fraudlang.progress import advance
-from fraudlang.records import Summary, score_batch
+from fraudlang.records import Scored, Summary, predict_batch, score_batch
+from fraudlang.scoring.account_pasts import account_pasts
+
+_HELD_BYTES = 2**26
 
 
 class LocalEngine:
@@ -36,7 +41,11 @@ class LocalEngine:
 
             table = Held(table.all_marked_batches())
             history = history_of(table, steps, self._given, earlier)
-        results = on_all_cores(partial(score_batch, steps), steps.batches(table, 0, history))
+        batches = steps.batches(table, 0, history)
+        if steps.run and steps.account_column:
+            results = self._with_accounts(steps, batches)
+        else:
+            results = on_all_cores(partial(score_batch, steps), batches)
         for scored in self._stack.enter_context(closing(results)):
             for receive in self._receivers:
                 receive(scored.output)
@@ -44,3 +53,16 @@ class LocalEngine:
             share = self.table.fraction_read() if history is None else summary.rows / len(history)
             advance("Scoring", share, f"{summary.rows:,} records")
         return summary
+
+    def _with_accounts(self, steps: Any, batches: Iterator[Any]) -> Generator[Scored]:
+        """Score every batch before deciding any. They wait in a private file."""
+        waiting, trails = self._stack.enter_context(SpooledTemporaryFile(_HELD_BYTES)), []  # noqa: SIM115
+        with closing(on_all_cores(partial(predict_batch, steps), batches)) as results:
+            for predicted in results:
+                pickle.dump(predicted, waiting, pickle.HIGHEST_PROTOCOL)
+                trails.append(steps.trail(*predicted))
+                advance("Scoring", self.table.fraction_read())
+        waiting.seek(0)
+        pasts = account_pasts(steps.run, steps.model.kind == "text", trails)
+        held = ((*pickle.load(waiting), past) for past in pasts)
+        yield from on_all_cores(lambda batch: steps.record(*batch), held)

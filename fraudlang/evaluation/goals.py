@@ -50,6 +50,14 @@ class Goal:
         return "for the best F1" if self.threshold is None else "as a fixed score"
 
 
+def block_goal(block: float | None, precision: float | None) -> Goal:
+    if None not in (block, precision) or any(
+        not 0 < own <= 1 for own in (block, precision) if own is not None
+    ):
+        raise FraudlangError("Give --block or --block-precision, with a share between 0 and 1.")
+    return Goal(threshold=block, precision=precision)
+
+
 def check_base_rate(rate: float | None) -> None:
     if rate is not None and not 0 < rate < 1:
         raise FraudlangError(

@@ -99,6 +99,7 @@ class Decision:
     fraud_share: float  # in training
     goal: Goal = field(default_factory=Goal)
     base_rate: float | None = None
+    block: Goal | None = None  # for the second threshold, above which records are blocked
 
     def __post_init__(self) -> None:
         check_base_rate(self.base_rate)
@@ -158,10 +159,15 @@ class Decision:
             return float(thresholds[reached[np.argmax(recall[reached])]])
         return self._for_best_f1()
 
+    @cached_property
+    def block_threshold(self) -> float | None:
+        return replace(self, goal=self.block).threshold if self.block else None
+
     def describe(self) -> str:
         rate = f", at a base rate of {self.base_rate:g}" if self.base_rate else ""
+        blocks = self.block and f" Blocks above {self.block_threshold:.4g}, set {self.block}." or ""
         flags = "every score" if self.threshold < 0 else f"scores above {self.threshold:.4g}"
-        return f"Flags {flags}, set {self.goal}{rate}."
+        return f"Flags {flags}, set {self.goal}{rate}.{blocks}"
 
     def expectation(self) -> dict[str, float | None]:
         """What the threshold did to the held-out rows that it was chosen on."""
@@ -177,7 +183,6 @@ class Decision:
         return next(text for text in texts if np.all((edges > float(text)) == (edges > threshold)))
 
     def to_json(self) -> dict[str, Any]:
-        # An older model's version is a hash of this, so it must gain no keys.
         bands = self.held_out and {
             name: values.tolist()
             for name, values in self.held_out._asdict().items()
@@ -187,6 +192,7 @@ class Decision:
             "threshold": self.threshold,
             "goal": self.goal.given(),
             "base_rate": self.base_rate,
+            "block": self.block and self.block.given(),
             "fraud_share": self.fraud_share,
             "held_out": bands,
         }
@@ -195,7 +201,10 @@ class Decision:
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         bands = saved["held_out"]
         held_out = bands and HeldOut(**{name: np.array(values) for name, values in bands.items()})
-        loaded = cls(held_out, saved["fraud_share"], Goal(**saved["goal"]), saved["base_rate"])
+        block = Goal(**saved["block"]) if saved.get("block") else None
+        loaded = cls(
+            held_out, saved["fraud_share"], Goal(**saved["goal"]), saved["base_rate"], block
+        )
         # As saved, so that a model flags the same rows under any later version.
         loaded.__dict__["threshold"] = float(saved["threshold"])
         return loaded

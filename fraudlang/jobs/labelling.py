@@ -9,7 +9,7 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.io.reading.columns import listed_columns, match_column
+from fraudlang.io.reading.columns import find_column, listed_columns, match_column
 from fraudlang.io.reading.events import as_names, required_column
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.labels import read_labels
@@ -17,6 +17,7 @@ from fraudlang.io.reading.tables import Records, Table, open_table
 from fraudlang.progress import log
 from fraudlang.store.connection import Store
 from fraudlang.store.copying import storable
+from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.matching import Name
 from fraudlang.store.sources import all_sources
 from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts
@@ -24,11 +25,14 @@ from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts
 _USUAL_NAMES = {
     "source": ("source",),
     "key": ("key", "event_key"),
+    "account": ("account", "account_id"),
     "reviewer": ("reviewer", "reviewed_by", "analyst"),
     "reason": ("reason",),
     "note": ("note", "notes", "comment"),
     "time": ("given_at", "judged_at", "reviewed_at", "time", "timestamp"),
 }
+_NAMING = ("source", "id", "key", "account")
+_OF_ACCOUNTS = {"ban": "fraud", "banned": "fraud", "trust": "fine", "trusted": "fine"}
 _WITHDRAWING = ("withdraw", "withdrawn")
 _MOST_NAMED = 20
 
@@ -39,6 +43,7 @@ def label(
     *,
     source: str | None = None,
     id: str | None = None,
+    account: str | None = None,
     label: str | None = None,
     fraud: str | Sequence[str] = (),
     reviewer: str | None = None,
@@ -47,7 +52,7 @@ def label(
     sheet: str | None = None,
 ) -> Stored:
     with open_table(verdicts, encoding=encoding, sheet=sheet) as table:
-        columns = _choose_columns(table, id, label, withdraw)
+        columns = _choose_columns(table, id, account, label, withdraw)
         cells: dict[str, list[str]] = {role: [] for role in (*_USUAL_NAMES, "id", "label")}
         for values, problem in table.rows():
             if problem:
@@ -56,14 +61,12 @@ def label(
                 own.append(storable(values[columns[role]]) if role in columns else "")
     withdrawn = [withdraw or cell.strip().lower() in _WITHDRAWING for cell in cells["label"]]
     typed = ["" if gone else cell for cell, gone in zip(cells["label"], withdrawn, strict=True)]
+    typed = [_OF_ACCOUNTS.get(cell.strip().lower(), cell) for cell in typed] if not fraud else typed
     labels = read_labels(typed, as_names(fraud), column=columns.get("label", ""))
     if not (rows := [row for row, own in enumerate(labels) if own is not None or withdrawn[row]]):
         raise FraudlangError(f"{table.name} holds no verdict.")
     times = _read_times(columns.get("time", ""), cells["time"])
-    names = [
-        Name(source or cells["source"][row] or None, cells["id"][row], *_version(cells["key"][row]))
-        for row in rows
-    ]
+    names = [_name(source, *(cells[role][row] for role in _NAMING)) for row in rows]
     given = [
         Verdict(
             labels[row],
@@ -82,15 +85,18 @@ def label(
 
 
 def _choose_columns(
-    table: Table, id: str | None, label: str | None, withdraw: bool
+    table: Table, id: str | None, account: str | None, label: str | None, withdraw: bool
 ) -> dict[str, str]:
-    columns = {"id": required_column(table, "id", id or match_column(table.columns, "row_id"))}
+    columns = {"account": required_column(table, "account", account)} if account else {}
+    id = find_column(table.columns, "id", id) or match_column(table.columns, "row_id")
+    if id or not (account or any(match_column(table.columns, n) for n in _USUAL_NAMES["account"])):
+        columns["id"] = required_column(table, "id", id)
     if not withdraw:
         columns["label"] = required_column(table, "label", label)
     for role, names in _USUAL_NAMES.items():
         found = (match_column(table.columns, name) for name in names)
         if name := next((name for name in found if name and name not in columns.values()), None):
-            columns[role] = name
+            columns.setdefault(role, name)
     others = [name for name in table.columns if name not in columns.values()]
     # In an export of records, as opposed to a file of verdicts, that is when the record was made.
     is_plain_time = columns.get("time", "").lower() in ("time", "timestamp")
@@ -124,6 +130,13 @@ def _refuse_other_sources(store: Store, named: set[str]) -> None:
                 f"The file has verdicts on the source {others[0]!r}. Leave out --source, or the "
                 "column `source`. Nothing was stored."
             )
+
+
+def _name(asked: str | None, source: str, id: str, key: str, account: str) -> Name:
+    """A row with an account, and neither an id nor a key, judges the account."""
+    if account.strip() and not (id.strip() or key.strip()):
+        return Name(None, account.strip()[:LONGEST_ID], is_account=True)
+    return Name(asked or source or None, id, *_version(key))
 
 
 def _version(cell: str) -> tuple[str | None, int | None]:

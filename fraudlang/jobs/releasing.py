@@ -10,7 +10,7 @@ from fraudlang.models.card import announce
 from fraudlang.models.model import Model
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
-from fraudlang.store.models import apply_threshold
+from fraudlang.store.models import apply_threshold, register_model
 
 Kind = TypeVar("Kind", bound=Model)
 
@@ -38,6 +38,8 @@ def release(
 ) -> Kind:
     """Return the live model: the new one, unless it is clearly worse than the `incumbent`."""
     advance("")
+    if (before := incumbent or live_model(type(fitted), folder)) and before.decision.block:
+        fitted = _blocking_as(before, fitted)
     worse = incumbent and fitted.training["comparison"]["worse"]
     if worse:
         fitted = replace(fitted, training=fitted.training | {"held_back": worse})
@@ -46,6 +48,9 @@ def release(
     log.info(f"Trained on {about.frauds:,} fraudulent and {about.legitimate:,} legitimate records.")
     if not (store and store.demo):  # whose fictional rows say nothing of accuracy
         announce(saved.settings(), saved.decision, about)
+    if store:
+        with store.begin() as connection:
+            register_model(connection, saved)
     if incumbent and worse:
         log.warning(
             "Warning: saved %s in %s, but %s stays live. %s Check the latest verdicts, or use it "
@@ -58,3 +63,14 @@ def release(
             apply_threshold(connection, saved)  # the same fit may have scored under another
     log.info("Saved %s in %s.", saved.version, folder)
     return saved
+
+
+def _blocking_as(old: Model, new: Kind) -> Kind:
+    """Keep the goal of the second threshold, if the new version can reach it."""
+    decision = replace(new.decision, block=old.decision.block)
+    try:
+        decision.describe()
+    except FraudlangError as error:
+        log.warning("Warning: the new version blocks nothing. %s", error.for_command)
+        return new
+    return replace(new, decision=decision)

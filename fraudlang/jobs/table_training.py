@@ -169,7 +169,9 @@ def _retrain(
     aimed = old.decision.aimed(goal, base_rate)
     conclude = partial(Learned.of, goal=aimed.goal, base_rate=aimed.base_rate, seed=seed)
     fitted = retrain(table, Choices(**options), old, review, known, conclude, seed)
-    fitted.training.update(sources=chosen, train_from=start)
+    fitted.training.update(
+        sources=chosen, train_from=start, account_weights=old.training.get("account_weights")
+    )
     return fitted
 
 

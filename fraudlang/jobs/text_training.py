@@ -35,6 +35,7 @@ from fraudlang.records import Columns
 from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.connection import Store
 from fraudlang.store.events import save_file_labels
+from fraudlang.store.judged import catch_up
 from fraudlang.store.runs import Run, begin_run
 
 
@@ -92,8 +93,12 @@ def train_text(
     check_classes([label for label, parse in zip(data.labels, parses, strict=True) if parse])
     fitted = replace(fit_model(annotations.corpus(parses), recipe, old), columns=columns)
     fitted.training["sources"] = chosen
+    if parent:  # verdicts are no fair replay of an account
+        fitted.training["account_weights"] = parent.training.get("account_weights")
     saved = release(store, fitted, folder, incumbent if from_store else None)
     if run:
+        with run.loading() as connection:
+            catch_up(connection)
         run.with_model(saved).finish(len(parses), newly_parsed)
     return saved
 
@@ -102,7 +107,8 @@ def _asked_columns(options: dict[str, Any]) -> Columns:
     """Take the options that name columns out of `options`."""
     lists = {role: as_names(options.pop(role, ())) for role in ("text", "fraud")}
     names = {role: options.pop(role, None) for role in ("id", "label", "group", "time", "account")}
-    names["group"] = names["group"] or names["account"]  # or a test would flatter the model
+    if not names["time"]:  # an account on both sides of a random split would flatter the model
+        names["group"] = names["group"] or names["account"]
     return Columns.from_json(lists | names | {"features": as_names(options.pop("feature", ()))})
 
 
@@ -159,10 +165,12 @@ def _parse_and_store(
 
     def work(rows: list[int]) -> ParsedBatch:
         batch = ParsedBatch.of([events[row] for row in rows], recipe.parser, recipe.encoder, store)
+        marks = batch.marks() if run else []
         with run.loading() if run else store.begin() as connection:
             if run:
                 identities = batch.save(connection, run)
                 save_file_labels(connection, run, identities, [data.labels[row] for row in rows])
+                batch.join_campaigns(connection, run, identities, marks)
             else:
                 batch.save_parses(connection)
         return batch

@@ -5,6 +5,7 @@ Saved models hold these sketches: a change here needs a new model format.
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -26,9 +27,46 @@ _DIGITS = re.compile(r"\d+")
 _MULTIPLIERS = mix(np.ones(SKETCH_LENGTH, np.uint64), np.arange(SKETCH_LENGTH) + 2) | 1
 
 
+class Words(NamedTuple):
+    """The words of some events end to end, whatever their case and digits, without punctuation."""
+
+    hashes: Hashes
+    events: Integers
+    places: Integers  # among these words of its event
+    in_parse: Integers
+
+    @classmethod
+    def of(cls, dependencies: Dependencies) -> Self:
+        forms = [word if word.isalpha() else _DIGITS.sub("0", word) for word in dependencies.types]
+        hashes = np.array([crc32(form.lower().encode()) for form in forms], np.uint64)
+        is_word = np.array([form.isalnum() or any(map(str.isalnum, form)) for form in forms])
+        kept = is_word[dependencies.word_types]
+        kept |= ~np.logical_or.reduceat(kept, dependencies.event_starts)[dependencies.events]
+        events = dependencies.events[kept]
+        places = np.arange(len(events)) - np.searchsorted(events, events)
+        return cls(hashes[dependencies.word_types[kept]], events, places, dependencies.places[kept])
+
+    def runs(self, length: int) -> Hashes:
+        """Hash the run that each word ends."""
+        runs = np.zeros(len(self.hashes), np.uint64)
+        for back in range(length):
+            runs = mix(runs, np.roll(self.hashes, back) * (self.places >= back))
+        return runs
+
+    def bounds(self) -> list[int]:
+        """Where each event's words start, and the last one's end."""
+        return [*np.flatnonzero(self.places == 0).tolist(), len(self.places)]
+
+
+def sketch_runs(runs: Hashes, places: Integers) -> Sketches:
+    starts = np.flatnonzero(places == 0)
+    lowest = [np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS]
+    return (np.column_stack(lowest) >> np.uint64(24)).astype(np.uint16)
+
+
 def sketch(batches: Iterable[Dependencies]) -> Sketches:
     """Sketch each text's runs of three words, whatever their case, digits and punctuation."""
-    return np.concatenate([_sketch_batch(batch) for batch in batches])
+    return np.concatenate([sketch_runs(own.runs(3), own.places) for own in map(Words.of, batches)])
 
 
 def copy_groups(sketches: Sketches) -> Integers:
@@ -83,10 +121,9 @@ def boilerplate_groups(
     firsts = np.cumsum([0, *(len(batch.parses) for batch in batches)])
     for length in _PASSAGE_LENGTHS:
         runs, events = [], []
-        for batch, first in zip(batches, firsts, strict=False):
-            own_runs, own_events, places = _runs(batch, length)
-            runs.append(own_runs[places >= length - 1])
-            events.append(own_events[places >= length - 1] + first)
+        for words, first in zip(map(Words.of, batches), firsts, strict=False):
+            runs.append(words.runs(length)[words.places >= length - 1])
+            events.append(words.events[words.places >= length - 1] + first)
         all_runs, all_events = np.concatenate(runs), np.concatenate(events)
         order = np.argsort(all_runs)
         shared = np.flatnonzero(np.diff(all_runs[order]) == 0)
@@ -102,24 +139,3 @@ def boilerplate_groups(
 
 def _largest(groups: Integers) -> int:
     return int(np.bincount(groups).max(initial=0))
-
-
-def _sketch_batch(dependencies: Dependencies) -> Sketches:
-    runs, _, places = _runs(dependencies, 3)
-    starts = np.flatnonzero(places == 0)
-    lowest = [np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS]
-    return (np.column_stack(lowest) >> np.uint64(24)).astype(np.uint16)
-
-
-def _runs(dependencies: Dependencies, length: int) -> tuple[Hashes, Integers, Integers]:
-    """For each word: a hash of the run that it ends, its event, and its place there."""
-    forms = [_DIGITS.sub("0", word.lower()) for word in dependencies.types]
-    hashes = np.array([crc32(form.encode()) for form in forms], np.uint64)[dependencies.word_types]
-    is_word = np.array([any(map(str.isalnum, form)) for form in forms])[dependencies.word_types]
-    is_word |= ~np.logical_or.reduceat(is_word, dependencies.event_starts)[dependencies.events]
-    hashes, events = hashes[is_word], dependencies.events[is_word]
-    places = np.arange(len(events)) - np.searchsorted(events, events)
-    runs = np.zeros(len(hashes), np.uint64)
-    for back in range(length):
-        runs = mix(runs, np.roll(hashes, back) * (places >= back))
-    return runs, events, places

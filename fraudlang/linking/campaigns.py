@@ -22,7 +22,7 @@ _COMMON = {"site": (10, 0.02, 25), "link": (10, 0.1, 200)}
 _COMMON_OTHERWISE = (10, 0.2, 5_000)
 _LOOSE = ("link ", "site ")  # strangers quote these too
 _SIZEABLE = 10  # wordings
-_BY_WORDING = [("wording", f"about {share}% of the wording") for share in range(101)]
+BY_WORDING = [("wording", f"about {share}% of the wording") for share in range(101)]
 _NEARLY_ALL, _FEWEST_OF_ALL = 0.8, 5
 
 
@@ -54,7 +54,7 @@ def find_campaigns(
             shared[row].append(contact)
     by_contact = _contact_ties(holders, marked.fraud)
     ties = Ties._make(map(np.concatenate, zip(by_wording, by_contact, strict=True)))
-    reasons = _BY_WORDING + [("contact", contact) for contact in holders]
+    reasons = BY_WORDING + [("contact", contact) for contact in holders]
     groups = linked_groups(count, ties.these, ties.those)
     return Campaigns(groups, wordings, dict(shared), ties, reasons, common)
 
@@ -76,7 +76,7 @@ def _telling_contacts(
     for contact in sorted(repeated, key=lambda contact: (contact.startswith(_LOOSE), contact)):
         own = set(wordings[holders[contact]].tolist())
         if contact not in keep and (
-            _is_common(contact, len(own), total)
+            is_common(contact, len(own), total)
             or (contact.startswith(_LOOSE) and _welds(own, joined))
         ):
             common[contact] = len(holders[contact])
@@ -93,7 +93,7 @@ def _welds(wordings: set[int], joined: DisjointSet) -> bool:
     return len(sizes) > 1 and sizes[-2] > 1 and sum(sizes) > max(_SIZEABLE, 2 * len(wordings))
 
 
-def _is_common(contact: str, wordings: int, total: int) -> bool:
+def is_common(contact: str, wordings: int, total: int) -> bool:
     fewest, share, most = _COMMON.get(contact.partition(" ")[0], _COMMON_OTHERWISE)
     if wordings >= max(_FEWEST_OF_ALL, _NEARLY_ALL * total):
         return True
@@ -109,7 +109,7 @@ def _contact_ties(holders: dict[str, list[int]], fraud: Booleans) -> Ties:
     page, site = (np.array([c.startswith(kind) for c in holders], bool)[reasons] for kind in _LOOSE)
     pairs = these * len(fraud) + those
     needed = ~(site & np.isin(pairs, pairs[page]))
-    return Ties(these[needed], those[needed], reasons[needed] + len(_BY_WORDING))
+    return Ties(these[needed], those[needed], reasons[needed] + len(BY_WORDING))
 
 
 def _wording_ties(marked: Marked) -> Ties:

@@ -1,10 +1,8 @@
 """How much wording two texts share, apart from a footer that nearly everyone has."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.arrays import Floats, Integers
 from fraudlang.language.near_duplicates import LEAST_SHARED, Sketches, by_pair, copy_pairs
 from fraudlang.language.parsing.parse import Parse
 
@@ -16,15 +14,9 @@ _SOME = 0.1
 _WHOLE_COPY = 0.9
 
 
-def has_wording(parses: Sequence[Parse]) -> Booleans:
+def has_wording(parse: Parse) -> bool:
     """Strangers write "Is this still available?" without copying each other."""
-    return np.array(
-        [
-            len(parse.text) >= _FEWEST_LETTERS or len(parse.text.split()) >= _FEWEST_WORDS
-            for parse in parses
-        ],
-        bool,
-    )
+    return len(parse.text) >= _FEWEST_LETTERS or len(parse.text.split()) >= _FEWEST_WORDS
 
 
 class Wording:

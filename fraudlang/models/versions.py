@@ -53,12 +53,17 @@ def rollback(model: str | Path, to: str | None = None) -> Model:
         return Model.load(folder, found[-1]).write(folder)
 
 
-def aim(model: str | Path, goal: Goal, base_rate: float | None) -> Model:
+def aim(model: str | Path, goal: Goal, base_rate: float | None, block: Goal) -> Model:
     """Give the live version another goal. A base rate changes scores, and so makes a version."""
     read_settings(folder := Path(model).expanduser())  # or the lock would make the folder
     with changing(folder):
         live = Model.load(folder)
-        aimed = replace(live, decision=live.decision.aimed(goal, base_rate))
+        decision = live.decision.aimed(goal, base_rate)
+        if block.given():
+            decision = replace(decision, block=None if block.threshold == 1 else block)
+        if not goal.given() and base_rate is None:
+            decision.__dict__["threshold"] = live.threshold  # as it was saved
+        aimed = replace(live, decision=decision)
         if aimed.decision.shift != live.decision.shift:
             aimed = replace(aimed, trained_at=None)
         return aimed.write(folder)

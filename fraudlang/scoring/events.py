@@ -1,12 +1,21 @@
 """The steps that score a batch of events."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
+from uuid import UUID
 
+import numpy as np
 import pyarrow as pa
+from sqlalchemy import Connection
 
+from fraudlang.decisions.reasons import wording_reason
+from fraudlang.decisions.risk import Decisions, Finding, Knowledge, by_row, decide, with_decisions
+from fraudlang.decisions.rules import Facts
+from fraudlang.decisions.ties import Probe
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.events import choose_columns, read_events, time_formats, with_moments
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.input import Input
@@ -14,11 +23,19 @@ from fraudlang.io.reading.tables import Table
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import OK
+from fraudlang.linking.marks import Marks
+from fraudlang.models.accounts import Past
 from fraudlang.models.text.aggregation import Evidence
 from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
-from fraudlang.records import SCORE_COLUMNS, Columns, Event, Scored
+from fraudlang.records import DECISION_COLUMNS, SCORE_COLUMNS, Columns, Event, Scored
+from fraudlang.scoring.account_pasts import Trail
+from fraudlang.scoring.memory import ties_to_fraud, with_verdicts
 from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
+from fraudlang.store.identity import LONGEST_ID, EventIdentity
+from fraudlang.store.joining import Tie, campaigns_by_key
+from fraudlang.store.judged import catch_up
+from fraudlang.store.rules import active_rules
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import save_event_scores
 
@@ -44,7 +61,7 @@ class EventReader:
 
 @dataclass(frozen=True)
 class EventSteps:
-    columns: ClassVar = SCORE_COLUMNS | {"top_sentence": str}
+    columns: ClassVar = SCORE_COLUMNS | {"top_sentence": str} | DECISION_COLUMNS
 
     model: TextModel
     reader: EventReader
@@ -59,6 +76,10 @@ class EventSteps:
         settled, count = table.settle([*model.formats, *time_formats(columns)]), len(model.formats)
         reader = EventReader(columns, settled[count:], model.parser, model.parser.version)
         return cls(model.with_formats(settled[:count]), reader)
+
+    @property
+    def account_column(self) -> str | None:
+        return self.reader.columns.account
 
     def reading(self) -> dict[str, Any]:
         """How the file was read, for other commands to read its events alike."""
@@ -81,14 +102,87 @@ class EventSteps:
         evidence = self.model.weigh(parses, fields)
         rows = map(self._output_row, prepared.events, statuses, parses, evidence)
         columns = list(map(pa.array, zip(*rows, strict=True), _TYPES))
-        return Scored(pa.record_batch(columns, list(self.columns)), evidence, len(prepared.new))
+        return Scored(
+            pa.record_batch(columns, list(self.columns)[: len(columns)]),
+            evidence,
+            len(prepared.new),
+        )
 
-    def record(self, prepared: ParsedBatch, scored: Scored) -> None:
-        if self.run:
-            with self.run.loading() as connection:
-                identities = prepared.save(connection, self.run)
-                parser = prepared.parser.version
-                save_event_scores(connection, self.run, prepared.events, identities, scored, parser)
+    def trail(self, prepared: ParsedBatch, scored: Scored) -> Trail:
+        events = prepared.events
+        return Trail(
+            pa.array([event.account for event in events], pa.string()),
+            pa.array([event.id[:LONGEST_ID] for event in events]),
+            np.array([event.moment for event in events], float),
+            scored.output["score"].to_numpy(zero_copy_only=False),
+        )
+
+    def record(self, prepared: ParsedBatch, scored: Scored, past: Past | None) -> Scored:
+        if not (run := self.run):
+            return Scored(self._decided(prepared, scored, Knowledge())[0].output)
+        marks = prepared.marks()
+        with run.loading() as connection:
+            catch_up(connection)
+            identities = prepared.save(connection, run)
+            known = self._recall(connection, run, prepared, identities, marks, past)
+            decided, decisions = self._decided(prepared, scored, known)
+            events, parser = prepared.events, prepared.parser.version
+            save_event_scores(connection, run, events, identities, decided, decisions, parser)
+        return Scored(decided.output, None, scored.parsed)
+
+    def _recall(
+        self,
+        connection: Connection,
+        run: Run,
+        prepared: ParsedBatch,
+        identities: Sequence[EventIdentity],
+        marks: Sequence[Marks],
+        past: Past | None,
+    ) -> Knowledge:
+        """Ask what the store knows of the events, and add them to its campaigns."""
+        events, parses = prepared.events, list(map(prepared.parses.get, prepared.texts))
+        probes = {
+            row: Probe(
+                marks[row], identities[row].subject, event.account, event.moment, parses[row]
+            )
+            for row, event in enumerate(events)
+        }
+        trusted = np.flatnonzero(past.standing < 0).tolist() if past else []
+        ties = ties_to_fraud(connection, {row: probes[row] for row in probes.keys() - set(trusted)})
+        findings, keys = with_verdicts(connection, probes, ties), [own.key for own in identities]
+        rules = active_rules(connection)
+        prepared.join_campaigns(connection, run, identities, marks, _campaign_ties(keys, ties))
+        if not rules:
+            return Knowledge(past, findings)
+        campaigns = campaigns_by_key(connection, keys)
+        facts = Facts(
+            len(events),
+            parses,
+            {row: own.contacts for row, own in enumerate(marks) if own.contacts},
+            pa.array([event.account for event in events], pa.string()),
+            {row: campaigns[key] for row, key in enumerate(keys) if key in campaigns},
+            partial(self._cells, events),
+        )
+        return Knowledge(past, findings, rules.match(facts))
+
+    def _cells(self, events: Sequence[Event], name: str) -> pa.Array | None:
+        if spelt := match_column(list(events[0].fields), name):
+            return pa.array([event.fields[spelt] for event in events])
+        is_id = match_column([self.reader.columns.id or "id"], name)
+        return pa.array([event.id for event in events]) if is_id else None
+
+    def _decided(
+        self, prepared: ParsedBatch, scored: Scored, known: Knowledge
+    ) -> tuple[Scored, Decisions]:
+        def reason(row: int) -> str:
+            parse, cells = prepared.parses[prepared.texts[row]], prepared.events[row].fields
+            return wording_reason(parse, scored.evidence[row], self.model.columns.features, cells)
+
+        scores = scored.output["score"].to_numpy(zero_copy_only=False)
+        decisions = decide(self.model, scores, known, reason)
+        unexplained = set(np.flatnonzero(decisions.flagged).tolist()) - decisions.reasons.keys()
+        usual = by_row({row: reason(row) for row in unexplained}, len(scores))
+        return replace(scored, output=with_decisions(scored.output, decisions, usual)), decisions
 
     def _output_row(
         self, event: Event, status: str, parse: Parse | None, evidence: Evidence | None
@@ -98,3 +192,13 @@ class EventSteps:
         start, end = parse.span(parse.sentences()[evidence.sentence_contributions.argmax()])
         sentence = " ".join(parse.text[start : min(end, start + _LONGEST_SENTENCE)].split())
         return event.id, evidence.score, evidence.score > self.model.threshold, status, sentence
+
+
+def _campaign_ties(keys: Sequence[bytes], ties: Mapping[int, Sequence[Finding]]) -> list[Tie]:
+    """The ties to stored events that make a campaign."""
+    return [
+        (keys[row], UUID(own.other["key"]).bytes, *own.campaign_tie)
+        for row, found in ties.items()
+        for own in found
+        if own.campaign_tie
+    ]

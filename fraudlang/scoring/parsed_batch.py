@@ -1,6 +1,6 @@
 """The steps that training and scoring share: clean a batch, parse what is new, store it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,10 +11,12 @@ from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import Prepared, parse_each_once, prepare
 from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.linking.marks import Marks, marks_of
 from fraudlang.records import Event
 from fraudlang.store.connection import Store
 from fraudlang.store.events import save_events
 from fraudlang.store.identity import EventIdentity
+from fraudlang.store.joining import Tie, join_campaigns
 from fraudlang.store.parses import find_parses, save_parses
 from fraudlang.store.runs import Run
 from fraudlang.store.sentence_vectors import save_vectors, with_stored_vectors
@@ -61,6 +63,23 @@ class ParsedBatch:
     def save(self, connection: Connection, run: Run) -> list[EventIdentity]:
         self.save_parses(connection)
         return save_events(connection, run, self.events, self.texts, self.parser.version)
+
+    def marks(self) -> list[Marks]:
+        return marks_of(list(map(self.parses.get, self.texts)), [own.fields for own in self.events])
+
+    def join_campaigns(
+        self,
+        connection: Connection,
+        run: Run,
+        identities: Sequence[EventIdentity],
+        marks: Sequence[Marks],
+        known_ties: Sequence[Tie] = (),
+    ) -> None:
+        """Add the saved events that have a text to the stored campaigns."""
+        rows = zip(identities, marks, self.texts, strict=True)
+        join_campaigns(
+            connection, run.id, {own.key: found for own, found, text in rows if text}, known_ties
+        )
 
     def save_parses(self, connection: Connection) -> None:
         save_parses(connection, self.new, self.parser.version)

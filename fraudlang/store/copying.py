@@ -21,7 +21,7 @@ Columns = Mapping[str, Any]
 _HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 _NUMBERS = {"bool": "?", "int2": "i2", "int4": "i4", "int8": "i8", "float4": "f4", "float8": "f8"}
 _NUMBERS["timestamptz"] = "i8"  # microseconds since 2000
-_ELEMENT_TYPES = {"i2": 21, "i4": 23, "f4": 700, "f8": 701}
+_ELEMENT_TYPES = {"i2": 21, "i4": 23, "i8": 20, "f4": 700, "f8": 701, "text": 25}
 _ARRAY_HEADER_SIZE = 20
 _ESCAPE = re.compile(r"(\\\\)|\\u0000")
 _MANY = (list, np.ndarray, pa.Array)
@@ -41,6 +41,11 @@ def storable_json(value: object) -> str:
 def uuid_array(hashes: Iterable[bytes]) -> str:
     """Write hashes as a value for `%s::uuid[]`."""
     return "{" + ",".join(key.hex() for key in hashes) + "}"
+
+
+def integer_array(numbers: Iterable[int]) -> str:
+    """Write numbers as a value for `%s::bigint[]`, which is far quicker to read than a list."""
+    return "{" + ",".join(map(str, numbers)) + "}"
 
 
 def as_columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[Any]]:
@@ -145,6 +150,8 @@ def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
 
 def _fields(values: Any, kind: str) -> list[pa.Array]:
     """Binary arrays that, joined row by row, give each value's size and bytes."""
+    if kind == "_text":
+        return _fields([own and _text_array(own) for own in values], "bytea")
     if kind.startswith("_"):
         return _array_fields(values, _NUMBERS[kind[1:]])
     if kind in _NUMBERS:
@@ -174,7 +181,9 @@ def _array_fields(values: Any, kind: str) -> list[pa.Array]:
     else:
         present = np.array([own is not None for own in values])
         lengths = np.array([0 if own is None else len(own) for own in values])
-        flat = np.concatenate([np.empty(0, kind), *(own for own in values if own is not None)])
+        flat = np.concatenate(
+            [np.empty(0, kind), *(own for own in values if own is not None and len(own))]
+        )
     elements = _sized(flat, kind)
     sizes = lengths * elements.itemsize
     header = np.tile(np.array([1, 0, _ELEMENT_TYPES[kind], 0, 1], ">i4"), (len(lengths), 1))
@@ -184,6 +193,12 @@ def _array_fields(values: Any, kind: str) -> list[pa.Array]:
         _rows(header, present),
         _rows(elements, present, np.append(0, sizes.cumsum())),
     ]
+
+
+def _text_array(texts: Sequence[str]) -> bytes:
+    encoded = [storable(text).encode() for text in texts]
+    header = np.array([1, 0, _ELEMENT_TYPES["text"], len(texts), 1], ">i4").tobytes()
+    return header + b"".join(len(own).to_bytes(4) + own for own in encoded)
 
 
 def _field(kind: str) -> np.dtype:

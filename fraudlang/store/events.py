@@ -11,6 +11,7 @@ from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, 
 from fraudlang.store.queue import trim_subjects
 from fraudlang.store.runs import Run
 from fraudlang.store.sources import STDIN, choose_source
+from fraudlang.store.unindexed import reindex
 
 # Of the versions that share a subject, the one that was read with the model's own text columns.
 _LABELLED = """
@@ -84,6 +85,7 @@ def save_file_labels(
     given = {own.subject: label for own, label in pairs if label is not None}
     columns = {"subject": [*given], "source": run.source, "label": [*given.values()]}
     upsert(connection, "file_labels", columns, "subject, source", "label = excluded.label")
+    reindex(connection, given)
     trim_subjects(connection, [subject.hex() for subject in given])
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.arrays import Floats
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.store.parses import find_parses
+from fraudlang.store.parses import find_parses, parses_of
 
 _EVENTS_AT_ONCE = 100  # a text may have millions of characters
 
@@ -49,15 +49,11 @@ def stored_evidence(
             """,
             {"keys": [s.key for s in some], "models": [s.model for s in some], "longest": longest},
         ).all()
-        parses = {
-            parser: find_parses(connection, [row.text for row in rows], parser)
-            for parser in {row.parser for row in rows}
-        }
-        for key, parser, text, fields, features, bias, sentences, words, columns, passage in rows:
+        for row, parse in zip(rows, parses_of(connection, rows), strict=True):
+            key, _, _, fields, features, bias, sentences, words, columns, by_passage = row
+            assert parse
             levels = np.array(sentences), np.array(words), np.array(columns or [])
-            yield StoredEvidence(
-                key, parses[parser][text], fields, features, bias, *levels, passage
-            )
+            yield StoredEvidence(key, parse, fields, features, bias, *levels, by_passage)
 
 
 def stored_features(

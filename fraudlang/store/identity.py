@@ -49,3 +49,8 @@ def row_keys(run: Run, contents: Hashes) -> np.ndarray:
     keys = np.empty((len(contents), 2), ">u8")
     keys[:, 0], keys[:, 1] = int.from_bytes(text_hash(run.scope)[:8]), contents
     return keys
+
+
+def account_subject(account: str) -> bytes:
+    """What a verdict on an account is about."""
+    return text_hash(f"\x1d{account}")

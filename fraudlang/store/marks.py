@@ -1,6 +1,7 @@
 """The marks of stored events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,13 @@ from sqlalchemy import Connection
 from fraudlang.arrays import Integers
 from fraudlang.language.near_duplicates import SKETCH_LENGTH
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.linking.marks import Marked, Marks
+from fraudlang.linking.marks import FILED_RUNS, Marked, Marks
 from fraudlang.store.connection import Store
-from fraudlang.store.copying import fetch_columns, upsert, uuid_array
-from fraudlang.store.parses import find_parses
+from fraudlang.store.copying import fetch_columns, integer_array, upsert, uuid_array
+from fraudlang.store.parses import parses_of
 
 _EVENTS_PER_FETCH = 500
+_TAKE_TURN = "lock table campaign_members in share row exclusive mode"
 # One id with one text in two overlapping exports is one event, and no campaign.
 _CURRENT = """
     select event_key, label is true, sketch is not null, coalesce(sketch, %s)
@@ -30,41 +32,73 @@ Keys = NDArray[np.bytes_]  # of events, in order
 KEY = np.dtype("S16")
 
 
-def save_marks(connection: Connection, keys: Sequence[bytes], marks: Sequence[Marks]) -> None:
+def save_marks(connection: Connection, marks: Mapping[bytes, Marks]) -> None:
+    """File events under their marks. Callers take turns until their transactions end."""
+    connection.exec_driver_sql(_TAKE_TURN)
+    filed = [sorted({*own.runs[:FILED_RUNS], *own.of_contacts}) for own in marks.values()]
     columns = {
-        "event_key": list(keys),
-        "sketch": [own.sketch for own in marks],
-        "contacts": ["\n".join(own.contacts) for own in marks],
+        "event_key": list(marks),
+        "sketch": [own.sketch for own in marks.values()],
+        "contacts": ["\n".join(own.contacts) for own in marks.values()],
+        "marks": filed,
     }
-    upsert(connection, "event_marks", columns, "event_key")
+    update = "sketch = excluded.sketch, contacts = excluded.contacts, marks = excluded.marks"
+    upsert(connection, "event_marks", columns, "event_key", update, mostly_new=True)
+    flat = np.fromiter(chain.from_iterable(filed), np.int64)
+    order = np.argsort(flat)  # which visits each page of the index once
+    keys = np.repeat(np.array(list(marks), "V16"), list(map(len, filed)))
+    holders = {"mark": flat[order], "event_key": keys[order]}
+    upsert(connection, "mark_holders", holders, "mark, event_key", mostly_new=True)
 
 
-def unmarked_events(store: Store) -> Iterator[dict[bytes, Parse]]:
-    """The parses of events that other commands stored, in batches and by key."""
+def unfiled(connection: Connection, keys: Collection[bytes]) -> list[bytes]:
+    """Choose the events that have no current marks."""
+    query = (
+        "select event_key from event_marks where event_key = any(%s::uuid[]) and marks is not null"
+    )
+    filed = set(fetch_columns(connection, query, [uuid_array(keys)], ("V16",))[0].tolist())
+    return [key for key in keys if key not in filed]
+
+
+def holder_counts(connection: Connection, marks: Collection[int]) -> tuple[dict[int, int], int]:
+    """Count the events with each mark, up to a limit, and estimate how many events there are."""
+    if not marks:
+        return {}, 0
+    rows = connection.exec_driver_sql(
+        "select given, (select count(*) from (select from mark_holders where mark = given "
+        "limit 5001) found) from unnest(%s::bigint[]) given",
+        (integer_array(marks),),
+    )
+    total = connection.exec_driver_sql(
+        "select greatest(reltuples::bigint, (select count(*) from (select from event_marks "
+        "limit 5000) found)) from pg_class where oid = 'event_marks'::regclass"
+    )
+    return dict(map(tuple, rows)), total.scalar_one()
+
+
+def unmarked_events(store: Store) -> Iterator[dict[bytes, tuple[Parse | None, dict[str, str]]]]:
+    """Fetch the parse and other columns of each event with no current marks, in batches."""
     with store.begin() as connection:
         waiting = connection.exec_driver_sql(
-            "select uuid_send(event_key) from linkable_events e where text_hash is not null "
-            "and not exists (select from event_marks m where m.event_key = e.event_key)"
+            "select uuid_send(event_key) from linkable_events e where text_hash is not null and not "
+            "exists (select from event_marks m where m.event_key = e.event_key and marks is not null)"
         )
         keys = [bytes(key) for key in waiting.scalars()]
     for start in range(0, len(keys), _EVENTS_PER_FETCH):
         with store.begin() as connection:
             rows = connection.exec_driver_sql(
-                "select uuid_send(event_key), parser, text from event_versions "
+                "select uuid_send(event_key) as key, parser, text, fields from event_versions "
                 "join parses using (text_hash, parser) where event_key = any(%s::uuid[])",
                 (uuid_array(keys[start : start + _EVENTS_PER_FETCH]),),
             ).all()
-            parses = {
-                parser: find_parses(connection, [r[2] for r in rows if r[1] == parser], parser)
-                for parser in {row[1] for row in rows}
-            }
-        yield {bytes(key): parses[parser][text] for key, parser, text in rows}
+            parses = parses_of(connection, rows)
+        yield {bytes(row.key): (parse, row.fields) for row, parse in zip(rows, parses, strict=True)}
 
 
 def load_marks(connection: Connection) -> tuple[Keys, Marked]:
     """Of every linkable event. Other runs wait for this transaction, to build on its campaigns."""
     connection.exec_driver_sql("lock table event_versions in row exclusive mode")  # for `forget`
-    connection.exec_driver_sql("lock table campaign_members in share row exclusive mode")
+    connection.exec_driver_sql(_TAKE_TURN)
     kinds = (KEY, "?", "?", ("<u2", (SKETCH_LENGTH,)))
     columns = fetch_columns(connection, _CURRENT, [bytes(2 * SKETCH_LENGTH)], kinds)
     order = np.argsort(columns[0])

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from sqlalchemy import Connection, Row
 
 from fraudlang.errors import FraudlangError
 from fraudlang.store.copying import storable
-from fraudlang.store.identity import LONGEST_ID
+from fraudlang.store.identity import LONGEST_ID, account_subject
 
 _CANDIDATES = """
     select g.number, v.source, v.id, v.key::text, v.subject::text, v.is_text, v.has_own_id,
@@ -43,9 +45,20 @@ class Name(NamedTuple):
     id: str
     key: str | None = None
     content: int | None = None
+    is_account: bool = False  # and then `id` is its name
 
 
-def find_records(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
+@dataclass
+class _Account:
+    """An account, in the form of a record."""
+
+    id: str
+    subject: str
+    source = key = is_text = moment = file_label = None
+    has_own_id = False
+
+
+def find_records(connection: Connection, names: Sequence[Name]) -> list[list[Any]]:
     """Find what each name stands for: nothing, one record, or the text and the row of one."""
     found = _candidates(connection, names)
     # Other programs keep the apostrophe with which our CSV files guard a cell such as =1.
@@ -56,7 +69,12 @@ def find_records(connection: Connection, names: Sequence[Name]) -> list[list[Row
     }:
         for place, rows in zip(guarded, _candidates(connection, [*guarded.values()]), strict=True):
             found[place] = rows
-    return [_chosen(rows) for rows in found]
+    return [
+        [_Account(name.id, str(UUID(bytes=account_subject(name.id))))]
+        if name.is_account
+        else _chosen(rows)
+        for name, rows in zip(names, found, strict=True)
+    ]
 
 
 def _unguarded(cell: str) -> str:
@@ -64,7 +82,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _candidates(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
-    cells = ((n.source and storable(n.source), storable(n.id[:LONGEST_ID]), *n[2:]) for n in names)
+    cells = ((n.source and storable(n.source), storable(n.id[:LONGEST_ID]), *n[2:4]) for n in names)
     found: list[list[Row]] = [[] for _ in names]
     for row in connection.exec_driver_sql(_CANDIDATES, tuple(map(list, zip(*cells, strict=True)))):
         found[row.number - 1].append(row)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.store.copying import unpack_array, upsert, uuid_array
@@ -30,6 +30,17 @@ def find_parses(connection: Connection, texts: Iterable[str], parser: str) -> di
         for key, words, *arrays in rows
     )
     return {parse.text: parse for parse in parses}
+
+
+def parses_of(connection: Connection, rows: Sequence[Row]) -> list[Parse | None]:
+    """Fetch the parse for each row that has a `text` and its `parser`."""
+    found = {
+        parser: find_parses(
+            connection, (r.text for r in rows if r.text and r.parser == parser), parser
+        )
+        for parser in {row.parser for row in rows if row.text}
+    }
+    return [found[row.parser].get(row.text) if row.text else None for row in rows]
 
 
 def save_parses(connection: Connection, parses: Sequence[Parse], parser: str) -> None:

@@ -19,6 +19,10 @@ from fraudlang.store.models import register_model
 from fraudlang.store.queue import trim_source
 from fraudlang.store.sources import STDIN, add_source, name_after
 
+_OF_EVENTS = (
+    "parses, event_versions, file_labels, event_marks, campaign_members, campaign_ties, "
+    "judged_records"
+)
 _ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
 
 
@@ -49,7 +53,8 @@ class Run:
         with self.store.begin() as connection:
             model_id = register_model(connection, model)
             connection.exec_driver_sql(
-                "update runs set model = %s where run_id = %s", (model.version, self.id)
+                "update runs set model = %s, threshold = %s, block_threshold = %s where run_id = %s",
+                (model.version, model.threshold, model.decision.block_threshold, self.id),
             )
         return replace(self, model_id=model_id)
 
@@ -62,7 +67,7 @@ class Run:
                 (rows, parsed, self.id),
             )
             if rows >= _ANALYSE_FROM:
-                tables = "row_history" if parsed is None else "parses, event_versions, file_labels"
+                tables = "row_history" if parsed is None else _OF_EVENTS
                 connection.exec_driver_sql(
                     "set local default_statistics_target = 10; "
                     f"analyze (skip_locked) sources, models, scores, {tables}"

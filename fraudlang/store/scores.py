@@ -1,7 +1,7 @@
 """Stored scores: one row per version of a record and model, with every level of evidence."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 from sqlalchemy import Connection
 
 from fraudlang.arrays import Booleans, Floats, Hashes
+from fraudlang.decisions.risk import Decisions, by_row
 from fraudlang.io.reading.formats import texts_of
 from fraudlang.models.tables.ids import Ids
 from fraudlang.records import Batch, Event, Scored
-from fraudlang.store.copying import Columns, storable, upsert
+from fraudlang.store.copying import Columns, storable, storable_json, upsert
 from fraudlang.store.identity import LONGEST_ID, EventIdentity, row_keys
 from fraudlang.store.queue import trim_records
 from fraudlang.store.runs import Run
+from fraudlang.store.unindexed import reindex
 
 _KEY = ("source_id", "record_id", "key", "model_id")
 _LEVELS = ("bias", "sentence_scores", "sentence_contributions", "contributions")
@@ -27,6 +29,7 @@ def save_event_scores(
     events: Sequence[Event],
     identities: Sequence[EventIdentity],
     scored: Scored,
+    decisions: Decisions,
     parser: str,
 ) -> None:
     evidence = scored.evidence
@@ -40,6 +43,7 @@ def save_event_scores(
         "account": [event.account for event in events],
         "moment": [event.moment for event in events],
         "parser": parser,
+        "reasons": scored.output["reasons"],
         **{level: [own and getattr(own, level) for own in evidence] for level in _LEVELS},
         "column_contributions": [
             own.column_contributions if own and len(own.column_contributions) else None
@@ -47,7 +51,7 @@ def save_event_scores(
         ],
         "by_passage": [own and own.passage is not None for own in evidence],
     }
-    _save(connection, run, scored.output, columns)
+    _save(connection, run, scored.output, decisions, columns)
     trim_records(connection, run.source_id, ids)
 
 
@@ -58,8 +62,10 @@ def save_row_scores(
     ids: Ids,
     contents: Hashes,
     scored: Scored,
+    decisions: Decisions,
     accounts: pa.Array | None,
     moments: Floats | None,
+    contacts: Mapping[int, list[str]],
 ) -> None:
     """`contents` are the hashes of the rows' cells."""
     scores = scored.evidence
@@ -75,31 +81,51 @@ def save_row_scores(
         "bias": scores.bias,
         "contributions": np.ma.array(scores.contributions, mask=unscored.T),
         "feature_values": np.ma.array(scores.values, mask=unscored.T),
-        "fields": _as_typed(batch, scores.flagged),
+        "fields": _as_typed(batch, decisions.flagged),
+        "contacts": [contacts.get(row) for row in range(len(keys))] if contacts else None,
     }
-    _save(connection, run, scored.output, columns)
+    _save(connection, run, scored.output, decisions, columns)
 
 
 def stored_ids(ids: Ids) -> pa.Array:
     return pc.utf8_slice_codeunits(ids.texts, 0, LONGEST_ID)
 
 
-def _save(connection: Connection, run: Run, output: pa.RecordBatch, own: Columns) -> None:
+def _save(
+    connection: Connection, run: Run, output: pa.RecordBatch, decisions: Decisions, own: Columns
+) -> None:
     """Saving a record again, in any batch, never adds a second row."""
     threshold = connection.exec_driver_sql(
         "select threshold from models where model_id = %s", (run.model_id,)
     ).scalar_one()
+    count, moved = len(output), decisions.terms or decisions.account_terms is not None
+    waits, terms = decisions.risks > threshold, decisions.terms.items()
+    waits[list(decisions.rulings)] = decisions.flagged[list(decisions.rulings)]
     columns = {
         "source_id": run.source_id,
         "model_id": run.model_id,
         "last_run": run.id,
         **{name: output[name] for name in ("score", "flagged", "status")},
-        "queued_in": pc.if_else(pc.greater(output["score"], threshold), run.source, None),
-        **{name: values for name, values in own.items() if values is not None},
+        "queued_in": pc.if_else(waits, run.source, None),
+        "store_risk": output["risk"] if moved else None,
+        "is_blocked": pc.equal(output["action"], "block") if decisions.rulings else None,
+        "account_terms": decisions.account_terms,
+        **{
+            name: by_row(texts, count) if texts else None
+            for name, texts in (
+                ("ruling", decisions.rulings),
+                ("reasons", decisions.reasons),
+                ("terms", {row: storable_json(found) for row, found in terms}),
+            )
+        },
+        **own,
     }
     update = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in _KEY)
+    columns = {name: values for name, values in columns.items() if values is not None}
     update += " where stored.last_run <= excluded.last_run"
     upsert(connection, "scores", columns, ", ".join(_KEY), update, mostly_new=True)
+    if banned := [row for row, found in terms if found[0]["kind"] == "banned"]:
+        reindex(connection, [bytes(own["subject"][row]) for row in banned])
 
 
 def _as_typed(batch: Batch, wanted: Booleans) -> pa.Array:

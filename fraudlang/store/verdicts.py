@@ -13,6 +13,7 @@ from fraudlang.store.connection import Store
 from fraudlang.store.copying import copy_into, upsert
 from fraudlang.store.matching import Name, find_records
 from fraudlang.store.queue import requeue_subjects, trim_subjects
+from fraudlang.store.unindexed import reindex
 
 _VACUUM_FROM = 5_000  # verdicts
 _EPOCH_2000 = 946_684_800  # from which Postgres counts
@@ -83,7 +84,7 @@ def save_verdicts(
             outcomes.update({log.judge(row, verdicts[place]) for row in found[place][:1]})
             for row in found[place][1:]:
                 log.judge(row, verdicts[place])
-            if names[place][2:] == (None, None):
+            if names[place][2:4] == (None, None):
                 by_id_alone += [(row, verdicts[place]) for row in found[place] if row.has_own_id]
         log.correct_earlier_versions(by_id_alone)
         log.write()
@@ -108,7 +109,7 @@ def _refuse_contradictions(named: Sequence[tuple[Row, Verdict]]) -> None:
     for row, verdict in named:
         if labels.setdefault((row.subject, verdict.time), verdict.label) != verdict.label:
             raise FraudlangError(
-                f"The file gives the id {row.id[:60]!r} of {row.source!r} both verdicts. Keep one, "
+                f"The file gives the id {row.id[:60]!r} of {row.source or 'an account'!r} both verdicts. Keep one, "
                 "or give each its `time`. Nothing was stored."
             )
 
@@ -184,8 +185,10 @@ class _Log:
         records, verdicts, origins, overridden = map(list, zip(*self._added, strict=True))
         columns = {
             "verdict_id": [own.number for own in verdicts],
-            "record_id": [row.id for row in records],
-            **{n: [UUID(getattr(row, n)).bytes for row in records] for n in ("key", "subject")},
+            "record_id": [row.key and row.id for row in records],
+            "key": [row.key and UUID(row.key).bytes for row in records],
+            "subject": [UUID(row.subject).bytes for row in records],
+            "account": [None if row.key else row.id for row in records],
             **{n: [getattr(row, n) for row in records] for n in ("source", "is_text", "moment")},
             **{
                 name: [getattr(own, name) for own in verdicts]
@@ -211,6 +214,7 @@ class _Log:
         if withdrawn := [subject for subject, own in now.items() if own.label is None]:
             requeue_subjects(connection, withdrawn)
         trim_subjects(connection, list(now))
+        reindex(connection, columns["subject"], {row.id for row in records if not row.key})
 
     def _add(
         self,

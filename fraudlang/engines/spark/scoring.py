@@ -1,6 +1,6 @@
 """Score on the executors, with the local engine's steps for each batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,8 @@ from fraudlang.models.tables.ids import Ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.gaps import gap_witnesses, warn_of_gaps
-from fraudlang.records import Scored, Summary, score_batch
+from fraudlang.records import Scored, Summary, predict_batch, score_batch
+from fraudlang.scoring.account_pasts import account_pasts
 from fraudlang.scoring.rows import RowSteps
 from fraudlang.store.row_history import load_history, save_history
 from fraudlang.store.runs import Run, begin_run
@@ -51,8 +52,21 @@ class SparkEngine:
             tasks = self._history(steps, [self._of_earlier(file, steps) for file in earlier])
         else:
             tasks = without_history(self._cluster, self._pieces)
-        work = self._cluster.once_per_worker(partial(_score_piece, steps))
-        return self._destination.deliver(self._cluster, tasks.map(work))
+        cluster = self._cluster
+        if not (steps.run and steps.account_column):
+            work = cluster.once_per_worker(partial(_score_piece, steps))
+            return self._destination.deliver(cluster, tasks.map(work))
+        # Only accounts, ids, times and scores come to the driver.
+        predicted = cluster.keep(tasks.flatMap(cluster.once_per_worker(partial(_predict, steps))))
+        names, trails = [*zip(*cluster.collect("Scoring", predicted.keys()), strict=True)] or [
+            (),
+            (),
+        ]
+        pasts = dict(
+            zip(names, account_pasts(steps.run, steps.model.kind == "text", trails), strict=True)
+        )
+        work = cluster.once_per_worker(partial(_record, steps, pasts))
+        return self._destination.deliver(cluster, predicted.mapPartitionsWithIndex(work))
 
     def _of_earlier(self, file: str | Path, steps: Any) -> RDD[Ledger]:
         files = list_files(file, self._stack)
@@ -100,6 +114,24 @@ def _score_piece(steps: Any, task: WithHistory) -> ScoredPiece:
                 yield score_batch(steps, batch)
 
     return piece.number, batches()
+
+
+def _predict(steps: Any, task: WithHistory) -> Iterator[tuple[Any, Any]]:
+    """Give each batch's name and trail, and then the batch."""
+    piece, history = task
+    with steps.run.store, piece.open() as table:
+        for place, batch in enumerate(steps.batches(table, piece.rows_before, history)):
+            predicted = predict_batch(steps, batch)
+            yield ((piece.number, place), steps.trail(*predicted)), predicted
+
+
+def _record(steps: Any, pasts: Any, number: int, held: Iterable[Any]) -> list[ScoredPiece]:
+    def batches() -> Iterator[Scored]:
+        with steps.run.store:
+            for (name, _), predicted in held:
+                yield steps.record(*predicted, pasts[name])
+
+    return [(number, batches())]
 
 
 def _save(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column, usual_roles
-from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.io.reading.formats import ColumnFormat, account_name
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.tables import Table
@@ -77,7 +77,7 @@ def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterato
             "\n\n".join(cells[name] for name in columns.text),  # each a paragraph of its own
             others,
             problem,
-            others.get(columns.account or "", "").strip() or None,
+            account_name(others[columns.account]) if columns.account else None,
             cells_hash=sha256("\0".join(cells.values()).encode()).digest()[:16],
         )
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Cells: TypeAlias = "Sequence[str] | pa.Array | pa.ChunkedArray"
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "?", "-")
+_LONGEST_ACCOUNT = 500
 _SAMPLE = 20_000
 _READABLE_SHARE = 0.9  # so that a few typing errors do not turn amounts into categories
 _CODE = r"^(0\d+|\d{16,})$"  # a leading zero, or more digits than a float holds
@@ -184,6 +185,21 @@ def texts_of(values: Cells) -> pa.Array:
     if not pa.types.is_string(cells.type):
         return pa.array(cell_texts(cells), pa.string())
     return cells.fill_null("") if cells.null_count else cells
+
+
+def account_name(cell: str) -> str | None:
+    """Records with no account, however that is written, are not all one account."""
+    name = cell.strip().replace("\0", "")[:_LONGEST_ACCOUNT]
+    return None if name.lower() in _MISSING else name
+
+
+def account_names(cells: Cells) -> pa.Array:
+    import pyarrow as pa
+
+    typed = texts_of(cells).dictionary_encode()
+    return pa.array(map(account_name, typed.dictionary.to_pylist()), pa.string()).take(
+        typed.indices
+    )
 
 
 def filled_texts(cells: pa.Array) -> pa.Array:

@@ -1,6 +1,6 @@
 """Group a file of events, with those already stored, into campaigns."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from functools import partial
 
@@ -17,7 +17,8 @@ from fraudlang.records import Event
 from fraudlang.scoring.parsed_batch import event_batches
 from fraudlang.store.campaigns import save_campaigns
 from fraudlang.store.connection import Store
-from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unmarked_events
+from fraudlang.store.contact_notes import note_contacts, noted_contacts
+from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unfiled, unmarked_events
 
 
 def group_into_campaigns(
@@ -25,7 +26,8 @@ def group_into_campaigns(
 ) -> Generator[Rows]:
     def work(some: list[Event]) -> tuple[list[tuple[str, bytes, str]], int]:
         batch, keys, parses = job.store_batch(some, job.run)
-        _mark(job.store, parses)
+        pairs = zip(keys, some, strict=True)
+        _mark(job.store, {key: (parses[key], own.fields) for key, own in pairs if key in parses})
         ids = (event.id for event in some)
         return list(zip(ids, keys, batch.statuses, strict=True)), len(batch.new)
 
@@ -40,6 +42,8 @@ def group_into_campaigns(
     advance("Finding campaigns")
     with job.store.begin() as connection:
         keys, marked = load_marks(connection)
+        note_contacts(connection, keep, ignore)
+        keep, ignore = noted_contacts(connection)
         campaigns = find_campaigns(marked, ignore, keep)
         places = rows_of(keys, np.array([key for _, key, _ in own], KEY))
         numbers = save_campaigns(connection, keys, campaigns, places[places >= 0])
@@ -55,7 +59,8 @@ def group_into_campaigns(
     yield lines
 
 
-def _mark(store: Store, parses: dict[bytes, Parse]) -> None:
-    marks = marks_of([*parses.values()])
+def _mark(store: Store, events: Mapping[bytes, tuple[Parse | None, dict[str, str]]]) -> None:
     with store.begin() as connection:
-        save_marks(connection, [*parses], marks)
+        new = {key: events[key] for key in unfiled(connection, events)}
+        marks = marks_of([parse for parse, _ in new.values()], [own for _, own in new.values()])
+        save_marks(connection, dict(zip(new, marks, strict=True)))

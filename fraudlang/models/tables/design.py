@@ -38,6 +38,7 @@ class Roles:
     weight: str | None = None
     entities: tuple[str, ...] = ()
     label_delay: float = 7  # days
+    account: str | None = None
 
 
 @dataclass(frozen=True)

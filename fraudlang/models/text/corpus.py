@@ -66,6 +66,7 @@ class Corpus:
     formats: Sequence[ColumnFormat] = ()  # of the feature columns
     own_groups: Integers | None = None  # negative where missing
     times: Floats | None = None
+    accounts: Integers | None = None  # negative where missing
     unlabelled: "Corpus | None" = None  # whose `fraud` means nothing
     review: Review | None = None  # where some labels are reviewers' verdicts
 

@@ -8,19 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.calibration import log_odds, probability
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME
+from fraudlang.models.accounts import learn_weights
 from fraudlang.models.text.checks import find_problems
 from fraudlang.models.text.comparing import compare_with
 from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.models.text.model import TextModel, check_goal
 from fraudlang.models.text.pooled.method import PooledTrainer
-from fraudlang.models.text.validation import fit_and_validate
+from fraudlang.models.text.validation import Tested, fit_and_validate
 from fraudlang.models.text.vocabulary import vocabulary_of
 from fraudlang.models.text.vote import PUBLISHED_THRESHOLD, VoteTrainer
 from fraudlang.progress import advance
 
 _LEAST_OF_EACH = 2
+_VERDICT_DELAY = 86_400  # seconds
 
 
 def check_classes(labels: Sequence[bool | None]) -> None:
@@ -64,6 +67,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "comparison": compare_with(old, tested, trainer, corpus, recipe) if old else None,
         "options": {"vectors": str(Path(recipe.vectors).resolve()) if recipe.vectors else None},
         "seed": recipe.seed,
+        "account_weights": _account_weights(corpus, recipe, tested, decision.shift),
         "vocabulary": vocabulary_of(corpus),
     }
     return TextModel(
@@ -75,3 +79,14 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         validation=figures,
         training=training,
     )
+
+
+def _account_weights(
+    corpus: Corpus, recipe: Recipe, tested: Tested | None, shift: float
+) -> list[float] | None:
+    if corpus.accounts is None or tested is None or recipe.method == "vote":
+        return None
+    scores = np.full(len(corpus.fraud), np.nan)
+    scores[tested.rows] = probability(log_odds(tested.scores) - shift)
+    times, evenly = corpus.times, np.ones(len(scores))
+    return learn_weights(corpus.accounts, times, corpus.fraud, scores, _VERDICT_DELAY, evenly)

@@ -33,6 +33,8 @@ class Annotations:
         self._labelled = np.array([label is not None for label in labels])
         self._formats = formats or [self._format(name) for name in columns.features]
         self._groups = self._read_groups(columns.group) if columns.group else None
+        is_replayed = columns.account and review is None
+        self._accounts = self._read_groups(columns.account or "") if is_replayed else None
         self._times = self._read_times(columns.time) if columns.time else None
 
     def corpus(self, parses: Sequence[Parse | None]) -> Corpus:
@@ -47,6 +49,7 @@ class Annotations:
                 self._formats,
                 None if self._groups is None else self._groups[list(rows)],
                 None if self._times is None else self._times[list(rows)],
+                accounts=None if self._accounts is None else self._accounts[list(rows)],
                 review=self._review and self._review.take(np.array(list(rows), int)),
             )
 

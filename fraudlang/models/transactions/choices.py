@@ -48,6 +48,7 @@ class Choices:
     time: str | None = None
     time_unit: str | None = None
     amount: str | None = None
+    account: str | None = None
     weight: str | None = None
     entity: str | Sequence[str] = ()
     label_delay: float = 7
@@ -127,6 +128,7 @@ def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, st
         weight=next(iter(named("weight")), None),
         entities=named("entity"),
         label_delay=choices.label_delay,
+        account=next(iter(choices.columns("account", table)), None),
     )
     _check(roles, table, choices)
     return roles, {name: why for name, why in left_out.items() if name not in roles.entities}

@@ -19,6 +19,7 @@ from fraudlang.progress import log
 
 # Beside the design's columns. A user's column never starts with a space.
 ID, OWN_ID, LABEL = " id", " own id", " label"
+ACCOUNT = " account"  # only where the rows have one
 CONTENT, SCORE, FLAGGED = " content", " score", " flagged"  # only of rows that were scored
 
 

@@ -154,7 +154,12 @@ def _reading_as(old: Design, design: Design) -> Design:
     """Give `design` the old formats and label patterns, which typed columns do not show."""
     formats = {(form.name, form.kind): form for form in old.formats}
     return Design(
-        replace(design.roles, fraud=old.roles.fraud, id=design.roles.id or old.roles.id),
+        replace(
+            design.roles,
+            fraud=old.roles.fraud,
+            id=design.roles.id or old.roles.id,
+            account=old.roles.account,
+        ),
         tuple(formats.get((form.name, form.kind), form) for form in design.formats),
         design.features,
         old.optional_formats,

@@ -35,7 +35,9 @@ def choose_design(
     """The design, and every column left out with why. `fraud` and `times` are those of `rows`."""
     left_out, kept = dict(left_out), choices.columns("keep", table)
     formats = {name: ColumnFormat(name, "category") for name in roles.entities}
-    taken = {roles.label, roles.id, roles.time, roles.weight, *roles.entities} - {*kept}
+    taken = {roles.label, roles.id, roles.time, roles.weight, roles.account, *roles.entities} - {
+        *kept
+    }
     dated = roles.time is not None and choices.format_of(table, roles.time).kind == "date"
     features: list[Feature] = []
     for name in table.column_names:

@@ -10,7 +10,9 @@ from fraudlang.evaluation.aiming import figures_at
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.metrics import Figures
 from fraudlang.evaluation.thresholds import Decision
+from fraudlang.io.reading.formats import account_names
 from fraudlang.io.reading.tables import Records
+from fraudlang.models.accounts import learn_weights
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.ids import row_ids
 from fraudlang.models.tables.ledger import Ledger
@@ -19,7 +21,7 @@ from fraudlang.models.tables.verdicts import class_counts
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.choices import Choices
 from fraudlang.models.transactions.fitting import Fitted, fit
-from fraudlang.models.transactions.kept_rows import ID, LABEL, OWN_ID, kept_rows
+from fraudlang.models.transactions.kept_rows import ACCOUNT, ID, LABEL, OWN_ID, kept_rows
 from fraudlang.models.transactions.labelled import Examples, Labelled
 from fraudlang.models.transactions.model import TransactionModel
 
@@ -84,15 +86,24 @@ def train_here(
     data = Labelled.read(records, choices)
     rows, train_from = data.usable(), data.marking.train_from
     design, left_out, values, ledger, cells = data.prepare(rows)
+    accounts = account_names(data.table[design.roles.account]) if design.roles.account else None
     if keep:
         ids = row_ids(data.table, design.roles.id)
-        keep(kept_rows(design, cells, {ID: ids.texts, OWN_ID: ids.own, LABEL: data.marks.verdicts}))
+        facts = {ID: ids.texts, OWN_ID: ids.own, LABEL: data.marks.verdicts}
+        keep(kept_rows(design, cells, facts if accounts is None else facts | {ACCOUNT: accounts}))
     examples = data.examples(values, rows)
     del data, values, cells  # they are most of the memory
-    learned = conclude(fit(examples, design.features, seed), examples)
+    learned = conclude(fitted := fit(examples, design.features, seed), examples)
     counts = class_counts(examples.fraud)
     model = learned.model(design, left_out, counts, seed, recent(ledger, design))
     model.training["train_from"] = float(train_from) if np.isfinite(train_from) else None
+    if accounts is not None and len(fitted.tested):
+        owners = accounts.dictionary_encode().indices.fill_null(-1).to_numpy()[rows]
+        scores, delay = np.full(len(rows), np.nan), design.roles.label_delay * DAY
+        scores[fitted.tested] = fitted.scores
+        times = examples.times if design.roles.seconds_per_unit else None
+        weights = learn_weights(owners, times, examples.fraud, scores, delay, examples.weights)
+        model.training["account_weights"] = weights
     return model
 
 

@@ -4,14 +4,15 @@ alter table scores
     add is_blocked boolean,
     add ruling text,  -- an action that holds whatever the threshold
     add reasons text,
-    add account_terms real[],  -- log-odds, in the order of decisions/accounts.py
+    add account_terms real[],  -- log-odds, in the order of models/accounts.py
     add terms jsonb,  -- the other log-odds that the store added, each with its kind and detail
     add contacts text[];  -- of a table row
 drop index scores_is_text_score_idx, scores_queued_in_score_idx;
 create index on scores (is_text, coalesce(store_risk, score) desc) where queued_in is not null;
 create index on scores (queued_in, coalesce(store_risk, score) desc) where queued_in is not null;
-create index on scores (account, moment) where account is not null;
+create index on scores (account, is_text, moment, last_run) where account is not null;
 create index on scores (key) where terms is not null;
+create index on scores (key) where contacts is not null;
 create index on event_versions (account, moment) where account is not null;
 
 alter table runs add threshold double precision, add block_threshold double precision;
@@ -31,7 +32,8 @@ create table earlier_decisions (
     is_blocked boolean,
     reasons text,
     account_terms real[],
-    terms jsonb
+    terms jsonb,
+    decided_at timestamptz not null default now()
 );
 create index on earlier_decisions (source_id, record_id);
 create index on earlier_decisions (run_id);
@@ -58,12 +60,15 @@ create table judged_records (
     record_id text not null,
     account text,
     moment double precision,
-    stored_at timestamptz not null,
+    stored_at double precision not null,  -- in seconds, as is the next
+    known_at double precision,  -- when its verdict was given, if that was before it was stored
+    is_text boolean not null default true,
     is_fraud boolean not null,
     by_ban boolean not null,  -- it has no label of its own
     words bytea,  -- a little-endian 32-bit hash of each
     marks bigint[] not null
 );
+create index on judged_records (account) where account is not null;
 create table judged_marks (
     is_fraud boolean,
     mark bigint,
@@ -74,12 +79,11 @@ create table judged_marks (
 create table unindexed (subject uuid primary key);
 insert into unindexed select subject from standing_verdicts union select subject from file_labels;
 
--- Contacts that the user had kept or ignored, and those found to be everyone's.
+-- Contacts that the user has kept or ignored.
 create table contact_notes (
     mark bigint primary key,
-    contact text,  -- only where the user named it
-    is_kept boolean,
-    holders integer
+    contact text not null,
+    is_kept boolean not null
 );
 
 create table rules (

@@ -56,3 +56,8 @@ create or replace function is_flagged(ruling text, risk double precision, thresh
 returns boolean language sql immutable parallel safe as $$
     select coalesce(ruling <> 'pass', risk > threshold)
 $$;
+
+create or replace function mark_of(contact text) returns bigint
+language sql immutable parallel safe as $$
+    select ('x' || encode(substr(sha256(convert_to(contact, 'UTF8')), 1, 8), 'hex'))::bit(64)::bigint
+$$;

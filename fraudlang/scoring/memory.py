@@ -1,0 +1,68 @@
+"""Ask the store what it knows of a batch's records: their ties, and what reviewers said of them."""
+
+from collections.abc import Mapping
+from itertools import chain
+
+from sqlalchemy import Connection
+
+from fraudlang.decisions.risk import Finding
+from fraudlang.decisions.ties import Context, Probe, find_ties, likeliest_sources, weigh_ties
+from fraudlang.store.accounts import earlier_uses
+from fraudlang.store.contact_notes import noted_marks
+from fraudlang.store.judged import cleared_mark, holders_of, verdicts_on, words_of
+from fraudlang.store.marks import holder_counts
+
+_WIDESPREAD = 50  # events with one contact
+_CONFIRMED = Finding("confirmed", "A reviewer confirmed this record as fraud.", 4, 0.99)
+_CLEARED = Finding("cleared", "A reviewer cleared this record.", -4, 0.01)
+_CLEARED_TEXT = Finding("cleared", "This text was cleared before, for this account.", -4, 0.01)
+
+
+def ties_to_fraud(connection: Connection, probes: Mapping[int, Probe]) -> dict[int, list[Finding]]:
+    """Find, by row, the ties that count."""
+    marks = chain.from_iterable(own.marks.runs + own.marks.of_contacts for own in probes.values())
+    if not (frauds := holders_of(connection, marks, is_fraud=True)):
+        return {}
+    kept, ignored = noted_marks(connection)
+    frauds = {mark: holders for mark, holders in frauds.items() if mark not in ignored}
+    candidates = {row: likeliest_sources(probe, frauds) for row, probe in probes.items()}
+    words = words_of(connection, set(chain.from_iterable(candidates.values())))
+    found = {
+        row: [*find_ties(probe, frauds, candidates[row], words)] for row, probe in probes.items()
+    }
+    if not (ties := list(chain.from_iterable(found.values()))):
+        return {}
+    counts, _ = holder_counts(connection, {t.marks[0] for t in ties if t.kind == "contact"})
+    context = Context(
+        frauds,
+        holders_of(connection, chain.from_iterable(tie.marks for tie in ties), is_fraud=False),
+        {mark for mark, count in counts.items() if count >= _WIDESPREAD},
+        kept,
+        earlier_uses(connection, {probes[row].account or "" for row, own in found.items() if own}),
+    )
+    weighed = ((row, weigh_ties(probes[row], own, context)) for row, own in found.items() if own)
+    return {row: findings for row, findings in weighed if findings}
+
+
+def with_verdicts(
+    connection: Connection, probes: Mapping[int, Probe], ties: dict[int, list[Finding]]
+) -> dict[int, list[Finding]]:
+    """Add what reviewers said of these very events, or of their texts in the same accounts."""
+    verdicts = verdicts_on(connection, [probe.subject for probe in probes.values()])
+    marks = {
+        row: cleared_mark(probe.account, probe.parse.text)
+        for row, probe in probes.items()
+        if probe.account and probe.parse
+    }
+    cleared = holders_of(connection, marks.values(), is_fraud=False) if marks else {}
+    findings = dict(ties)
+    for row, probe in probes.items():
+        # Its other columns may have changed since, so a firm tie by contact outlasts a clearing.
+        firm = [own for own in ties.get(row, ())[:1] if own.bound and own.kind == "contact"]
+        if verdict := verdicts.get(probe.subject):
+            findings[row] = [_CONFIRMED]
+        elif verdict is False:
+            findings[row] = [_CLEARED]
+        elif not firm and any(map(probe.may_know, cleared.get(marks.get(row, 0), ()))):
+            findings[row] = [_CLEARED_TEXT]
+    return findings

@@ -1,0 +1,85 @@
+"""What the store knows of some accounts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Row
+
+from fraudlang.models.accounts import RECENT
+from fraudlang.store.identity import account_subject
+
+_SCORES_OF = (
+    "select record_id, moment, score, flagged, subject, last_run from scores "
+    "where account = name and is_text = kind and score is not null and"
+)
+# Those in the file's period, and the last few before it, with a time or without.
+_SCORES = f"""
+    select distinct on (number, kind, record_id, moment) number - 1, record_id, moment,
+        kind = %(is_text)s, score,
+        case when kind <> %(is_text)s and flagged then not exists (
+            select from judged_records where subject = s.subject and not is_fraud offset 0
+        ) end, last_run
+    from unnest(%(accounts)s::text[]) with ordinality given (name, number),
+        unnest(array[true, false]) kind, lateral (
+            ({_SCORES_OF} moment between %(first)s and %(last)s) union all
+            ({_SCORES_OF} moment < %(first)s order by moment desc limit {RECENT}) union all
+            ({_SCORES_OF} moment is null order by moment desc, last_run desc limit {RECENT})
+        ) s
+    order by number, kind, record_id, moment, last_run desc
+"""
+_EACH = "from unnest(%(accounts)s::text[]) with ordinality given (name, number), lateral"
+# A cleared payment says little of a listing, but a fraud of any kind says much.
+_LABELS = f"""
+    select number - 1, record_id, moment, known_at, is_fraud {_EACH} (
+        select * from judged_records where account = name offset 0
+    ) j where not by_ban and (is_fraud or is_text = %(is_text)s)
+"""
+_TIES = f"select number - 1, since {_EACH} ties_of_account(name) where not was_first"
+_STANDINGS = """
+    select number - 1, s.label, case when given_at < stored_at - interval '1 minute'
+        then date_part('epoch', given_at) end
+    from unnest(%(subjects)s::uuid[]) with ordinality given (subject, number)
+    join standing_verdicts s using (subject) join verdicts using (verdict_id)
+    where s.label is not null
+"""
+
+
+class AccountFacts(NamedTuple):
+    """Each row begins with its account's place among those that were asked for."""
+
+    scores: Sequence[Row]  # id, moment, of the same kind, score, counts against it, run
+    labels: Sequence[Row]  # id, moment, when the verdict was given if earlier than stored, label
+    ties: Sequence[Row]  # the moment since which it holds
+    standings: Sequence[Row]  # banned or trusted, and when as for labels
+
+
+def account_facts(
+    connection: Connection, accounts: list[str], is_text: bool, first: float, last: float
+) -> AccountFacts:
+    """Fetch what bears on records of one kind between two moments."""
+    values = {"accounts": accounts, "is_text": is_text, "first": first, "last": last}
+    values["subjects"] = [account_subject(name).hex() for name in accounts]
+    queries = (_SCORES, _LABELS, _TIES, _STANDINGS)
+    return AccountFacts._make(connection.exec_driver_sql(query, values).all() for query in queries)
+
+
+def earlier_uses(connection: Connection, accounts: set[str]) -> dict[str, list[Row]]:
+    """Fetch the marks of each account's first events that are no confirmed fraud."""
+    uses = defaultdict(list)
+    for row in connection.exec_driver_sql(
+        """
+        select name, marks, moment, date_part('epoch', (
+            select min(stored_at) from event_versions where subject = e.subject
+        )) as stored_at
+        from unnest(%s::text[]) name, lateral (
+            select * from event_versions where account = name order by moment limit 200
+        ) e, lateral (select marks from event_marks where event_key = e.event_key offset 0) m
+        where marks is not null and not exists (
+            select from judged_records where subject = e.subject and is_fraud offset 0
+        )
+        """,
+        (list(accounts),),
+    ):
+        uses[row.name].append(row)
+    return uses

@@ -1,0 +1,81 @@
+"""One record's whole story: its versions, and the decisions and verdicts on each."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from fraudlang.store.copying import storable
+from fraudlang.store.identity import LONGEST_ID
+from fraudlang.store.sources import choose_source
+
+_VERSIONS = """
+    select source, %(id)s as id, key::text, v.subject::text, is_text,
+        coalesce(e.account, s.account) as account, as_time(v.moment) as time, description,
+        coalesce(e.fields, s.fields) as fields
+    from (
+        select source, key, subject, is_text, moment, max(last_run) as last_run
+        from versions_of(%(id)s, null) group by 1, 2, 3, 4, 5
+    ) v
+    left join lateral (
+        select account, description, fields from event_versions where event_key = v.key offset 0
+    ) e on true
+    left join lateral (
+        select account, fields from scores join sources using (source_id)
+        where (source, record_id, key) = (v.source, %(id)s, v.key)
+        order by fields is null limit 1
+    ) s on true
+    order by v.last_run
+"""
+_DECISIONS = """
+    select decided_at, model, score, risk, action, reasons, threshold, block_threshold, (
+        select coalesce(jsonb_agg(to_jsonb(term)), '[]') from terms_of(account_terms, terms) term
+    ) as terms
+    from decisions where (source, id, key) = (%(source)s, %(id)s, %(key)s::uuid) order by decided_at
+"""
+_EVIDENCE = """
+    with own as materialized (
+        select * from record_score_history
+        where (source, id, key, model) = (%(source)s, %(id)s, %(key)s::uuid, %(model)s)
+    )
+    select 'bias' as kind, null as detail, bias as contribution from own where bias is not null
+    union all
+    select 'sentence', substr(p.text, p.starts[first_word + 1] + 1,
+        p.ends[coalesce(next_first_word, cardinality(p.ends))] - p.starts[first_word + 1]), amount
+    from own join event_versions e on event_key = key
+    join parses p on p.text_hash = e.text_hash and p.parser = own.parser,
+    unnest(sentence_contributions, p.sentence_starts, p.sentence_starts[2:])
+        sentence (amount, first_word, next_first_word)
+    where amount is not null
+    union all
+    select 'column', name, column_contributions[number]
+    from own join models using (model),
+    jsonb_array_elements_text(settings #> '{columns,features}') with ordinality own_column (name, number)
+    where score is not null
+    union all
+    select 'column', format('%%s is %%s', feature, coalesce(value, 'missing')), contribution
+    from own, reasons_of(model, contributions, feature_values) where not is_text
+"""
+_VERDICTS = """
+    select label, reviewer, reason, note, given_at, account, verdict_id in (
+        select verdict_id from standing_verdicts
+    ) as stands
+    from verdicts where subject = %(subject)s::uuid or account = %(account)s order by verdict_id
+"""
+
+
+def find_case(connection: Connection, id: str, source: str | None) -> list[dict[str, Any]]:
+    """Fetch every version of a record, the oldest first."""
+
+    def rows(query: str, values: dict[str, Any]) -> list[dict[str, Any]]:
+        return list(map(dict, connection.exec_driver_sql(query, values).mappings()))
+
+    versions = rows(_VERSIONS, {"id": storable(id[:LONGEST_ID])})
+    chosen = choose_source(id, {own["source"] for own in versions}, source)
+    versions = [own for own in versions if own["source"] == chosen]
+    for own in versions:
+        values = {name: own[name] for name in ("source", "id", "key", "account")}
+        own["verdicts"] = rows(_VERDICTS, values | {"subject": own.pop("subject")})
+        own["decisions"] = rows(_DECISIONS, values)
+        for decision in own["decisions"]:
+            decision["evidence"] = rows(_EVIDENCE, values | {"model": decision["model"]})
+    return versions

@@ -1,0 +1,184 @@
+"""Add new events to the stored campaigns, at a cost that follows the batch and not the store.
+
+`link` regroups the whole store, and can also split a campaign.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+from sqlalchemy import Connection
+
+from fraudlang.evaluation.splits import linked_groups
+from fraudlang.language.near_duplicates import LEAST_SHARED, SKETCH_LENGTH
+from fraudlang.linking.campaigns import BY_WORDING, is_common
+from fraudlang.linking.marks import FILED_RUNS, Marks
+from fraudlang.linking.wording import Wording
+from fraudlang.store.contact_notes import noted_marks
+from fraudlang.store.copying import as_columns, copy_into, fetch_columns, integer_array, uuid_array
+from fraudlang.store.marks import holder_counts, save_marks, unfiled
+
+Tie = tuple[bytes, bytes, str, str]  # two events, a kind and a detail
+_HOLDERS = """
+    select given, event_key from unnest(%s::bigint[]) given, lateral (
+        select event_key from mark_holders where mark = given limit %s
+    ) found
+"""
+_OF_A_RUN, _OF_A_CONTACT = 3, 12  # holders that are looked at
+# Earlier versions make way, as they do in the view linkable_events, and hand on their campaign.
+_RETIRE = """
+    with old as materialized (
+        select distinct on (m.event_key) m.event_key, m.marks, given, new.subject = e.subject as same
+        from unnest(%s::uuid[]) given,
+        lateral (select lineage, subject from event_versions where event_key = given offset 0) new,
+        lateral (
+            select event_key, subject, last_run from event_versions where subject = new.subject
+            union select event_key, subject, last_run from event_versions
+            where lineage = new.lineage and not exists (
+                select from judged_records j where j.subject = event_versions.subject and is_fraud
+                offset 0
+            )
+        ) e,
+        lateral (select * from event_marks where event_key = e.event_key offset 0) m
+        where e.event_key <> given and e.last_run < %s and m.marks is not null
+    ), unfiled as (
+        delete from mark_holders where ctid = any(array(
+            select h.ctid from old, unnest(marks) one, lateral (
+                select ctid from mark_holders where (mark, event_key) = (one, old.event_key) offset 0
+            ) h
+        ))
+    ), unmarked as (
+        update event_marks set marks = null where event_key = any(array(select event_key from old))
+    ), left_campaign as (
+        delete from campaign_members where event_key = any(array(select event_key from old))
+        returning event_key, campaign
+    )
+    select uuid_send(given), campaign from left_campaign join old using (event_key) where same
+"""
+
+
+def join_campaigns(
+    connection: Connection, run_id: int, marks: Mapping[bytes, Marks], known_ties: Sequence[Tie]
+) -> None:
+    """File the events that are new among these, and tie them to their nearest stored ones."""
+    if not (new := {key: marks[key] for key in unfiled(connection, marks)}):
+        return
+    save_marks(connection, new)
+    retired = connection.exec_driver_sql(_RETIRE, (uuid_array(new), run_id))
+    inherited = {bytes(key): campaign for key, campaign in retired}
+    ties = [*_by_wording(connection, new), *_by_contact(connection, new)]
+    ties += [tie for tie in known_ties if tie[0] in new]
+    # Each pair once for each reason.
+    distinct = {(*sorted(tie[:2]), tie[2], tie[2] == "contact" and tie[3]): tie for tie in ties}
+    _merge(connection, list(distinct.values()), inherited)
+
+
+def campaigns_by_key(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, int]:
+    query = "select event_key, campaign from campaign_members where event_key = any(%s::uuid[])"
+    found, numbers = fetch_columns(connection, query, [uuid_array(keys)], ("V16", ">i8"))
+    return dict(zip(found.tolist(), numbers.tolist(), strict=True))
+
+
+def _holders(connection: Connection, marks: set[int], most: int) -> dict[int, list[bytes]]:
+    holders = defaultdict(list)
+    values = integer_array(sorted(marks)), most
+    found, keys = fetch_columns(connection, _HOLDERS, values, (">i8", "V16"))
+    for mark, key in zip(found.tolist(), keys.tolist(), strict=True):
+        holders[mark].append(key)
+    return holders
+
+
+def _sketches(
+    connection: Connection, keys: set[bytes], new: Mapping[bytes, Marks]
+) -> dict[bytes, bytes]:
+    query = "select event_key, sketch from event_marks where event_key = any(%s::uuid[])"
+    found = fetch_columns(
+        connection,
+        f"{query} and sketch is not null",
+        [uuid_array(keys - new.keys())],
+        ("V16", f"V{2 * SKETCH_LENGTH}"),
+    )
+    own = {key: marks.sketch for key, marks in new.items() if marks.sketch}
+    return own | dict(zip(*(column.tolist() for column in found), strict=True))
+
+
+def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]:
+    # One more than are filed, since an edit may have added a lower run.
+    probes = {key: own.runs[: FILED_RUNS + 1] for key, own in new.items()}
+    holders = _holders(connection, set(chain.from_iterable(probes.values())), _OF_A_RUN)
+    pairs = {
+        (key, other)
+        for key, runs in probes.items()
+        for mark in runs
+        for other in holders.get(mark, ())
+        if other != key
+    }
+    if not pairs:
+        return []
+    sketches = _sketches(connection, {other for _, other in pairs}, new)
+    places = {key: place for place, key in enumerate(sketches)}
+    listed = sorted(pair for pair in pairs if pair[1] in places)
+    matrix = np.frombuffer(b"".join(sketches.values()), "<u2").reshape(-1, SKETCH_LENGTH)
+    sides = np.array([[places[key] for key in pair] for pair in listed], int).reshape(-1, 2).T
+    shares = Wording(matrix).between(*sides)
+    return [
+        (*listed[place], *BY_WORDING[round(100 * shares[place])])
+        for place in np.flatnonzero(shares >= LEAST_SHARED).tolist()
+    ]
+
+
+def _by_contact(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]:
+    users: dict[tuple[str, int], list[bytes]] = defaultdict(list)
+    for key, own in new.items():
+        for named in zip(own.contacts, own.of_contacts, strict=True):
+            users[named].append(key)
+    if not users:
+        return []
+    kept, ignored = noted_marks(connection)
+    holders = _holders(connection, {mark for _, mark in users} - ignored, _OF_A_CONTACT)
+    crowded = {mark for mark, keys in holders.items() if len(keys) > _OF_A_RUN} - kept
+    counts, total = holder_counts(connection, crowded)
+    sketches = _sketches(connection, {key for mark in crowded for key in holders[mark]}, new)
+    ties = []
+    for (contact, mark), keys in users.items():
+        if mark in crowded:
+            # Copies of one text mostly share the first number of their sketches.
+            wordings = {sketches.get(key, key)[:2] for key in holders[mark]}
+            if is_common(contact, counts[mark] * len(wordings) // len(holders[mark]), total):
+                continue
+        nearest = holders.get(mark, ())[:_OF_A_RUN]
+        ties += [
+            (key, other, "contact", contact) for key in keys for other in nearest if other != key
+        ]
+    return ties
+
+
+def _merge(connection: Connection, ties: Sequence[Tie], inherited: Mapping[bytes, int]) -> None:
+    """A campaign keeps its number as it grows. Campaigns that merge take the lowest."""
+    keys = list(dict.fromkeys([*inherited, *(key for tie in ties for key in tie[:2])]))
+    if not keys:
+        return
+    stored = campaigns_by_key(connection, keys)
+    claims = {**inherited, **stored}
+    nodes = {node: place for place, node in enumerate([*keys, *sorted(set(claims.values()))])}
+    edges = [(nodes[a], nodes[b]) for a, b, *_ in (*ties, *claims.items())]
+    groups = linked_groups(len(nodes), *np.array(edges).T).tolist()
+    numbers: dict[int, int] = {}
+    for node, group in zip(nodes, groups, strict=True):
+        if isinstance(node, int) and numbers.setdefault(group, node) != node:
+            connection.exec_driver_sql(
+                "update campaign_members set campaign = %s where campaign = %s",
+                (numbers[group], node),
+            )
+    highest = connection.exec_driver_sql("select max(campaign) from campaign_members").scalar()
+    highest = max([highest or 0, *claims.values()])
+    for group in groups:
+        if group not in numbers:
+            numbers[group] = highest = highest + 1
+    joined = [key for key in keys if key not in stored]
+    campaigns = [numbers[groups[nodes[key]]] for key in joined]
+    copy_into(
+        connection, "campaign_members", {"event_key": joined, "campaign": campaigns, "digest": 0}
+    )
+    copy_into(connection, "campaign_ties", as_columns("event_key, other_key, kind, detail", ties))

@@ -1,0 +1,131 @@
+-- Decisions as they were made, and the accounts behind the records.
+
+create or replace function keep_decision() returns trigger
+language plpgsql set search_path = fraudlang as $$
+begin
+    insert into earlier_decisions (
+        run_id, source_id, record_id, key, model_id, score, store_risk, flagged, is_blocked,
+        reasons, account_terms, terms, decided_at
+    ) values (
+        old.last_run, old.source_id, old.record_id, old.key, old.model_id, old.score,
+        old.store_risk, old.flagged, old.is_blocked, old.reasons, old.account_terms, old.terms,
+        old.scored_at
+    );
+    new.scored_at := now();
+    return new;
+end
+$$;
+create or replace trigger keep_decision before update of last_run on scores for each row when (
+    (old.score::real, coalesce(old.store_risk, old.score)::real, old.flagged, old.ruling)
+    is distinct from
+    (new.score::real, coalesce(new.store_risk, new.score)::real, new.flagged, new.ruling)
+) execute function keep_decision();
+
+create or replace view decisions as
+select o.source, record_id as id, m.model, decided_at, score, coalesce(store_risk, score) as risk,
+    action_of(flagged, is_blocked) as action, reasons, r.threshold, r.block_threshold, key,
+    account_terms, terms, source_id
+from (
+    select source_id, record_id, key, model_id, last_run as run_id, scored_at as decided_at, score,
+        store_risk, flagged, is_blocked, reasons, account_terms, terms
+    from scores
+    union all
+    select source_id, record_id, key, model_id, run_id, decided_at, score, store_risk, flagged,
+        is_blocked, reasons, account_terms, terms
+    from earlier_decisions
+) made join sources o using (source_id) join models m using (model_id) left join runs r using (run_id);
+
+create or replace function terms_of(account_terms real[], terms jsonb)
+returns table (kind text, contribution double precision, detail text, other_source text, other_id text)
+language sql immutable parallel safe as $$
+    select 'account: ' || name, amount, null, null, null
+    from unnest(
+        array['confirmed frauds', 'cleared records', 'earlier scores', 'other kind', 'ties', 'trusted'],
+        account_terms
+    ) term (name, amount)
+    where amount <> 0
+    union all
+    select term ->> 'kind', (term -> 'contribution')::double precision, term ->> 'detail',
+        term ->> 'source', term ->> 'id'
+    from jsonb_array_elements(terms) term
+$$;
+
+create or replace view risk_terms as
+select source, id, model, term.*, key from record_scores, terms_of(account_terms, terms) term;
+
+-- True for a banned account, and false for a trusted one.
+create or replace function account_standing(name text) returns boolean
+language sql stable parallel safe as $$
+    select s.label from fraudlang.verdicts v join fraudlang.standing_verdicts s using (verdict_id)
+    where v.account = name
+$$;
+
+-- The contacts of an account's latest records that another account's fraud has too, and no cleared
+-- record. An account that had one first may well be the fraud's victim.
+create or replace function ties_of_account(name text)
+returns table (contact text, since double precision, was_first boolean)
+language sql stable parallel safe as $$
+    select contact, greatest(used.moment, fraud.moment),
+        coalesce(used.moment < fraud.moment, date_part('epoch', used.stored_at) < fraud.stored_at)
+    from (
+        select contact, min(moment) as moment, min(stored_at) as stored_at from (
+            select unnest(string_to_array(
+                (select contacts from fraudlang.event_marks where event_key = e.event_key), E'\n'
+            )) as contact, moment, stored_at
+            from (
+                select * from fraudlang.event_versions where account = name
+                order by moment desc limit 20
+            ) e
+            union all
+            select unnest(contacts), moment, scored_at from (
+                select * from fraudlang.scores where account = name and not is_text
+                order by moment desc limit 20
+            ) s
+        ) uses group by contact
+    ) used, fraudlang.mark_of(contact) own, lateral (
+        select min(moment) as moment, min(stored_at) as stored_at from (
+            select subject from fraudlang.judged_marks where is_fraud and mark = own limit 8
+        ) holder join fraudlang.judged_records using (subject)
+        where account is distinct from name having count(*) > 0
+    ) fraud
+    where not exists (select from fraudlang.judged_marks where not is_fraud and mark = own offset 0)
+        and not exists (select from fraudlang.contact_notes where mark = own and not is_kept)
+        and not exists (select from fraudlang.mark_holders where mark = own offset 50)
+$$;
+
+create or replace view accounts as
+with records as (
+    select account, subject, is_text, bool_or(label) as label, bool_or(flagged) as flagged,
+        max(risk) as risk
+    from (
+        select account, subject, is_text, label, flagged, risk from latest_record_scores
+        where account is not null
+        union all
+        select account, subject, true, label, null, null from event_history where account is not null
+    ) versions
+    group by account, subject, is_text
+), counted as (
+    select account, count(subject) as records, count(*) filter (where label) as confirmed_fraud,
+        count(*) filter (where not label) as cleared,
+        count(*) filter (where flagged and label is null) as flagged,
+        count(*) filter (where not is_text) as table_rows,
+        max(coalesce(label::integer, risk)) as highest, account_standing(account) as is_banned
+    from records full join (
+        select account from verdicts join standing_verdicts s using (verdict_id)
+        where account is not null and s.label is not null
+    ) judged using (account)
+    group by account
+)
+select account,
+    coalesce(is_banned::integer, greatest(highest, case when ties > 0 then 0.5 end)) as risk,
+    records, confirmed_fraud, ties,
+    concat_ws('; ',
+        case when is_banned then 'banned' when not is_banned then 'trusted' end,
+        nullif(confirmed_fraud, 0) || ' confirmed as fraud', nullif(flagged, 0) || ' flagged',
+        nullif(cleared, 0) || ' cleared', 'shares with known fraud: ' || contacts
+    ) as reasons,
+    flagged, cleared, table_rows, is_banned
+from counted, lateral (
+    select count(*) as ties, array_to_string((array_agg(contact order by contact))[:5], ', ') as contacts
+    from ties_of_account(account)
+) tied;
