@@ -3,7 +3,7 @@ import pytest
 from fraudlang.linking.contacts import find_contacts
 
 SAME = {
-    "phone …079460958": [
+    "phone 2079460958": [
         "Call 020 7946 0958.",
         "+44 (0)20 7946-0958",
         "tel:00442079460958",
@@ -11,7 +11,7 @@ SAME = {
         "https://wa.me/442079460958",
         "０２０ ７９４６ ０９５８",
     ],
-    "phone …025550143": [
+    "phone 2025550143": [
         "(202) 555-0143",
         "+1 202.555.0143",
         "1-202-555-0143 5 days",
@@ -57,4 +57,4 @@ def test_what_is_no_contact(text):
 
 
 def test_two_numbers_side_by_side():
-    assert find_contacts("07700 900123 / 07700 900456") == ["phone …700900123", "phone …700900456"]
+    assert find_contacts("07700 900123 / 07700 900456") == ["phone 7700900123", "phone 7700900456"]

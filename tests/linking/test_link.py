@@ -83,7 +83,7 @@ def test_campaigns_keep_wording_and_contacts_apart(link):
     found, stored = link(rows), counts()
     assert [row["campaign"] for row in found] == ["1", "2", "1", "2", *[""] * 7]
     assert [row["same_wording"] for row in found[:2]] == ["1", "0"]
-    assert [row["shared_contacts"] for row in found[:2]] == ["", "phone …079460958"]
+    assert [row["shared_contacts"] for row in found[:2]] == ["", "phone 2079460958"]
     assert found[7]["verdict"] == "no text"
     assert column("select kind from linked_events order by event_id") == [
         *["wording"] * 2,
