@@ -31,6 +31,7 @@ _NOT_THE_SENDERS = re.compile(
     r"image|img|photo|picture|logo|avatar|thumbnail|listing|event|page|source|referr?er|"
     r"server|support|reviewer|moderator|reporter|recipient|to|card)_"
 )
+_ROUNDED = re.compile(r"\d\.\d+e\+\d+", re.I)  # by a spreadsheet, to what many numbers share
 _PLACEHOLDER_EMAIL = re.compile(
     r"email (?:(?:no-?reply|do-?not-?reply|no-?e?mail|none|null|na|no|unknown|test|x+)@.*)"
 )
@@ -63,7 +64,7 @@ def cell_contacts(kind: str, cell: str) -> list[str]:
     """Find the contacts in a cell of a column of this kind. Placeholders give none."""
     if kind not in _NAME_ENDS:
         raise ValueError(f"{kind!r} is no kind of contact column. Use {', '.join(_NAME_ENDS)}.")
-    if not cell or len(cell) > _LONGEST_CELL:
+    if not cell or len(cell) > _LONGEST_CELL or _ROUNDED.fullmatch(cell):
         return []
     # A spreadsheet turns a long number into 7700900123.0.
     cell = re.sub(r"^(\d+)\.0$", r"\1", unmask(cell).text.strip())
@@ -87,7 +88,8 @@ def _read_cell(kind: str, cell: str) -> list[str]:
         emails = [contact for contact in find_contacts(cell) if contact.startswith("email ")]
         return [email for email in emails if not _PLACEHOLDER_EMAIL.fullmatch(email)]
     if kind == "link":
-        return find_contacts(cell if re.search("[/@ ]", cell) else f"https://{cell}")
+        found = find_contacts(cell if re.search("[/@ ]", cell) else f"https://{cell}")
+        return [contact for contact in found if not contact.startswith("email ")]
     if kind == "ip":
         # Later addresses in a list are proxies, which strangers share.
         first = re.sub(r"^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$", r"\1\2", cell.split(",")[0].strip())
@@ -101,7 +103,7 @@ def _read_cell(kind: str, cell: str) -> list[str]:
     else:
         cell = cell.lower()
         # Names of models have spaces or no digits, and small numbers are codes for a type.
-        is_identifier = bool(re.fullmatch(r"(?![\d.-]{1,3}$)(?=.*\d|[a-z]{20})\S+", cell))
+        is_identifier = bool(re.fullmatch(r"(?![\d.-]{1,3}$)(?=.*\d|[a-z]{20})[\w+/=:.{}-]+", cell))
         is_identifier &= not _DEVICE_TYPE.fullmatch(cell[:40])
     is_filler = re.fullmatch(r"(?:0x)?(\w)(?:\1|\W)*|0?123456(?:78?9?0?)?", cell)
     return [f"{kind} {cell}"] if is_identifier and not is_filler else []

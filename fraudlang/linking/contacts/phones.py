@@ -15,9 +15,9 @@ _SPELT = re.compile(rf"\b(?:(?:{_NUMERAL.pattern}|\d)[ ,-]{{0,2}}){{9,20}}(?<=\w
 _SPELT_SIGN = re.compile(rf" (?:{_NUMERAL.pattern})[ ,\d-]{{1,9}}(?:{_NUMERAL.pattern})")
 _LETTER_O = re.compile(r"(?<![^\W\d])[Oo]{1,4}(?=\d)|(?<=\d)[Oo]{1,4}(?![^\W\d])")
 _LETTER_O_SIGN = re.compile(r"\d(?:[Oo]|(?<=[Oo]\d))")
-_SIGNS = str.maketrans(
-    "＋（）－\u2010\u2011\u2012\u2013\u2014\u2015\xa0\u202f", "+()-------  ", "\u20e3"
-)
+# Keycaps and full-width or typeset signs. The rest are dashes.
+_SIGNS = {"\u20e3": "", "＋": "+", "（": "(", "）": ")", "\xa0": " ", "\u202f": " ", "\u3000": " "}
+_SIGN = re.compile(f"[{''.join(_SIGNS)}－\u2010-\u2015]")
 
 # The first character comes before the look-behinds, which lets the search skip ahead to it.
 _RUN = re.compile(
@@ -25,12 +25,14 @@ _RUN = re.compile(
     r"(?:[ ()./-]{0,3}\d){7,45}(?![.,:]?\d|%|\*)"
 )
 _PART = re.compile(r"[^ /]+")
+_BEFORE_NUMBER = re.compile(r"\d{1,5} (?:0[1-9]\d+\b(?<!\b\d{4})|\(|\d{3}-\d{3}-)")
 _NOT_DIGIT = re.compile(r"\D")
 _NOT_PHONE = re.compile(
     r"\(?(?:\d{4}([./-])\d\d?\1\d\d?(?![\d.-])|\d\d?([./-])\d\d?\2(?:19|20)?\d\d(?![\d.-])"  # dates
     r"|[1-9]\d{0,2}(?:\.\d{1,3}){3}$|\d+\.\d+$|[1-9]\d{0,2}(?:[ .]\d{3})*[ .]\d00$"  # IPs, amounts
     r"|[1-9][\d. ]*00 ?- ?[\d. ]+00$|(?:(?:19|20)\d\d\W*){2,}$"  # ranges, years
     r"|\d\d?\.\d\d ?-|(?:\d\d?\.\d\d? )+\d\d?\.\d\d?$"  # hours, decimals
+    r"|.*(?: [1-3]\d){6}"  # calendars
     r"|\d{5}-\d{4}$|(?:[1-9]\d{3}[ -])(?:\d{4}[ -]){2}\d{4}$)"  # ZIP codes, cards
 )
 _NUMBER_OF_THING = re.compile(
@@ -58,15 +60,16 @@ _FICTIONAL = re.compile(r"1?[2-9]\d\d55501\d\d|44(?:7700900|1632960)\d{3}")
 def find_phones(text: str, expected: bool = False) -> list[str]:
     """Find the phone numbers in a text. `expected` says that it is meant to hold one."""
     if not text.isascii():
-        for sign, plain in _SIGNS.items():
-            text = text.replace(chr(sign), chr(plain) if plain else "")
+        text = _SIGN.sub(lambda found: _SIGNS.get(found[0], "-"), text)
     if _LETTER_O_SIGN.search(text):
         text = _LETTER_O.sub(lambda found: "0" * len(found[0]), text)
     numbers = _SHORT_CODE.findall(text) if _SHORT_CODE_SIGN.search(text) else []
     for found in islice(_RUN.finditer(text), _MOST_RUNS):
         start, end = found.span()
         before = text[max(0, start - 30) : start]
-        if not _NOT_PHONE.match(found[0]) and not _NUMBER_OF_THING.search(before):
+        if not _NOT_PHONE.match(found[0]) and (
+            found[0][0] == "+" or not _NUMBER_OF_THING.search(before)
+        ):
             if duration := _DURATION.search(text, end - 5, end + 7):
                 end = min(end, duration.start())
             run = text[start - before.endswith("+") : end].replace("(0)", "")
@@ -96,6 +99,10 @@ def _numbers(run: str, expected: bool) -> Iterator[str]:
             if (reading := _read(" ".join(parts[:count]), expected))
         ]
         if not readings:
+            # A house number or a postcode may come first.
+            if len(parts) > 1 and _BEFORE_NUMBER.match(" ".join(parts[:4])):
+                del parts[0]
+                continue
             return
         _, count, number = max(readings)
         parts = parts[count:]
@@ -116,13 +123,15 @@ def _read(written: str, expected: bool) -> tuple[bool, str] | None:
         return reading if reading and (reading[0] or grouped or expected) else None
     if digits[0] == "0":
         longest = 12 if digits[:3] in ("015", "016", "017") or expected else 11  # German mobiles
-        shortest = 9 if expected else 10 if grouped else 11
-        sure = len(digits) <= 11 or digits[:3] == "015"
+        # Ten bare digits are a mobile number in many countries, or a zero-padded reference.
+        shortest = 9 if expected else 10 if grouped or digits[1] > "3" else 11
+        sure = len(digits) <= 11 or digits.startswith(("015", "0160", "0176"))
         return (sure, digits[1:]) if shortest <= len(digits) <= longest else None
     if len(digits) <= 10:
         # Bare digits are more often a reference, unless they fit a plan with ten and no trunk 0.
+        country = "+91" if digits[0] in "6789" else "+1"  # India's mobiles, or North America
         if len(digits) == 10 and (
-            expected or grouped or _is_valid("+1" + digits) or _is_valid("+91" + digits)
+            expected or grouped or _is_valid(country + digits) or _is_valid("+1" + digits)
         ):
             return True, digits
         return (False, digits) if expected else None

@@ -38,10 +38,11 @@ _WORDS_AND_FILES = re.compile(
 _RUN_ON = re.compile(
     rf"(?<=\w)(\.(?:{ENDINGS}))(?:\.?[A-Z][a-z]{{2,}}|(?<=\.com)\.(?i:[a-z]{{4,}}))$"
 )
+_WORD_RUN_ON = re.compile(rf"((?!www\.\w+\.\w+$).+\.(?:{ENDINGS}))\.([a-z]+)$")
 # Each subdomain of these has its own owner, though the Public Suffix List does not say so.
 _MORE_SUFFIXES = (
-    "example weebly.com substack.com tumblr.com squarespace.com godaddysites.com bigcartel.com "
-    "000webhostapp.com sharepoint.com zendesk.com onmicrosoft.com"
+    "example wordpress.com weebly.com substack.com tumblr.com squarespace.com godaddysites.com "
+    "bigcartel.com 000webhostapp.com sharepoint.com zendesk.com onmicrosoft.com"
 )
 # Anyone can have a page on these, so only the page says something.
 _BIG_SITES = re.compile(
@@ -71,6 +72,10 @@ _DOCUMENTATION_NETWORKS = tuple(
 def link_contacts(found: re.Match[str]) -> list[str]:
     """Give the site and page of a match of `LINK`, or the number or handle that it opens."""
     host = without_run_on(found[1] or found[2]).lower()
+    if (run_on := _WORD_RUN_ON.match(host)) and not _has_long_suffix(host):
+        last = run_on[2]
+        if _WORDS_AND_FILES.fullmatch(last) or not _suffixes().is_public(last):
+            host = run_on[1]
     path = unquote(found[3] or "").rstrip(".,;:!'/")
     if not found[1] and not _is_meant_as_link(host, path, found[2].isupper()):
         return []
@@ -85,7 +90,9 @@ def link_contacts(found: re.Match[str]) -> list[str]:
     if host in _PROFILES and path.count("/") == 1:
         return [f"{_PROFILES[host]} {path[1:]}"]
     site = public_ip(host) if host[-1].isdigit() else _suffixes().privatesuffix(host)
-    if not site and not _suffixes().is_public(host):
+    if site and site.startswith("blogspot."):  # a blog to each subdomain, in every country
+        site = host if host != site else None
+    elif not site and not _suffixes().is_public(host):
         return []
     query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0])))
     page = [f"link {host}{path}" + (f"?{query}" if query else "")]
@@ -116,13 +123,18 @@ def _is_meant_as_link(host: str, path: str, capitals: bool) -> bool:
     name, ending = host.split(".")[-2:]
     if _WORDS_AND_FILES.fullmatch(ending):
         likely = bool(path) and not name.isdigit() and not capitals
+        likely |= ending in ("me", "us") and "-" in name  # these start no sentence
     elif ending in _FAMILIAR:
         likely = bool(path) or ending in ("com", "net", "org") or len(name) > 1
     else:
         likely = not capitals and not name.replace("-", "").isdigit()
         likely &= bool(path) or "-" in name or (len(ending) == 2 and len(name) > 3)
-    # A suffix of two labels, such as co.in or web.app, is no accident.
-    return likely or (host.count(".") > 1 and "." in (_suffixes().publicsuffix(host) or ""))
+    return likely or _has_long_suffix(host)
+
+
+def _has_long_suffix(host: str) -> bool:
+    """Whether a host is under a suffix such as co.in or web.app, which no one types by accident."""
+    return host.count(".") > 1 and "." in (_suffixes().publicsuffix(host) or "")
 
 
 @cache

@@ -61,7 +61,7 @@ def find_contacts(text: str) -> list[str]:
         word = unwrap_links(word)
         if "@" in word:
             word = _EMAIL.sub(lambda found: taken([_email(*found.groups())]), word)
-        return LINK.sub(lambda found: taken(link_contacts(found)) or " ; ", word)
+        return LINK.sub(lambda found: taken(link_contacts(found)) or _unless_link(found), word)
 
     # Most texts have no contact, and looking for a sign of one is far quicker than the patterns.
     if _BRACKETED_SIGN.search(lower):
@@ -87,6 +87,11 @@ def find_contacts(text: str) -> list[str]:
 def capped(contacts: Iterable[str]) -> list[str]:
     """Drop repeats, and keep to the number and length of contacts that an event may have."""
     return list(dict.fromkeys(contact[:_LONGEST] for contact in contacts))[:_MOST]
+
+
+def _unless_link(found: re.Match[str]) -> str:
+    # The digits in a link are no phone number, but those in `07700900123.call` are.
+    return " ; " if found[1] or found[3] else found[0]
 
 
 def _unspelt(found: re.Match[str]) -> str:
