@@ -1,6 +1,8 @@
 """The workspace's methods as functions, each of which opens the default workspace for one call."""
 
 from collections.abc import Callable
+from functools import wraps
+from types import MethodType
 from typing import Any
 
 from fraudlang.workspace import Workspace
@@ -20,8 +22,7 @@ def shortcut(name: str, kind: str | None = None) -> Callable[..., Any]:
                 workspace.load_model(model).require_kind(kind)
             return getattr(workspace, name)(*arguments, **options)
 
-    call.__name__, call.__doc__ = name, getattr(Workspace, name).__doc__
-    return call
+    return wraps(MethodType(getattr(Workspace, name), Workspace))(call)
 
 
 train, score = shortcut("train", "text"), shortcut("score", "text")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fraudlang.store.verdicts import Stored
 
 _MODELS_KEPT = 8
+_ALL = 2**31 - 1
 
 
 class Workspace:
@@ -69,6 +70,7 @@ class Workspace:
         """
         from fraudlang.models.folder import kind_in
 
+        model = _folder_of(model)
         kind = kind or kind_in(Path(model).expanduser()) or "text"
         if kind == "text":
             from fraudlang.jobs.text_training import train_text
@@ -96,6 +98,8 @@ class Workspace:
         from fraudlang.jobs.scoring import score, steps_of
 
         loaded, batches = self.load_model(model), list[Any]()
+        if isinstance(records, list) and not records:
+            return []
         collect = None if records is None or is_path(records) else batches.append
         is_live = loaded is not model
         summary = score(self.store, records, loaded, output, collect, is_live, **options)
@@ -104,12 +108,21 @@ class Workspace:
     def label(self, verdicts: Records, **options: Any) -> Stored:
         """Add verdicts on stored records to the log, and count those that were new or changed."""
         from fraudlang.jobs.labelling import label
+        from fraudlang.store.verdicts import Stored
 
+        if (
+            not isinstance(verdicts, str | Path)
+            and isinstance(verdicts, Sized)
+            and not len(verdicts)
+        ):
+            return Stored(0, 0, 0, [])
         return label(self.store, verdicts, **options)
 
-    def queue(self, source: str | None = None, limit: int = 100) -> list[dict[str, Any]]:
-        """List the flagged records that wait for a verdict, the highest score first."""
-        return self.sql("queue", {"source": source or "", "limit": limit})
+    def queue(self, source: str | None = None, limit: int | None = 100) -> list[dict[str, Any]]:
+        """List the flagged records that wait for a verdict, the highest risk first."""
+        return self.sql(
+            "queue", {"source": source or "", "limit": _ALL if limit is None else limit}
+        )
 
     def accounts(self, limit: int = 100) -> list[dict[str, Any]]:
         """Rank accounts across texts and payments, the riskiest first."""
@@ -174,23 +187,28 @@ class Workspace:
         """Aim the live version's threshold anew, and return it. The queue follows at once."""
         from fraudlang.evaluation.goals import Goal, block_goal
         from fraudlang.models.versions import aim
+        from fraudlang.store.models import aim_relatives
 
         blocking = block_goal(block, block_precision)
         if not (Goal(**goal).given() or blocking.given()) and base_rate is None:
             return self.load_model(model)
-        return self._in_force(aim(model, Goal(**goal), base_rate, blocking))
+        aimed = aim(_folder_of(model), Goal(**goal), base_rate, blocking)
+        with self.store.begin() as connection:
+            if Goal(**goal).given():
+                aim_relatives(connection, aimed)
+        return self._in_force(aimed)
 
     def versions(self, model: str | Path) -> list[dict[str, Any]]:
         """List the versions in a model's folder, the oldest first, with their held-out figures."""
         from fraudlang.models.versions import versions
 
-        return versions(model)
+        return versions(_folder_of(model))
 
     def rollback(self, model: str | Path, to: str | None = None) -> Any:
         """Make the version `to` live, or else the one before the live one, and return it."""
         from fraudlang.models.versions import rollback
 
-        return rollback(model, to)
+        return rollback(_folder_of(model), to)
 
     def explain_stored(
         self, model: str | Path | Model, id: str, source: str | None = None
@@ -253,6 +271,13 @@ class Workspace:
         with self.store.begin() as connection:
             apply_threshold(connection, model)
         return model
+
+
+def _folder_of(model: Any) -> str | Path:
+    """A loaded model stands for the folder that it came from."""
+    if isinstance(folder := getattr(model, "folder", model), str | Path):
+        return folder
+    raise FraudlangError(f"--model takes a model's folder, not a {type(model).__name__}.")
 
 
 def _load_model(folder: str | Path, _last_change: object) -> Model:

@@ -90,8 +90,8 @@ def find_ties(
             )
             break
     for contact, mark in zip(marks.contacts, marks.of_contacts, strict=True):
-        if known := [fraud for fraud in frauds.get(mark, ()) if probe.may_know(fraud)]:
-            fraud = max(known, key=lambda own: (own.account == probe.account, not own.by_ban))
+        if holders := [fraud for fraud in frauds.get(mark, ()) if probe.may_know(fraud)]:
+            fraud = max(holders, key=lambda own: (own.account == probe.account, not own.by_ban))
             yield Tie(
                 "contact", fraud, [mark], f"It shares the {contact} with", ("contact", contact)
             )
@@ -107,10 +107,10 @@ def weigh_ties(probe: Probe, ties: Sequence[Tie], context: Context) -> list[Find
         if fraud.by_ban:
             named = f"record {fraud.id[:60]!r} of the banned account {fraud.account[:60]!r}"
         other = {"key": fraud.key, "source": fraud.source, "id": fraud.id, "named": named}
-        strength = (_WEAK, None) if is_weak or findings else (_WEIGHT, _BOUNDS[kind])
+        weight, bound = (_WEAK, None) if is_weak or findings else (_WEIGHT, _BOUNDS[kind])
         joins = in_campaigns if fraud.is_text and not is_weak else None
         is_own = probe.account is not None and fraud.account == probe.account
-        findings.append(Finding(kind, f"{what} {named}.", *strength, is_own, other, joins))
+        findings.append(Finding(kind, f"{what} {named}.", weight, bound, is_own, other, joins))
     return findings
 
 

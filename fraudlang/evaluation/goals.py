@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 
 from fraudlang.errors import FraudlangError
 
@@ -21,6 +22,8 @@ class Goal:
 
     def __post_init__(self) -> None:
         given = self.given()
+        if wrong := [name for name, value in given.items() if not isinstance(value, Real)]:
+            raise FraudlangError(f"--{wrong[0].replace('_', '-')} takes a number.")
         flags = {name: f"--{name.replace('_', '-')}" for name in given}
         if (self.miss_cost is None) != (self.false_alarm_cost is None):
             raise FraudlangError("Give --miss-cost and --false-alarm-cost together.")

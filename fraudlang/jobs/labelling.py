@@ -66,7 +66,10 @@ def label(
     if not (rows := [row for row, own in enumerate(labels) if own is not None or withdrawn[row]]):
         raise FraudlangError(f"{table.name} holds no verdict.")
     times = _read_times(columns.get("time", ""), cells["time"])
-    names = [_name(source, *(cells[role][row] for role in _NAMING)) for row in rows]
+    names = [
+        _name(source, *(cells[role][row] for role in _NAMING))._replace(time=times[row])
+        for row in rows
+    ]
     given = [
         Verdict(
             labels[row],
@@ -100,7 +103,8 @@ def _choose_columns(
     others = [name for name in table.columns if name not in columns.values()]
     # In an export of records, as opposed to a file of verdicts, that is when the record was made.
     is_plain_time = columns.get("time", "").lower() in ("time", "timestamp")
-    if others and is_plain_time and not {"reviewer", "reason", "note"} & columns.keys():
+    is_export = "score" in others or not {"reviewer", "reason", "note"} & columns.keys()
+    if others and is_plain_time and is_export:
         others.append(columns.pop("time"))
     if others:
         log.info("Columns that are not stored: %s.", listed_columns(others, 10))
@@ -119,7 +123,9 @@ def _read_times(column: str, cells: list[str]) -> list[float | None]:
             f"Column {column!r} has {cells[unreadable.argmax()][:40]!r} for the time of a verdict. "
             "Write it as in 2024-12-31 23:59, or rename the column. Nothing was stored."
         )
-    return [None if np.isnan(time) else round(time, 3) for time in times.tolist()]
+    # One in the future would make every correction stale until then.
+    now = datetime.now(UTC).timestamp()
+    return [round(time, 3) if time <= now else None for time in times.tolist()]
 
 
 def _refuse_other_sources(store: Store, named: set[str]) -> None:

@@ -56,11 +56,18 @@ def choose_sources(
 
 
 def recall(
-    connection: Connection, sources: list[str], columns: Columns, parent: TextModel | None
+    connection: Connection,
+    sources: list[str],
+    columns: Columns,
+    parent: TextModel | None,
+    runs: list[int] | None,
 ) -> Labelled:
-    """Fetch the labelled events of these sources, and what is known of how they were chosen."""
-    relatives = relatives_of(connection, parent) if parent else None
-    if not (rows := labelled_events(connection, sources, columns.text, relatives)):
+    """Fetch the labelled events of these sources, and what is known of how they were chosen.
+
+    `runs` are those that `parent` was trained in, if only its own events are wanted.
+    """
+    relatives = relatives_of(connection, parent) if parent else []
+    if not (rows := labelled_events(connection, sources, columns.text, runs, relatives)):
         of = f" of the sources {', '.join(map(repr, sources[:10]))}" * bool(sources)
         raise FraudlangError(
             f"No stored event{of} has a verdict. Store some with `fraudlang label FILE`, or name "

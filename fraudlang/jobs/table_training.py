@@ -153,7 +153,9 @@ def _retrain(
             for own in load_batches(connection, chosen)
         )
         trained_at = datetime.fromisoformat(old.trained_at or "").timestamp()
-        table, review, known = recall(old.design, trained_at, batches)
+        # A labelled file that was scored may then be the very one that it was trained on.
+        lacks_training_rows = not old.training.get("sources")
+        table, review, known = recall(old.design, trained_at, batches, lacks_training_rows)
     log.info(
         "Rows from: %s.", ", ".join(map(repr, chosen[:10])) + ", and more" * (len(chosen) > 10)
     )

@@ -36,13 +36,26 @@ from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.connection import Store
 from fraudlang.store.events import save_file_labels
 from fraudlang.store.judged import catch_up
+from fraudlang.store.models import training_runs
 from fraudlang.store.runs import Run, begin_run
+
+_RECIPE_OPTIONS = (
+    "method",
+    "parser",
+    "language",
+    "stanza_models",
+    "encoder",
+    "vectors",
+    "without",
+    "seed",
+)
 
 
 def train_text(
     store: Store,
     records: "Records | None",
     folder: str | Path,
+    /,
     *,
     query: str | None = None,
     from_store: bool = False,
@@ -69,7 +82,8 @@ def train_text(
             chosen, before = choose_sources(connection, sources, parent)
             before = before if parent else replace(before, features=(), group=None, time=None)
             columns = replace(before, **given_options(asdict(asked)))
-            data = recall(connection, chosen, columns, parent)
+            runs = training_runs(connection, parent) if parent and not sources else None
+            data = recall(connection, chosen, columns, parent, runs)
     elif records is None and query is None:
         raise FraudlangError("Give a file of labelled events, --query SQL or --from-store.")
     else:
@@ -87,12 +101,12 @@ def train_text(
     annotations = Annotations(data.labels, fields, columns, review=data.review)
     if not from_store:
         run = begin_run(store, "train", given.path or place, stored_as, asdict(columns))
-        chosen = [run.source]
+        chosen, runs = [run.source], [run.id]
     parses, newly_parsed = _parse_and_store(data, recipe, store, run)
     log.info(f"Texts newly parsed: {newly_parsed:,}.")
     check_classes([label for label, parse in zip(data.labels, parses, strict=True) if parse])
     fitted = replace(fit_model(annotations.corpus(parses), recipe, old), columns=columns)
-    fitted.training["sources"] = chosen
+    fitted.training.update(sources=chosen, runs=runs)
     if parent:  # verdicts are no fair replay of an account
         fitted.training["account_weights"] = parent.training.get("account_weights")
     saved = release(store, fitted, folder, incumbent if from_store else None)
@@ -115,6 +129,8 @@ def _asked_columns(options: dict[str, Any]) -> Columns:
 def _recipe(options: dict[str, Any], parent: TextModel | None) -> Recipe:
     """What `options` leave open is as it was for `parent`, or else the default."""
     goal, base_rate = take_goal(options)
+    for name in options.keys() - {*_RECIPE_OPTIONS}:
+        raise FraudlangError(f"Training a text model takes no --{name.replace('_', '-')}.")
     before = Recipe()
     if parent:
         before = Recipe(parser=parent.parser, seed=parent.training["seed"])

@@ -122,7 +122,7 @@ class KnownWriters:
             strengths = self.scale.strengths(clues, lengths)
             ratios = self.scale.ratios(strengths, lengths)
             verdicts = self.scale.verdicts(strengths[:, 0], ratios[:, 0], lengths)
-        sketches, may_copy = sketch([batch]), has_wording(batch.parses)
+        sketches, may_copy = sketch([batch]), list(map(has_wording, batch.parses))
         attributions = []
         for row, parse in enumerate(batch.parses):
             nearest = [self._nearest(sketches[row], writer) for writer in leaders[row]]

@@ -48,7 +48,8 @@ def rollback(model: str | Path, to: str | None = None) -> Model:
     if not found:
         problem = "no earlier version" if to is None else f"no version {to!r}"
         listed = ", ".join(map(repr, map(version_of, known[-20:])))
-        raise FraudlangError(f"{folder} has {problem}. Give --to with one of: {listed}.")
+        advice = f" Give --to with one of: {listed}." * (len(known) > 1)
+        raise FraudlangError(f"{folder} has {problem}.{advice}")
     with changing(folder):
         return Model.load(folder, found[-1]).write(folder)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, Row
 
 from fraudlang.records import Event
@@ -10,19 +11,32 @@ from fraudlang.store.copying import storable, upsert, uuid_array
 from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, text_hash
 from fraudlang.store.queue import trim_subjects
 from fraudlang.store.runs import Run
-from fraudlang.store.sources import STDIN, choose_source
+from fraudlang.store.sources import choose_source
 from fraudlang.store.unindexed import reindex
 
 # Of the versions that share a subject, the one that was read with the model's own text columns.
 _LABELLED = """
     with labelled as materialized (
-        select distinct on (subject) subject, label, verdict is not null and not exists (
-            select from file_labels f where f.subject = l.subject
-        ) as is_chosen
-        from labelled_events l where source = any(%(sources)s)
-        order by subject, verdict is null, (
-            select last_run from event_versions where event_key = l.event_key
-        ) desc
+        select distinct on (subject) subject, e.label, file_label is null as is_chosen
+        from event_history e left join file_labels f using (subject, source)
+        join sources o using (source)
+        where source = any(%(sources)s) and e.label is not null and text_hash is not null and case
+            when %(runs)s::bigint[] is null
+                then event_key in (select event_key from labelled_events where source = any(%(sources)s))
+            -- One path, or standard input, may have carried the events of other models too.
+            when verdict is not null then o.is_named or f.runs && %(runs)s::bigint[] or exists (
+                select from scores join models using (model_id)
+                where key = event_key and is_text and model = any(%(relatives)s::text[]) offset 0
+            )
+            else f.runs && %(runs)s::bigint[] and not exists (
+                select from event_history later
+                where later.lineage = e.lineage and later.last_run > e.last_run
+                    and later.subject <> e.subject and later.verdict is not null
+                    and (o.is_named or same_wording(e.event_key, later.event_key))
+                offset 0
+            )
+        end
+        order by subject, file_label is null, last_run desc
     ), versions as (
         select e.*, l.label, is_chosen, columns, rank() over (
             partition by subject
@@ -30,7 +44,6 @@ _LABELLED = """
         ) as place
         from labelled l join event_versions e using (subject) left join runs on run_id = last_run
         where e.source = any(%(sources)s)
-            and (e.source <> %(stdin)s or coalesce(model = any(%(relatives)s::text[]), true))
     )
     select distinct on (subject, event_id) source, event_id, description, fields, columns, label,
         moment, seen.*
@@ -83,8 +96,14 @@ def save_file_labels(
 ) -> None:
     pairs = zip(identities, labels, strict=True)
     given = {own.subject: label for own, label in pairs if label is not None}
-    columns = {"subject": [*given], "source": run.source, "label": [*given.values()]}
-    upsert(connection, "file_labels", columns, "subject, source", "label = excluded.label")
+    columns: dict[str, Any] = {
+        "subject": [*given],
+        "source": run.source,
+        "label": [*given.values()],
+    }
+    columns["runs"] = np.full((len(given), 1), run.id)
+    update = "label = excluded.label, runs = stored.runs || excluded.runs"
+    upsert(connection, "file_labels", columns, "subject, source", update)
     reindex(connection, given)
     trim_subjects(connection, [subject.hex() for subject in given])
 
@@ -118,13 +137,17 @@ def find_events(connection: Connection, id: str, source: str | None, model: str)
 
 
 def labelled_events(
-    connection: Connection, sources: list[str], text: Sequence[str], relatives: list[str] | None
+    connection: Connection,
+    sources: list[str],
+    text: Sequence[str],
+    runs: list[int] | None = None,
+    relatives: Sequence[str] = (),
 ) -> Sequence[Row]:
     """Fetch each labelled event once. One that a reviewer chose has the score that they saw.
 
-    Standard input is one source for every model, so of that only what `relatives` read is taken.
+    With `runs`, take only what those runs trained on, and verdicts on what `relatives` scored.
     """
-    values = {"sources": sources, "text": list(text), "relatives": relatives, "stdin": STDIN}
+    values = {"sources": sources, "text": list(text), "runs": runs, "relatives": list(relatives)}
     return connection.exec_driver_sql(_LABELLED, values).all()
 
 

@@ -107,7 +107,7 @@ def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]
     # One more than are filed, since an edit may have added a lower run.
     probes = {key: own.runs[: FILED_RUNS + 1] for key, own in new.items()}
     holders = _holders(connection, set(chain.from_iterable(probes.values())), _OF_A_RUN)
-    pairs = {
+    pairs: set[tuple[bytes, bytes]] = {
         (key, other)
         for key, runs in probes.items()
         for mark in runs
@@ -123,7 +123,7 @@ def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]
     sides = np.array([[places[key] for key in pair] for pair in listed], int).reshape(-1, 2).T
     shares = Wording(matrix).between(*sides)
     return [
-        (*listed[place], *BY_WORDING[round(100 * shares[place])])
+        (listed[place][0], listed[place][1], "wording", BY_WORDING[round(100 * shares[place])][1])
         for place in np.flatnonzero(shares >= LEAST_SHARED).tolist()
     ]
 

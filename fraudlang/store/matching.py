@@ -23,8 +23,18 @@ _CANDIDATES = """
         ) as waits,
         -- A spreadsheet may have spoilt the id, so it is doubted only if it names another event.
         v.id <> g.id and exists (select from versions_of(g.id, v.source) offset 0) as has_other_id
-    from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[])
-        with ordinality g (source, id, key, content, number),
+    from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::float8[])
+        with ordinality given (source, id, key, content, time, number),
+    lateral (
+        -- A verdict that is stored again means the record that it meant, whoever has the id now.
+        select source, id, content, number, coalesce(key, (
+            select min(key::text)::uuid from verdicts
+            where given.time is not null and record_id = id and given_at = to_timestamp(given.time)
+                and coalesce(source = given.source, true)
+            having count(distinct key) = 1
+        )) as key
+        offset 0
+    ) g,
     lateral (
         select event_id as id, source, event_key as key, subject, true as is_text,
             lineage <> event_key as has_own_id, moment, last_run, last_run as scored_run
@@ -46,6 +56,7 @@ class Name(NamedTuple):
     key: str | None = None
     content: int | None = None
     is_account: bool = False  # and then `id` is its name
+    time: float | None = None  # of the verdict
 
 
 @dataclass
@@ -82,7 +93,10 @@ def _unguarded(cell: str) -> str:
 
 
 def _candidates(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
-    cells = ((n.source and storable(n.source), storable(n.id[:LONGEST_ID]), *n[2:4]) for n in names)
+    cells = (
+        (n.source and storable(n.source), storable(n.id[:LONGEST_ID]), *n[2:4], n.time)
+        for n in names
+    )
     found: list[list[Row]] = [[] for _ in names]
     for row in connection.exec_driver_sql(_CANDIDATES, tuple(map(list, zip(*cells, strict=True)))):
         found[row.number - 1].append(row)

@@ -1,7 +1,11 @@
 """The models that the store knows, with their thresholds and the sources that they have seen."""
 
+from contextlib import suppress
+
 from sqlalchemy import Connection
 
+from fraudlang.errors import FraudlangError
+from fraudlang.evaluation.thresholds import Decision
 from fraudlang.models.model import Model
 from fraudlang.store.copying import storable, storable_json
 from fraudlang.store.queue import requeue_models
@@ -62,6 +66,24 @@ def apply_threshold(connection: Connection, model: Model) -> None:
         requeue_models(connection, list(changed.scalars()))
 
 
+def aim_relatives(connection: Connection, model: Model) -> None:
+    """Give the other versions in the folder the model's goal, for the scores that they stored."""
+    others = connection.exec_driver_sql(
+        "select model_id, settings -> 'decision' from models "
+        "where model = any(%s) and model <> %s and settings ->> 'method' is not distinct from %s",
+        (model.fellow_versions(), model.version, model.settings().get("method")),
+    ).all()
+    connection.exec_driver_sql("select lock_records()")
+    for model_id, saved in others:
+        with suppress(FraudlangError):  # a precision that it never reached
+            threshold = Decision.from_json(saved).aimed(model.decision.goal).threshold
+            connection.exec_driver_sql(
+                "update models set threshold = %s where model_id = %s", (threshold, model_id)
+            )
+    if others:
+        requeue_models(connection, [model_id for model_id, _ in others])
+
+
 def relatives_of(connection: Connection, model: Model) -> list[str]:
     """List the stored names of every version in the model's folder."""
     values = _described(model) | {"versions": model.fellow_versions()}
@@ -86,6 +108,15 @@ def own_sources(connection: Connection, model: Model) -> list[str]:
             },
         ).scalars()
     )
+
+
+def training_runs(connection: Connection, model: Model) -> list[int] | None:
+    """List the runs that read the model's training file, if this store knows them."""
+    found = connection.exec_driver_sql(
+        "select run_id from runs where run_id = any(%s::bigint[]) and source = any(%s::text[])",
+        (model.training.get("runs"), model.training.get("sources")),
+    )
+    return list(found.scalars()) or None
 
 
 def _described(model: Model) -> dict[str, object]:

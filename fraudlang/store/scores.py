@@ -73,7 +73,7 @@ def save_row_scores(
     columns = {
         "record_id": stored_ids(ids),
         "key": keys,
-        "subject": keys,
+        "subject": _subjects(connection, run, keys, ids, moments),
         "is_text": False,
         "has_own_id": ids.own & run.source_is_known,
         "account": accounts,
@@ -85,6 +85,27 @@ def save_row_scores(
         "contacts": [contacts.get(row) for row in range(len(keys))] if contacts else None,
     }
     _save(connection, run, scored.output, decisions, columns)
+
+
+def _subjects(
+    connection: Connection, run: Run, keys: np.ndarray, ids: Ids, moments: Floats | None
+) -> np.ndarray:
+    """A row with the id and time of a judged one is that row, however its cells are written now."""
+    if moments is None or np.isnan(moments).all():
+        return keys
+    judged = connection.exec_driver_sql(
+        "select record_id, moment, uuid_send(subject) from verdicts join sources using (source) "
+        "where not is_text and moment between %s and %s "
+        "and case when is_named then source else '' end = %s order by verdict_id",
+        (float(np.nanmin(moments)), float(np.nanmax(moments)), run.scope),
+    )
+    if not (known := {(id, moment): subject for id, moment, subject in judged}):
+        return keys
+    subjects, rows = keys.copy(), np.flatnonzero(ids.own & np.isin(moments, [m for _, m in known]))
+    for row, id in zip(rows.tolist(), stored_ids(ids.take(rows)).to_pylist(), strict=True):
+        if subject := known.get((id, moments[row])):
+            subjects[row] = np.frombuffer(subject, keys.dtype)
+    return subjects
 
 
 def stored_ids(ids: Ids) -> pa.Array:

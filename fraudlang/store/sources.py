@@ -33,7 +33,9 @@ def choose_source(record_id: str, holders: set[str], asked: str | None) -> str:
 
 def add_source(connection: Connection, name: str, path: str | None, *, is_named: bool) -> Row:
     """Give the source of this name, which is added if it is new."""
-    if is_named and not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+    if is_named and not (
+        isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable()
+    ):
         raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_NAME} characters.")
     values = {"name": name, "path": path, "is_named": is_named}
     return connection.exec_driver_sql(

@@ -227,7 +227,6 @@ class _Log:
     ) -> Verdict:
         self._last_number += 1
         self._logged[record.subject].add(verdict)
-        # A time in the future would make every correction stale until then.
         entry = replace(
             verdict, time=min(verdict.time or self.now, self.now), number=self._last_number
         )

@@ -143,3 +143,20 @@ def test_two_text_columns_are_one_event_to_every_command(workspace, tmp_path):
         assert '"kind":"contact"' in page.read_text("utf-8")
     workspace.label([{"id": "A", "label": "fine"}])
     assert column("select label from events where event_id = 'A'") == [False]
+
+
+def test_a_transaction_keeps_its_verdict_in_any_container(workspace, cards, tmp_path):
+    workspace.score(saved(table := payments(5), tmp_path / "a.csv"), cards, source="bank")
+    for row in workspace.queue():
+        workspace.label([row | {"label": "fraud", "reviewer": "Ada"}])
+    assert column("select count(*) from verdicts where given_at > now() - interval '1 day'") == [5]
+    workspace.score(table, cards, source="bank")
+    assert waiting() == [] and column("select label from latest_row_scores") == [True] * 5
+
+
+def test_an_old_file_of_verdicts_does_not_reach_a_recycled_id(workspace, model, tmp_path):
+    verdicts = [{"id": 1, "label": "fraud", "reviewed_at": "2024-05-01 10:00:00.123"}]
+    for text, new in ((SCAM, 1), (HONEST, 0)):
+        workspace.score(write_csv(tmp_path / "today.csv", [(1, text)]), model)
+        assert workspace.label(verdicts).new == new
+    assert column("select description from labelled_events") == [SCAM]

@@ -175,3 +175,21 @@ def test_no_score_depends_on_its_batch(workspace, tmp_path, monkeypatch, comma_a
     expected = model.score([past.text[0]] * 2, [{"price": "1250"}, {"price": "1.25"}])
     assert scores.tolist() == pytest.approx([expected[0]] * 39) and expected[0] > 2 * expected[1]
     assert workspace.explain_stored(model, "5")[0].score == pytest.approx(expected[0])
+
+
+def test_a_path_that_carried_another_models_file_teaches_nothing(workspace, tmp_path):
+    own, other = (corpus(60, seed).assign(id=range(60)) for seed in (0, 1))
+    for name, table in (("own", own), ("other", other[:40])):
+        workspace.train(saved(table, tmp_path / "export.csv"), tmp_path / name, without="word2vec")
+    workspace.label([{"id": 3, "label": "fraud"}])
+    again = workspace.train(None, tmp_path / "own", from_store=True, seed=1)
+    assert again.training["seed"] == 1
+    assert (again.training["fraudulent"], again.training["legitimate"]) == (18, 42)
+
+
+def test_a_threshold_reaches_what_earlier_versions_scored(workspace, tmp_path):
+    workspace.score(NEW_FILE, workspace.train(PAST, tmp_path))
+    workspace.train(PAST, tmp_path, seed=1)
+    assert workspace.queue()
+    workspace.set_threshold(tmp_path, threshold=1)
+    assert workspace.queue() == []

@@ -65,8 +65,8 @@ class SparkEngine:
         pasts = dict(
             zip(names, account_pasts(steps.run, steps.model.kind == "text", trails), strict=True)
         )
-        work = cluster.once_per_worker(partial(_record, steps, pasts))
-        return self._destination.deliver(cluster, predicted.mapPartitionsWithIndex(work))
+        record = cluster.once_per_worker(partial(_record, steps, pasts))
+        return self._destination.deliver(cluster, predicted.mapPartitionsWithIndex(record))
 
     def _of_earlier(self, file: str | Path, steps: Any) -> RDD[Ledger]:
         files = list_files(file, self._stack)

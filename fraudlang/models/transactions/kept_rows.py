@@ -45,6 +45,7 @@ def recall(
     design: Design,
     trained_at: float,
     batches: Iterable[tuple[pa.RecordBatch, int, float, Mapping[int, tuple[bool, float]]]],
+    files_are_known: bool = False,
 ) -> Recalled:
     """Make a training table in which each transaction stands once, with the best label it has.
 
@@ -59,9 +60,12 @@ def recall(
             lacking += len(batch)
     if lacking:
         log.warning(f"Warning: left out {lacking:,} stored rows that lack a column of the model.")
-    if not sum(map(len, parts)):
+    if not any(
+        part[" in a file"].to_numpy().any() or part[" judged"].to_numpy().any() for part in parts
+    ):
         raise FraudlangError(
-            "The store holds no rows of this model. Train it from a file, or score a labelled one."
+            "The store holds no labelled rows of this model. Train it from a file once more, and "
+            "score again any judged files that an earlier fraudlang scored."
         )
     whole = pa.concat_tables(parts)
     labels, judged = whole[LABEL].to_numpy(), whole[" judged"].to_numpy()
@@ -86,7 +90,9 @@ def recall(
         for form in (*design.formats, *design.optional_formats)
     }
     table = pa.table(cells | {design.roles.label: pa.array(labels, mask=labels < 0)})
-    return Recalled(table, review, (labels >= 0) & (since <= trained_at))
+    return Recalled(
+        table, review, (labels >= 0) & ((since <= trained_at) | in_a_file & files_are_known)
+    )
 
 
 def _with_verdicts(

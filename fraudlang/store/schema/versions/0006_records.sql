@@ -141,6 +141,7 @@ drop function pg_temp.row_key;
 drop index verdicts_source_event_id_idx, verdicts_event_key_idx;
 create index on verdicts (record_id);
 create index on verdicts (subject);
+create index on verdicts (moment) where not is_text;
 
 -- For each subject, the entry of the log that counts.
 create table standing_verdicts (
@@ -157,6 +158,7 @@ create table file_labels (
     subject uuid,
     source text references sources on delete cascade,
     label boolean not null,
+    runs bigint[] not null default '{}',  -- that trained on it
     primary key (subject, source)
 );
 insert into file_labels
