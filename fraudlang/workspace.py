@@ -201,16 +201,23 @@ class Workspace:
         parse(self.store, records, output, **options)
 
     def forget(
-        self, source: str | Sequence[str] | None = None, id: str | Sequence[str] | None = None
+        self,
+        source: str | Sequence[str] | None = None,
+        id: str | Sequence[str] | None = None,
+        *,
+        account: str | Sequence[str] | None = None,
+        contact: str | Sequence[str] | None = None,
+        older_than: str | None = None,
+        dry_run: bool = False,
     ) -> int:
-        """Delete sources, or the records with these ids, with all that is stored about them."""
-        from fraudlang.store.forgetting import forget
+        """Delete records with all that is stored about them, leave a receipt, and count them.
 
-        sources, ids = (
-            [] if own is None else [str(own)] if isinstance(own, str | int) else list(map(str, own))
-            for own in (source, id)
-        )
-        return forget(self.store, sources, ids)
+        The values of one option are alternatives, and different options narrow each other.
+        `older_than` is an age such as "180d". With `dry_run`, nothing is changed.
+        """
+        from fraudlang.jobs.forgetting import forget
+
+        return forget(self.store, source, id, account, contact, older_than, dry_run)
 
     def back_up(self, file: str | Path) -> None:
         """Write everything in the embedded database, as of one moment, to a private file."""

@@ -69,15 +69,33 @@ def status() -> None:
     "--source",
     multiple=True,
     metavar="NAME",
-    help="A source to forget, or one that --id is in. May be repeated.",
+    help="A source to forget, or one to look in. May be repeated.",
 )
 @click.option("--id", multiple=True, metavar="ID", help="Only this record. May be repeated.")
-def forget(name: str | None, source: tuple[str, ...], id: tuple[str, ...]) -> None:
-    """Delete sources or records, with their parses, scores and verdicts."""
-    if name is not None and source:
-        raise click.UsageError("Name the source once. A record goes after --id.")
-    count = fraudlang.forget(source if name is None else name, id)
-    log.info(f"Forgot {count:,} record{'s' * (count != 1)}. Models trained on them are unchanged.")
+@click.option(
+    "--account", multiple=True, metavar="X", help="This account's records. May be repeated."
+)
+@click.option(
+    "--contact",
+    multiple=True,
+    metavar="X",
+    help="Records that hold this email address, phone number or link. May be repeated.",
+)
+@click.option("--older-than", metavar="AGE", help="Records older than this, such as 180d or 24h.")
+@click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
+def forget(
+    name: str | None, older_than: str | None, dry_run: bool, **lists: tuple[str, ...]
+) -> None:
+    """Delete records, with their parses, scores and verdicts.
+
+    Different options narrow each other. A receipt names the models that were trained on them.
+    """
+    if name is not None:
+        if lists["source"]:
+            raise click.UsageError("Name the source once. A record goes after --id.")
+        lists["source"] = (name,)
+    given = {option: values for option, values in lists.items() if values}
+    fraudlang.forget(**given, older_than=older_than, dry_run=dry_run)
 
 
 @db.command()

@@ -1,78 +1,158 @@
-"""Delete events and table rows, with all that was stored about them."""
+"""Delete events and table rows, with all that was stored about them, and leave a receipt."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import Connection
 
-from fraudlang.errors import FraudlangError
-from fraudlang.models.transactions.kept_rows import ID
+from fraudlang.store.choosing import Choice, choose
 from fraudlang.store.connection import Store
-from fraudlang.store.copying import storable
-from fraudlang.store.identity import LONGEST_ID
-from fraudlang.store.row_batches import drop_rows, ids_among, load_batches
-from fraudlang.store.sources import check_source, choose_source
+from fraudlang.store.row_batches import drop_rows
 
-_HOLDERS = """
-    select id, source from unnest(%(ids)s::text[]) id, versions_of(id, null)
-    union select row_id, source from row_history where row_id = any(%(ids)s)
-"""
 _COUNT = """
-    select (select count(distinct lineage) from event_versions where source = any(%(sources)s))
-        + (select count(*) from (
-            select source, record_id from scores join sources using (source_id)
-            where source = any(%(sources)s) and not is_text
-            union select source, row_id from row_history where source = any(%(sources)s)
-        ) table_rows)
+    select source, count(*) from (select distinct source, id, record from chosen) records
+    group by source order by source
+"""
+# A version with a training run learned from that file's labels. One without learned from every
+# label that its sources had by then. A table's training file replaces the one before it, so its
+# rows count as held since the first.
+_MODELS = """
+    with trainings as (
+        select * from runs where command in ('train', 'transactions train')
+    ), labels as (
+        select source, kept_in, true as is_of_file, max(run_id) as run_id, arrived_at as since
+        from chosen where has_file_label and kept_in = 'events' group by source, kept_in, since
+        union all
+        select source, 'training', true, max(run_id), min(started_at) from trainings
+        where command = 'transactions train'
+            and source in (select source from chosen where has_file_label and kept_in = 'training')
+        group by source
+        union all
+        select source, 'scores', false, null, min(arrived_at) from chosen
+        where kept_in = 'scores' and (source, key) in (
+            select source, key from chosen where has_file_label and kept_in = 'batches'
+        )
+        group by source
+        union all
+        select c.source, kept_in, false, null, min(greatest(arrived_at, stored_at))
+        from chosen c join verdicts v using (subject)
+        where label is not null and kept_in in ('events', 'scores') group by c.source, kept_in
+    )
+    select model from models m where exists (
+        select from labels l
+        where (kept_in = 'events') = (settings ->> 'kind' = 'text')
+            and since <= coalesce((settings ->> 'trained_at')::timestamptz, first_used_at)
+            and case
+                when m.model in (select model from trainings) then is_of_file and exists (
+                    select from trainings t
+                    where (t.model, t.source) = (m.model, l.source) and t.run_id <= l.run_id
+                )
+                else settings -> 'training' -> 'sources' ? l.source
+            end
+    )
+    order by settings ->> 'trained_at', model
 """
 _DELETE = """
-    delete from scores where record_id = any(%(ids)s)
-        and source_id = (select source_id from sources where source = %(source)s);
-    delete from row_history where source = %(source)s and row_id = any(%(ids)s);
-    delete from event_versions where source = %(source)s and event_id = any(%(ids)s)
+    analyze chosen (kept_in);
+    delete from scores s using chosen c join sources o using (source)
+    where kept_in in ('events', 'scores')
+        and (s.source_id, s.record_id, s.key) = (o.source_id, c.id, c.key);
+    delete from row_history h using chosen c where kept_in = 'history'
+        and (h.source, h.row_id, h.moment, h.last_run) = (c.source, c.id, c.moment, c.run_id);
+    delete from event_versions where event_key in (select key from chosen where kept_in = 'events')
 """
-_HOLDING_DATA = ("parses", "event_versions", "scores", "row_history", "row_batches", "verdicts")
+_PACKED = "select source, digest, array_agg(place) from chosen where place >= 0 group by 1, 2"
+_DROP_FROM_RULES = """
+    update rules set conditions = jsonb_set(
+        conditions, array[%(kind)s], (conditions -> %(kind)s) - %(values)s::text[]
+    )
+    where conditions -> %(kind)s ?| %(values)s::text[]
+    returning name, conditions -> %(kind)s = '[]'
+"""
+_HOLDING_DATA = (
+    *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
+    *("row_batches", "verdicts", "judged_records", "contact_notes", "rules"),
+)
 
 
-def forget(store: Store, sources: Sequence[str], ids: Sequence[str]) -> int:
-    """Delete whole sources, or the records with these ids in them, and count the records."""
-    if not sources and not ids:
-        raise FraudlangError("Say what to forget: --source NAME, --id ID, or both.")
+@dataclass
+class Forgotten:
+    """What went, or in a dry run would go."""
+
+    records: dict[str, int]  # by source
+    models: list[str]  # that were trained on any of them
+    account_verdicts: int = 0
+    contact_notes: int = 0
+    changed_rules: list[str] = field(default_factory=list)
+    dropped_rules: list[str] = field(default_factory=list)
+    receipt: tuple[int, datetime] | None = None  # its number and time
+
+    @property
+    def count(self) -> int:
+        return sum(self.records.values())
+
+    @property
+    def is_nothing(self) -> bool:
+        return self == Forgotten({}, [])
+
+
+def forget(store: Store, choice: Choice, *, dry_run: bool = False) -> Forgotten:
+    """Delete all that was chosen and store a receipt, or else change nothing."""
     with store.begin() as connection:
-        connection.exec_driver_sql("select lock_records()")
-        # `link` holds this table while it groups the events into campaigns.
-        connection.exec_driver_sql("lock table event_versions in share row exclusive mode")
-        for source in sources:
-            check_source(connection, source)
-        if ids:
-            count = _forget_ids(connection, sources, [storable(id[:LONGEST_ID]) for id in ids])
-        else:
-            values = {"sources": list(sources)}
-            count = connection.exec_driver_sql(_COUNT, values).scalar_one()
-            connection.exec_driver_sql(
-                "delete from sources where source = any(%(sources)s)", values
-            )
+        if not dry_run:
+            connection.exec_driver_sql("select lock_records()")
+            # `link` holds this table while it groups the events into campaigns.
+            connection.exec_driver_sql("lock table event_versions in share row exclusive mode")
+        choose(connection, choice)
+        whole_sources = list(choice.source) if choice.options == ["source"] else []
+        counts = dict(map(tuple, connection.exec_driver_sql(_COUNT)))
+        models = list(connection.exec_driver_sql(_MODELS).scalars())
+        gone = Forgotten(dict.fromkeys(whole_sources, 0) | counts, models)
+        _drop_mentions(connection, choice, gone)
+        if dry_run or gone.is_nothing:
+            connection.rollback()
+            return gone
+        _delete(connection, whole_sources)
+        number, time = connection.exec_driver_sql(
+            "insert into receipts (chosen_by, records, models) values (%s, %s, %s) "
+            "returning receipt_id, forgotten_at",
+            (choice.options, gone.count, models),
+        ).one()
+        gone.receipt = number, time
     store.maintain("vacuum (skip_locked, index_cleanup on)", *_HOLDING_DATA)
-    return count
+    return gone
 
 
-def _forget_ids(connection: Connection, sources: Sequence[str], ids: list[str]) -> int:
-    holders, batches = defaultdict(set), []
-    for id, source in connection.exec_driver_sql(_HOLDERS, {"ids": ids}):
-        holders[id].add(source)
-    for batch in load_batches(connection, list(sources) or None):
-        if found := batch.rows[ID].filter(ids_among(batch, ids)).to_pylist():
-            batches.append(batch)
-            for id in found:
-                holders[id].add(batch.source)
-    doomed = defaultdict(list)
-    for id in dict.fromkeys(ids):
-        asked = holders[id] & set(sources)
-        for source in asked or [choose_source(id, holders[id], min(sources, default=None))]:
-            doomed[source].append(id)
-    for source, own in doomed.items():
-        connection.exec_driver_sql(_DELETE, {"source": source, "ids": own})
-    for batch in batches:
-        drop_rows(connection, batch, doomed.get(batch.source, []))
+def _delete(connection: Connection, whole_sources: list[str]) -> None:
+    if whole_sources:
+        connection.exec_driver_sql("delete from sources where source = any(%s)", (whole_sources,))
+        return
+    connection.exec_driver_sql(_DELETE)
+    for source, digest, places in connection.exec_driver_sql(_PACKED).all():
+        drop_rows(connection, source, digest, places)
     connection.exec_driver_sql("select sweep()")
-    return sum(map(len, doomed.values()))
+
+
+def _drop_mentions(connection: Connection, choice: Choice, gone: Forgotten) -> None:
+    """Delete what names an account or a contact, unless only some of its records are to go."""
+    if choice.options == ["account"]:
+        gone.account_verdicts = connection.exec_driver_sql(
+            "delete from verdicts where account = any(%s)", (list(choice.account),)
+        ).rowcount
+        _drop_from_rules(connection, "account", choice.account, gone)
+    elif choice.options == ["contact"]:
+        gone.contact_notes = connection.exec_driver_sql(
+            "delete from contact_notes where contact = any(%s)", (list(choice.contact),)
+        ).rowcount
+        _drop_from_rules(connection, "contact", choice.contact, gone)
+
+
+def _drop_from_rules(
+    connection: Connection, kind: str, values: Sequence[str], gone: Forgotten
+) -> None:
+    changed = connection.exec_driver_sql(_DROP_FROM_RULES, {"kind": kind, "values": list(values)})
+    for name, is_empty in sorted(changed):
+        (gone.dropped_rules if is_empty else gone.changed_rules).append(name)
+    # Without that condition, a rule would match more than it did.
+    connection.exec_driver_sql("delete from rules where name = any(%s)", (gone.dropped_rules,))

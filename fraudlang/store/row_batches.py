@@ -1,17 +1,17 @@
 """The cells of transactions, kept for retraining. Packed, they cost far less than a row each."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from fraudlang.models.transactions.kept_rows import ID
 from fraudlang.store.copying import fetch_bytes, upsert
 from fraudlang.store.runs import Run
 
 _BATCH_BYTES = 2**23
+_ONE_BATCH = "row_batches where (source, digest) = (%s, %s)"
 _PACKING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -21,12 +21,13 @@ class StoredBatch(NamedTuple):
     run_id: int
     stored_at: float  # in seconds since 1970
     scope: str
+    time_column: str | None
     rows: pa.RecordBatch
 
 
 def save_batch(connection: Connection, run: Run, digest: int, rows: pa.RecordBatch) -> None:
     """A batch replaces an earlier one of its source that has the same digest."""
-    _save(connection, run.source, digest, run.id, rows, mostly_new=True)
+    _save(connection, run.source, digest, run.id, rows)
 
 
 def save_training_rows(connection: Connection, run: Run, rows: pa.RecordBatch) -> None:
@@ -42,27 +43,37 @@ def save_training_rows(connection: Connection, run: Run, rows: pa.RecordBatch) -
         save_batch(connection, run, start, _own_categories(rows[start : start + step]))
 
 
-def load_batches(connection: Connection, sources: list[str] | None) -> Iterator[StoredBatch]:
-    """Fetch the batches of these sources, or of all, the latest first."""
+def load_batches(
+    connection: Connection, sources: list[str], *, only_training: bool = False
+) -> Iterator[StoredBatch]:
+    """Fetch the batches of these sources, the latest first."""
     for found in connection.exec_driver_sql(
         "select source, digest, run_id, date_part('epoch', started_at), "
-        "case when is_named then source else '' end "
+        "case when is_named then source else '' end, settings #>> '{design,roles,time}' "
         "from row_batches join runs using (source, run_id) join sources using (source) "
-        "where coalesce(source = any(%s::text[]), true) order by run_id desc, digest",
-        (sources,),
+        "left join models using (model) "
+        "where source = any(%s::text[]) and (not %s or command = 'transactions train') "
+        "order by run_id desc, digest",
+        (sources, only_training),
     ).all():
-        query = "select cells from row_batches where (source, digest) = (%s, %s)"
-        if packed := fetch_bytes(connection, query, found[:2]):
-            yield StoredBatch._make((*found, pa.ipc.open_stream(packed).read_next_batch()))
+        if (rows := _load(connection, *found[:2])) is not None:
+            yield StoredBatch._make((*found, rows))
 
 
-def ids_among(batch: StoredBatch, ids: Collection[str]) -> pa.Array:
-    return pc.is_in(batch.rows[ID], pa.array(ids, pa.string()))
+def drop_rows(connection: Connection, source: str, digest: int, places: Sequence[int]) -> None:
+    """Take the rows at these places out of a batch, which goes if none is left."""
+    rows = _load(connection, source, digest)
+    run_id = connection.exec_driver_sql(
+        f"delete from {_ONE_BATCH} returning run_id", (source, digest)
+    ).scalar_one()
+    if rows is not None and len(rows) > len(places):
+        kept = rows.take(np.delete(np.arange(len(rows)), places))
+        _save(connection, source, digest, run_id, _own_categories(kept))
 
 
-def drop_rows(connection: Connection, batch: StoredBatch, ids: Collection[str]) -> None:
-    kept = _own_categories(batch.rows.filter(pc.invert(ids_among(batch, ids))))
-    _save(connection, *batch[:3], kept, mostly_new=False)
+def _load(connection: Connection, source: str, digest: int) -> pa.RecordBatch | None:
+    packed = fetch_bytes(connection, f"select cells from {_ONE_BATCH}", (source, digest))
+    return pa.ipc.open_stream(packed).read_next_batch() if packed else None
 
 
 def _own_categories(rows: pa.RecordBatch) -> pa.RecordBatch:
@@ -75,13 +86,7 @@ def _own_categories(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _save(
-    connection: Connection,
-    source: str,
-    digest: int,
-    run_id: int,
-    rows: pa.RecordBatch,
-    *,
-    mostly_new: bool,
+    connection: Connection, source: str, digest: int, run_id: int, rows: pa.RecordBatch
 ) -> None:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, rows.schema, options=_PACKING) as stream:
@@ -89,4 +94,4 @@ def _save(
     cells = [sink.getvalue().to_pybytes()]
     columns = {"source": source, "digest": digest, "run_id": run_id, "cells": cells}
     update = "run_id = excluded.run_id, cells = excluded.cells"
-    upsert(connection, "row_batches", columns, "source, digest", update, mostly_new=mostly_new)
+    upsert(connection, "row_batches", columns, "source, digest", update, mostly_new=True)
