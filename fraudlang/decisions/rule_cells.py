@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fraudlang.arrays import Integers
 from fraudlang.decisions.rule_words import plain
 
 _MOST_DECIMALS = 6
@@ -38,11 +39,10 @@ def as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
-def rows_by_value(cells: pa.Array, values: pa.Array) -> Iterator[tuple[str, list[int]]]:
+def rows_by_value(cells: pa.Array, values: pa.Array) -> Iterator[tuple[str, Integers]]:
     """Give each of `values` that is among the cells, with its rows."""
     codes = pc.index_in(cells, values).fill_null(-1).to_numpy()
     rows = np.flatnonzero(codes >= 0)
     rows = rows[np.argsort(codes[rows], kind="stable")]
     found, starts = np.unique(codes[rows], return_index=True)
-    groups = (own.tolist() for own in np.split(rows, starts)[1:])
-    return zip(values.take(found).to_pylist(), groups, strict=True)
+    return zip(values.take(found).to_pylist(), np.split(rows, starts)[1:], strict=True)

@@ -172,3 +172,6 @@ def _bits_of_word(patterns: dict[str, int]) -> Callable[[str], int]:
         return joined
 
     return bits_of
+
+
+FINDERS: dict[str, type[Phrases | Triples]] = {"phrase": Phrases, "triple": Triples}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from fraudlang.decisions.rule_cells import as_text, plain_cells, rows_by_value, spellings
-from fraudlang.decisions.rule_words import Phrases, Place, Triples, phrase_key
+from fraudlang.decisions.rule_words import FINDERS, Place, phrase_key
 from fraudlang.io.reading.columns import match_column
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parse import Parse
@@ -66,10 +66,8 @@ class RuleSet:
             for clause, keys in own.items():
                 for key in keys:
                     self._askers.setdefault(clause, {}).setdefault(key, []).append(number)
-        self._finders: dict[str, Phrases | Triples] = {
-            kind: finder(self._askers[kind])
-            for kind, finder in (("phrase", Phrases), ("triple", Triples))
-            if kind in self._askers
+        self._finders = {
+            kind: FINDERS[kind](keys) for kind, keys in self._askers.items() if kind in FINDERS
         }
         self._values = {
             clause: pa.array(list(keys), pa.string())
@@ -79,10 +77,6 @@ class RuleSet:
 
     def __len__(self) -> int:
         return len(self.rules)
-
-    def asks_about(self, kind: str) -> bool:
-        """Tell whether any rule has such a condition, so that facts can be spared if none has."""
-        return any(c == kind or (kind == "where" and c.startswith("=")) for c in self._askers)
 
     def match(self, facts: Facts) -> dict[int, list[Hit]]:
         """Give the hits of each row that has any, the strictest first."""
@@ -135,13 +129,9 @@ class RuleSet:
             for key, rows in rows_by_value(cells if is_account else plain_cells(cells), values):
                 # Each row is quoted from its own cell, never from another's spelling.
                 written = cells.take(rows).dictionary_encode()
-                lead = "comes from the account" if is_account else f"has the {clause[1:]}"
-                details = [
-                    f"{lead} “{_shortened(cell)}”" if cell.strip() else f"has no {clause[1:]}"
-                    for cell in written.dictionary.to_pylist()
-                ]
+                details = [_about_cell(clause, cell) for cell in written.dictionary.to_pylist()]
                 each = map(details.__getitem__, written.indices.to_numpy().tolist())
-                yield clause, key, dict(zip(rows, each, strict=True))
+                yield clause, key, dict(zip(rows.tolist(), each, strict=True))
 
 
 def _clauses(conditions: Conditions) -> dict[str, set[str]]:
@@ -169,6 +159,13 @@ def _in_all(clauses: list[list[dict[int, str]]]) -> Iterator[tuple[int, str]]:
     for row in rows:
         joined = " and ".join(dict.fromkeys([details[row] for details in merged]))
         yield row, joined if len(joined) <= _LONGEST_DETAIL else f"{joined[: _LONGEST_DETAIL - 1]}…"
+
+
+def _about_cell(clause: str, cell: str) -> str:
+    if clause == "account":
+        return f"comes from the account “{_shortened(cell)}”"
+    column = clause[1:]
+    return f"has “{_shortened(cell)}” as its {column}" if cell.strip() else f"has no {column}"
 
 
 def _quote(batch: Dependencies, place: Place) -> str:

@@ -1,6 +1,7 @@
-"""The stored rules, and those in force."""
+"""The stored rules, those in force, and the stored records that a rule is tried on."""
 
 import json
+from collections.abc import Generator, Sequence
 from datetime import datetime
 from functools import lru_cache
 
@@ -8,6 +9,8 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.decisions.rules import Rule, RuleSet
 from fraudlang.errors import FraudlangError
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.store.parses import find_parses
 
 _IN_FORCE = "coalesce(until > statement_timestamp(), true)"
 # xmin changes with any write to a row, even one in plain SQL, so no long list has to be read.
@@ -15,6 +18,25 @@ _FINGERPRINT = f"""
     select md5(string_agg(concat_ws(' ', name, xmin, ctid, added_at), ' ' order by ctid))
     from rules where {_IN_FORCE}
 """
+_EVENTS = """
+    select e.source, e.event_id as id, e.label, v.account, v.fields, campaign, v.parser, p.text,
+        case when m.marks is not null then string_to_array(m.contacts, E'\\n') end as contacts,
+        (
+            select score from scores where key = e.event_key and is_text
+            order by last_run desc limit 1
+        ) as score
+    from linkable_events e join event_versions v using (event_key)
+    left join parses p on (p.text_hash, p.parser) = (v.text_hash, v.parser)
+    left join event_marks m using (event_key) left join campaign_members using (event_key)
+    where coalesce(e.source = %(source)s, true)
+        and coalesce(campaign = %(campaign)s, %(campaign)s is null)
+        and (e.label or not %(only_fraud)s)
+"""
+_ROWS = """
+    select source, id, label, account, fields, contacts, score, content_of(key) as content
+    from latest_record_scores where source = %(source)s and not is_text
+"""
+_EVENTS_PER_FETCH, _ROWS_PER_FETCH = 500, 20_000
 
 
 def active_rules(connection: Connection) -> RuleSet:
@@ -64,3 +86,52 @@ def stored_rules(connection: Connection, name: str | None = None) -> list[Row]:
 def delete_rule(connection: Connection, name: str) -> None:
     stored_rules(connection, name)
     connection.exec_driver_sql("delete from rules where name = %s", (name,))
+
+
+def check_campaign(connection: Connection, campaign: object) -> int:
+    """Give the number of a campaign, which must have stored members."""
+    number = str(campaign).strip()
+    query = "select from campaign_members where campaign = %s::numeric limit 1"
+    is_number = number.isascii() and number.isdigit()
+    if not (is_number and connection.exec_driver_sql(query, (number,)).rowcount):
+        raise FraudlangError(
+            f"There is no campaign {number!r}. `fraudlang link` finds campaigns, and the view "
+            "event_campaigns lists them."
+        )
+    return int(number)
+
+
+def stream_events(
+    connection: Connection,
+    source: str | None,
+    *,
+    campaign: int | None = None,
+    only_fraud: bool = False,
+) -> Generator[Sequence[Row]]:
+    """Fetch current events, and frauds as they were before an edit, a batch at a time."""
+    values = {"source": source, "campaign": campaign, "only_fraud": only_fraud}
+    return _stream(connection, _EVENTS + "order by e.event_key", values, _EVENTS_PER_FETCH)
+
+
+def stream_rows(connection: Connection, source: str) -> Generator[Sequence[Row]]:
+    """Fetch the scored table rows of a source, a batch at a time."""
+    return _stream(connection, _ROWS, {"source": source}, _ROWS_PER_FETCH)
+
+
+def parses_of(connection: Connection, events: Sequence[Row]) -> list[Parse | None]:
+    """Fetch the parse of each event of `stream_events`, where it has a text."""
+    found = {
+        parser: find_parses(
+            connection, [e.text for e in events if e.text and e.parser == parser], parser
+        )
+        for parser in {event.parser for event in events}
+    }
+    return [found[event.parser].get(event.text) for event in events]
+
+
+def _stream(
+    connection: Connection, query: str, values: dict, size: int
+) -> Generator[Sequence[Row]]:
+    options = {"stream_results": True, "max_row_buffer": size}
+    with connection.exec_driver_sql(query, values, options) as found:
+        yield from found.partitions(size)
