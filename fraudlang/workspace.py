@@ -15,6 +15,7 @@ from fraudlang.store.connection import Store
 if TYPE_CHECKING:
     from fraudlang.io.reading.tables import Records
     from fraudlang.jobs.linking.run import LinkSummary
+    from fraudlang.jobs.rules_testing import Trial
     from fraudlang.models.model import Model
     from fraudlang.models.text.explanation import Explanation
     from fraudlang.store.verdicts import Stored
@@ -106,6 +107,36 @@ class Workspace:
         from fraudlang.jobs.labelling import label
 
         return label(self.store, verdicts, **options)
+
+    def add_rule(self, name: str, action: str, **options: Any) -> dict[str, Any]:
+        """Store a rule, as in `add_rule("fees", "block", triple="obj pay* fee")`."""
+        from fraudlang.jobs.rules import add_rule
+
+        return add_rule(self.store, name, action, **options)
+
+    def test_rule(self, name: str, action: str | None = None, **options: Any) -> Trial:
+        """Count by verdict the stored records that a rule would hit. It changes nothing."""
+        from fraudlang.jobs.rules_testing import test_rule
+
+        return test_rule(self.store, name, action, **options)
+
+    def list_rules(self) -> list[dict[str, Any]]:
+        """List the rules, expired ones too."""
+        from fraudlang.jobs.rules import list_rules
+
+        return list_rules(self.store)
+
+    def remove_rule(self, name: str) -> None:
+        """Delete a rule. The decisions that it made stay as they were."""
+        from fraudlang.jobs.rules import remove_rule
+
+        remove_rule(self.store, name)
+
+    def suggest_rules(self, campaign: int | None = None, **options: Any) -> list[dict[str, Any]]:
+        """List the triples and phrases that set a campaign, or else confirmed fraud, apart."""
+        from fraudlang.jobs.rules_suggesting import suggest_rules
+
+        return suggest_rules(self.store, campaign, **options)
 
     def queue(self, source: str | None = None, limit: int = 100) -> list[dict[str, Any]]:
         """List the flagged records that wait for a verdict, the highest score first."""

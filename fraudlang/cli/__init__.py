@@ -12,6 +12,7 @@ from fraudlang.cli import (
     link,
     parse,
     report,
+    rule,
     score,
     sql,
     threshold,
@@ -29,6 +30,7 @@ from fraudlang.cli.terminal import reporting_to_terminal
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
         *(
             label.label,
+            rule.rule,
             versions.versions,
             versions.rollback,
             enron.enron,
