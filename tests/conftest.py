@@ -31,7 +31,9 @@ def shared_server(home):
 @pytest.fixture
 def store(shared_server):
     """A real Postgres with nothing stored."""
-    fraudlang.sql("delete from sources; delete from parses; delete from models", write=True)
+    fraudlang.sql(
+        "delete from sources; delete from parses; delete from models; delete from rules", write=True
+    )
     return shared_server
 
 

@@ -13,13 +13,11 @@ import pyarrow.compute as pc
 from sqlalchemy import Connection
 
 from fraudlang.linking.contacts import find_contacts
-from fraudlang.models.transactions.kept_rows import CONTENT, ID, LABEL, OWN_ID
+from fraudlang.models.transactions.kept_rows import ACCOUNT, CONTENT, ID, LABEL, OWN_ID
 from fraudlang.store.copying import copy_into, storable
 from fraudlang.store.identity import LONGEST_ID, row_keys
 from fraudlang.store.row_batches import StoredBatch, load_batches
 from fraudlang.store.sources import STDIN, all_sources, check_source, choose_source
-
-ACCOUNT = " account"
 
 
 class Choice(NamedTuple):
