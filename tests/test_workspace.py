@@ -49,7 +49,7 @@ def test_events_and_rows_wait_in_one_queue(workspace, model, tmp_path):
     workspace.score([{"id": "a", "text": SCAM}], model)
     queue = pd.DataFrame(workspace.queue())
     assert (
-        set(queue.model) == {cards.version, model.version} and queue.score.is_monotonic_decreasing
+        set(queue.model) == {cards.version, model.version} and queue.risk.is_monotonic_decreasing
     )
     assert len(queue) == rows.flagged.sum() + 1 and queue.reasons.str.len().min() > 10
     assert workspace.sql("select 1 from row_scores where account is null or time is null") == []
