@@ -49,7 +49,8 @@ _EVIDENCE = """
     union all
     select 'column', name, column_contributions[number]
     from own join models using (model),
-    jsonb_array_elements_text(settings #> '{columns,features}') with ordinality own_column (name, number)
+    jsonb_array_elements_text(settings #> '{columns,features}')
+        with ordinality own_column (name, number)
     where score is not null
     union all
     select 'column', format('%%s is %%s', feature, coalesce(value, 'missing')), contribution

@@ -22,7 +22,9 @@ _LABELLED = """
         join sources o using (source)
         where source = any(%(sources)s) and e.label is not null and text_hash is not null and case
             when %(runs)s::bigint[] is null
-                then event_key in (select event_key from labelled_events where source = any(%(sources)s))
+                then event_key in (
+                    select event_key from labelled_events where source = any(%(sources)s)
+                )
             -- One path, or standard input, may have carried the events of other models too.
             when verdict is not null then o.is_named or f.runs && %(runs)s::bigint[] or exists (
                 select from scores join models using (model_id)

@@ -29,7 +29,8 @@ _OF_A_RUN, _OF_A_CONTACT = 3, 12  # holders that are looked at
 # Earlier versions make way, as they do in the view linkable_events, and hand on their campaign.
 _RETIRE = """
     with old as materialized (
-        select distinct on (m.event_key) m.event_key, m.marks, given, new.subject = e.subject as same
+        select distinct on (m.event_key) m.event_key, m.marks, given,
+            new.subject = e.subject as same
         from unnest(%s::uuid[]) given,
         lateral (select lineage, subject from event_versions where event_key = given offset 0) new,
         lateral (
@@ -45,7 +46,8 @@ _RETIRE = """
     ), unfiled as (
         delete from mark_holders where ctid = any(array(
             select h.ctid from old, unnest(marks) one, lateral (
-                select ctid from mark_holders where (mark, event_key) = (one, old.event_key) offset 0
+                select ctid from mark_holders
+                where (mark, event_key) = (one, old.event_key) offset 0
             ) h
         ))
     ), unmarked as (

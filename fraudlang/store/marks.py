@@ -80,8 +80,9 @@ def unmarked_events(store: Store) -> Iterator[dict[bytes, tuple[Parse | None, di
     """Fetch the parse and other columns of each event with no current marks, in batches."""
     with store.begin() as connection:
         waiting = connection.exec_driver_sql(
-            "select uuid_send(event_key) from linkable_events e where text_hash is not null and not "
-            "exists (select from event_marks m where m.event_key = e.event_key and marks is not null)"
+            "select uuid_send(event_key) from linkable_events e where text_hash is not null "
+            "and not exists (select from event_marks m "
+            "where m.event_key = e.event_key and marks is not null)"
         )
         keys = [bytes(key) for key in waiting.scalars()]
     for start in range(0, len(keys), _EVENTS_PER_FETCH):

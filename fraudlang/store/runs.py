@@ -53,7 +53,8 @@ class Run:
         with self.store.begin() as connection:
             model_id = register_model(connection, model)
             connection.exec_driver_sql(
-                "update runs set model = %s, threshold = %s, block_threshold = %s where run_id = %s",
+                "update runs set model = %s, threshold = %s, block_threshold = %s "
+                "where run_id = %s",
                 (model.version, model.threshold, model.decision.block_threshold, self.id),
             )
         return replace(self, model_id=model_id)

@@ -109,8 +109,8 @@ def _refuse_contradictions(named: Sequence[tuple[Row, Verdict]]) -> None:
     for row, verdict in named:
         if labels.setdefault((row.subject, verdict.time), verdict.label) != verdict.label:
             raise FraudlangError(
-                f"The file gives the id {row.id[:60]!r} of {row.source or 'an account'!r} both verdicts. Keep one, "
-                "or give each its `time`. Nothing was stored."
+                f"The file gives the id {row.id[:60]!r} of {row.source or 'an account'!r} both "
+                "verdicts. Keep one, or give each its `time`. Nothing was stored."
             )
 
 
