@@ -139,6 +139,8 @@ def test_the_policy_stops_a_fetch_that_slipped_in(store, model, browser, tmp_pat
 def test_kinds_of_link_are_kept_apart(store, model, open_report, tmp_path):
     rows = [("a", SCAM), *((id, f"{HONEST} {id}") for id in "bcde")]
     fraudlang.score(write_csv(tmp_path / "a.csv", rows), model)
+    # Scoring has joined the near-duplicates. Only the links below are wanted.
+    fraudlang.sql("delete from campaign_ties; delete from campaign_members", write=True)
     link("a", "b", "wording", "most of it")
     link("c", "a", "contact", "pay@desk.example")
     attribute("a", "d", "Robin", "linked")
