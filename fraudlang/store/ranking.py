@@ -1,4 +1,4 @@
-"""The current scores of one model's versions, counted and ranked."""
+"""The current scores of one model's versions, counted and ranked by risk."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from fraudlang.store.models import relatives_of
 _SCORED = """
     create temporary table scored on commit drop as
     select source, id, score, flagged, label, key, subject, model, source_id, model_id, has_own_id,
-        last_run
+        last_run, risk
     from record_score_history
     where coalesce(source = %(source)s, true) and model in (
         select model from models where model = any(%(relatives)s::text[])
@@ -36,6 +36,9 @@ _SCORED = """
             where (w.subject, w.key, w.model_id) = (s.subject, s.key, s.model_id) offset 0
         ))
 """
+# As in the SQL queue, a record that is flagged without a score comes first.
+_BY_RISK = "flagged desc, risk desc, score desc, source, id, key"
+_LONGEST_UNSCORED = 5000  # characters
 _RUNS = "runs where command like '%%score' and coalesce(source = %(source)s, true)"
 _RECENT = f"""
     model = %(model)s and last_run in (
@@ -52,6 +55,7 @@ class Counts(NamedTuple):
     flagged: int
     waiting: int  # flagged, and with no verdict
     unscored: int
+    flagged_unscored: int  # by a rule or a ban
     by_other_versions: int
     scored_at: datetime | None  # when the latest run began
 
@@ -81,6 +85,7 @@ class Ranking:
                 f"""
                 select count(score), count(*) filter (where flagged),
                     count(*) filter (where flagged and label is null), count(*) - count(score),
+                    count(*) filter (where flagged and score is null),
                     count(score) filter (where model <> %(model)s),
                     (select max(started_at) from {_RUNS} and model = any(%(relatives)s::text[]))
                 from scored
@@ -89,12 +94,13 @@ class Ranking:
         )
 
     def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
+        """Give the highest risks, the flagged first, with or without a verdict."""
         condition = "label is not null" if judged else "label is null"
-        return self._first(count, condition, "flagged desc, score desc, source, id, key")
+        return self._first(count, f"(score is not null or flagged) and {condition}", _BY_RISK)
 
     def recent_sample(self, count: int) -> Sequence[Row]:
         """From the last day of scoring. Keys are hashes, so their order is as good as random."""
-        return self._first(count, _RECENT, "key")
+        return self._first(count, f"score is not null and {_RECENT}", "key")
 
     def recent_histogram(self, edges: Sequence[float]) -> Histogram:
         """Of the last day of scoring."""
@@ -128,13 +134,22 @@ class Ranking:
         return self._query(
             f"""
             select source, id, score, flagged, label, key::text, content_of(key) as content, model,
-                evidence.*
+                risk, evidence.*
             from (
-                select * from scored where score is not null and {condition}
-                order by {order} limit %(count)s
+                select * from scored where {condition} order by {order} limit %(count)s
             ) chosen, lateral (
                 select has_own_id, bias, fields, feature_values, parser,
-                    case when not is_text then contributions end as contributions
+                    case when not is_text then contributions end as contributions,
+                    -- By today's threshold, as `flagged` is.
+                    action_of(chosen.flagged, is_blocked) as action,
+                    ruling is not null as is_ruled, reasons, status, terms, (
+                        select jsonb_agg(jsonb_build_array(kind, contribution))
+                        from terms_of(s.account_terms, null)
+                    ) as account_terms, (
+                        select jsonb_build_array(left(description, {_LONGEST_UNSCORED}), e.fields)
+                        from event_versions e
+                        where event_key = s.key and s.is_text and s.score is null
+                    ) as unscored_event
                 from scores s where (s.source_id, s.record_id, s.key, s.model_id)
                     = (chosen.source_id, chosen.id, chosen.key, chosen.model_id)
                 offset 0

@@ -1,5 +1,6 @@
 """Everything that the page shows, as plain data."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -30,7 +31,7 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
     waiting = ranking.highest(top, judged=False)
     # Those with a verdict can be looked up and corrected, but must not crowd out the work.
     judged = ranking.highest(max(top // 5, top - len(waiting)), judged=True)
-    rows = sorted([*waiting, *judged], key=lambda row: (not row.flagged, -row.score))
+    rows = sorted([*waiting, *judged], key=_place_in_queue)
     sample = ranking.recent_sample(_SAMPLE)
     if isinstance(model, TextModel):
         own = _of_text(model, ranking, rows, sample)
@@ -67,6 +68,10 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
     }
 
 
+def _place_in_queue(row: Row) -> tuple[bool, float]:
+    return not row.flagged, -math.inf if row.risk is None else -row.risk
+
+
 def _of_text(
     model: TextModel, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]
 ) -> Json:
@@ -98,7 +103,9 @@ def _of_text(
 def _of_table(model: Model, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
     patterns, training, features = Patterns(), model.training, model.features
     distinct = {
-        (row.source, row.id, row.key): row for row in (*rows, *sample) if row.model == model.version
+        (row.source, row.id, row.key): row
+        for row in (*rows, *sample)
+        if row.model == model.version and row.score is not None
     }
     stored = stored_features(ranking.connection, {row.model for row in rows})
     patterns.add_rows(list(distinct.values()), features)

@@ -11,7 +11,8 @@ from fraudlang.web.items import Json
 _STYLES = ("frame.css", "queue.css", "model.css")
 # In this order they make one script.
 _SCRIPTS = (
-    *("elements.js", "figures.js", "marks.js", "arcs.js", "evidence.js", "links.js", "queue.js"),
+    *("elements.js", "figures.js", "marks.js", "arcs.js"),
+    *("decision.js", "evidence.js", "links.js", "queue.js"),
     *("charts.js", "thresholds.js", "model.js", "drift.js", "compare.js", "start.js"),
 )
 

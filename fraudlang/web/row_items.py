@@ -7,12 +7,30 @@ import numpy as np
 from sqlalchemy import Row
 
 from fraudlang.store.evidence import StoredFeature
-from fraudlang.web.items import Json, cut, queue_item, rounded_to_add_up
+from fraudlang.web.items import (
+    LONGEST_HEADLINE,
+    Json,
+    cut,
+    no_evidence,
+    queue_item,
+    rounded_to_add_up,
+)
+from fraudlang.web.risk_terms import risk_terms
 
 _HEADLINE_REASONS = 3
 
 
 def row_item(row: Row, features: Sequence[StoredFeature]) -> Json:
+    return {
+        **queue_item(row, row.fields, row.content),
+        **(no_evidence(row) if row.score is None else _evidence(row, features)),
+        "numbered": not row.has_own_id,
+        "links": [],
+        "writers": [],
+    }
+
+
+def _evidence(row: Row, features: Sequence[StoredFeature]) -> Json:
     bias, *amounts = rounded_to_add_up([row.bias, *row.contributions])
     columns: list[Json] = [
         {"name": cut(feature.name), "value": shown_value(feature, value), "amount": amount}
@@ -20,15 +38,14 @@ def row_item(row: Row, features: Sequence[StoredFeature]) -> Json:
     ]
     columns = [columns[place] for place in np.argsort(-np.abs(amounts), kind="stable")]
     reasons = [own for own in columns if own["amount"] > 0 or not row.flagged]
+    headline = "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS])
     return {
-        **queue_item(row, row.fields, row.content),
-        "numbered": not row.has_own_id,
-        "headline": "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS]),
+        # A row has stored reasons only where the store had a say, and then they tell more.
+        "headline": cut(row.reasons, LONGEST_HEADLINE) if row.reasons else headline,
         "bias": bias,
         "sentences": [],
         "columns": columns,
-        "links": [],
-        "writers": [],
+        "terms": risk_terms(row, bias + sum(amounts)),
     }
 
 

@@ -11,11 +11,19 @@ from fraudlang.language.parsing.scheme import RELATIONS, TAGS
 from fraudlang.models.text.model import TextModel
 from fraudlang.store.evidence import StoredEvidence, stored_evidence
 from fraudlang.store.links import campaigns_of, linked_versions, links_of, writers_of
-from fraudlang.web.items import Json, cut, queue_item, rounded_to_add_up
+from fraudlang.web.items import (
+    LONGEST_HEADLINE,
+    Json,
+    cut,
+    no_evidence,
+    queue_item,
+    rounded_to_add_up,
+)
 from fraudlang.web.patterns import Patterns
+from fraudlang.web.risk_terms import risk_terms
 
 _MOST_WORDS = 1500  # of one event
-_LONGEST_WORD, _LONGEST_HEADLINE = 120, 200
+_LONGEST_WORD = 120
 _MOST_LINKS = 8  # of each kind
 
 
@@ -30,21 +38,27 @@ def text_items(
     shown_as = {linked_key: key for key, linked_key in linked.items()}
     for link in chain.from_iterable(links.values()):
         link["key"] = shown_as.get(link["key"], link["key"])
-    for found in stored_evidence(connection, rows):
-        row, key = by_key[found.key], linked[found.key]
+    for found in stored_evidence(connection, [row for row in rows if row.score is not None]):
+        row = by_key[found.key]
         if row.model == model.version:
             patterns.add_text(found.parse, found.contributions)
-        items[found.key] = {
-            **queue_item(row, found.fields, found.key),
-            **_evidence(found, model),
-            "links": links.get(key, []),
-            "campaigns": campaigns.get(key, []),
-            "writers": writers.get(key, []),
+        items[row.key] = queue_item(row, found.fields, row.key) | _evidence(row, found, model)
+    for row in rows:
+        if row.score is None:
+            text, fields = row.unscored_event
+            items[row.key] = queue_item(row, fields, row.key) | no_evidence(row, text)
+    return [
+        {
+            **items[key],
+            "links": links.get(linked[key], []),
+            "campaigns": campaigns.get(linked[key], []),
+            "writers": writers.get(linked[key], []),
         }
-    return [items[key] for key in by_key]
+        for key in by_key
+    ]
 
 
-def _evidence(found: StoredEvidence, model: TextModel) -> Json:
+def _evidence(row: Row, found: StoredEvidence, model: TextModel) -> Json:
     parse, amounts = found.parse, found.sentence_contributions
     sentences, strongest = parse.sentences(), int(amounts.argmax())
     shown = _shown(found, strongest)
@@ -69,10 +83,11 @@ def _evidence(found: StoredEvidence, model: TextModel) -> Json:
         line["amount"] = amount
     headline = " ".join(parse.text[slice(*parse.span(sentences[strongest]))].split())
     return {
-        "headline": cut(headline, _LONGEST_HEADLINE),
+        "headline": cut(headline, LONGEST_HEADLINE),
         "bias": bias,
         "sentences": lines,
         "columns": columns,
+        "terms": risk_terms(row, None if bias is None else bias + sum(terms)),
         "by_passage": found.by_passage,
         "arcs": _arcs(found, sentences[strongest]),
     }

@@ -1,4 +1,4 @@
-// The evidence for one score, laid out as a sum.
+// The evidence for one score and its risk, laid out as a sum.
 
 const SHOWN_COLUMNS = 12;
 
@@ -15,6 +15,7 @@ function sumInBrief(item) {
     .filter(([, lines]) => lines.length)
     .map(([name, lines]) => [name, sum(lines.map((line) => line.amount))]);
   terms.push(["starting point", item.bias]);
+  if (item.terms.length) terms.push(["what the store knew", sum(item.terms.map((t) => t.amount))]);
   const total = signed(sum(terms.map(([, amount]) => amount)));
   const told = terms.map(([name, amount]) => `${name} ${signed(amount)}`).join(", ");
   return note(`In all ${total}: ${told}.`);
@@ -31,18 +32,35 @@ function shadedWords({ gaps, words, weights }, most) {
   });
 }
 
+const ledgerLine = (classes, what, amount, most, figure = signed(amount)) =>
+  html(
+    `tr.${classes}`,
+    { "--size": most === null ? 0 : Math.abs(amount) / (most || 1) },
+    html("td.what", what),
+    html("td.bar", most !== null && leaning(amount, most)),
+    html("td.amount", figure),
+  );
+
+// From the score's log-odds, `start`, on to the risk's.
+function riskLines(item, start, most) {
+  const lines = item.terms.map(({ text, tied, amount }) => {
+    const what = [html("bdi", text), tied && html("div.names.tied", otherRecord(tied))];
+    return ledgerLine(`term.${side(amount)}`, what, amount, most);
+  });
+  const what = ["With what the store knew, a risk of ", html("b", riskText(item))];
+  const total = start + sum(item.terms.map((term) => term.amount));
+  return html("tbody.known", lines, ledgerLine("total", what, total, null));
+}
+
 function ledger(item) {
   const amounts = [...item.sentences, ...item.columns].map((line) => line.amount);
-  const most = largest(amounts);
+  const mostKnown = largest(item.terms.map((term) => term.amount));
+  // Shares of votes and log-odds have no common scale.
+  const most = Math.max(largest(amounts), report.is_vote ? 0 : mostKnown);
   const mostWord = fullShade(item);
+  const figure = (amount) => (report.is_vote ? amount.toFixed(3) : signed(amount));
   const line = (classes, what, amount, bar = true) =>
-    html(
-      `tr.${classes}`,
-      { "--size": bar ? Math.abs(amount) / (most || 1) : 0 },
-      html("td.what", what),
-      html("td.bar", bar && leaning(amount, most)),
-      html("td.amount", report.is_vote ? amount.toFixed(3) : signed(amount)),
-    );
+    ledgerLine(classes, what, amount, bar ? most : null, figure(amount));
   const sentences = item.sentences.map((own) =>
     own.left_out
       ? line("aside", `${counted(own.left_out, "lighter sentence")} not shown`, own.amount)
@@ -64,13 +82,15 @@ function ledger(item) {
     columns.push(folded);
   }
   const score = html("b", scoreText(item.score));
+  const total = report.is_vote ? 0 : item.bias + sum(amounts);
   const ending = report.is_vote
     ? line("total", "The highest share is the score", item.score, false)
     : [
         line("aside", "The starting point, before any evidence", item.bias, false),
-        line("total", ["Total, which makes a score of ", score], item.bias + sum(amounts), false),
+        line("total", ["Total, which makes a score of ", score], total, false),
       ];
-  return html("table.ledger", html("tbody", sentences, columns, ending));
+  const known = item.terms.length > 0 && riskLines(item, total, report.is_vote ? mostKnown : most);
+  return html("table.ledger", html("tbody", sentences, columns, ending), known);
 }
 
 function evidenceCard(item) {
@@ -80,9 +100,10 @@ function evidenceCard(item) {
     report.kind === "text" && !report.is_vote
       ? [sample("raises", "towards fraud"), sample("lowers", "away from fraud")]
       : report.is_vote && sample("raises", "votes for fraud");
+  const title = item.terms.length ? "Why this risk" : "Why this score";
   return html(
     "section.card",
-    html("div.heading", html("h2", "Why this score"), html("span.key", key, html("i", unit))),
+    html("div.heading", html("h2", title), html("span.key", key, html("i", unit))),
     !report.is_vote && item.sentences.length > 6 && sumInBrief(item),
     item.by_passage &&
       note("Judged by its worst passage. The words in italics lie outside it, and add nothing."),
@@ -92,11 +113,13 @@ function evidenceCard(item) {
 
 function itemDetails(item) {
   const fields = item.fields.map(([name, value]) => [html("dt", name), html("dd", value)]);
+  const title = report.kind === "text" ? "Other columns" : "The row as it came";
   return [
-    evidenceCard(item),
+    reasonsCard(item),
+    item.score !== null && evidenceCard(item),
+    item.text?.trim() && card("", "The text as it came", html("p.raw", { dir: "auto" }, item.text)),
     item.arcs && card("", "The strongest sentence", arcDiagram(item.arcs)),
     report.kind === "text" && linksCard(item),
-    fields.length > 0 &&
-      card("", item.arcs ? "Other columns" : "The row as it came", html("dl.fields", fields)),
+    fields.length > 0 && card("", title, html("dl.fields", fields)),
   ];
 }

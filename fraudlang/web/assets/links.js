@@ -7,13 +7,17 @@ const LINK_KINDS = {
 };
 const itemsByKey = new Map(report.items.map((item) => [item.key, item]));
 
-function linkLine(link) {
-  const other = itemsByKey.get(link.key);
+// Another record's id and source. The id leads there if this file holds it.
+function otherRecord({ key, id, source }) {
+  const other = itemsByKey.get(key);
   const open = { type: "button", click: () => jumpTo(other) };
+  return [other ? html("button.plain", open, id) : html("b", id), html("bdi.source", source)];
+}
+
+function linkLine(link) {
   return html(
     "li",
-    other ? html("button.plain", open, link.id) : html("b", link.id),
-    html("bdi.source", link.source),
+    otherRecord(link),
     link.label !== null && verdictChip(link.label, "confirmed"),
     html("bdi", link.detail),
     html("p.opening", { dir: "auto" }, link.opening),

@@ -3,6 +3,7 @@
 const FILTERS = {
   "No stored verdict": (item) => item.label === null,
   "Flagged, to do": (item) => item.flagged && item.label === null && !marks.has(item),
+  ...(report.items.some(isBlocked) && { Blocked: isBlocked }),
   "Not flagged": (item) => !item.flagged,
   "Marked here": (item) => marks.has(item),
   "Stored verdict": (item) => item.label !== null,
@@ -23,6 +24,7 @@ function wordsOf(item) {
     const cells = [...item.fields.map(([, value]) => value), ...item.columns.map((c) => c.value)];
     const writers = item.writers.map((writer) => writer.author);
     const all = [item.id, item.source, item.headline, ...text, ...cells, ...writers];
+    if (showsRisk) all.push(item.reasons, item.text);
     queue.words.set(item, searchable(all.join("\n")));
   }
   return queue.words.get(item);
@@ -46,11 +48,7 @@ function drawEntry(item) {
   entry.classList.toggle("done", marks.has(item));
   refill(
     entry,
-    html(
-      `div.score.${item.flagged ? "flagged" : ""}`,
-      html("b", scoreText(item.score)),
-      html("small", item.flagged ? "flagged" : "passed"),
-    ),
+    riskFigure(item),
     html(
       "div.gist",
       html("div.names", html("bdi.id", item.id), html("bdi.source", item.source), chips(item)),
@@ -69,10 +67,11 @@ function applyFilters() {
       terms.every((term) => wordsOf(item).includes(term)),
   );
   byId("list").replaceChildren(...queue.listed.map((item) => queue.entries.get(item)));
-  const [held, scored] = [report.items.length, report.counts.scored];
+  const held = report.items.length;
+  const ranked = report.counts.scored + report.counts.flagged_unscored;
   const extent =
-    held < scored
-      ? `This file holds only the top ${whole(held)} of ${whole(scored)}.`
+    held < ranked
+      ? `This file holds only the top ${whole(held)} of ${whole(ranked)}.`
       : `This file holds all ${whole(held)}.`;
   refill(byId("extent"), html("b", `${whole(queue.listed.length)} listed. `), extent);
   choose(queue.listed.includes(queue.chosen) ? queue.chosen : queue.listed[0]);
@@ -110,7 +109,6 @@ function drawBar(item) {
       name,
       html("kbd", { "aria-hidden": "true" }, key),
     );
-  const flag = `${item.flagged ? "above" : "not above"} the threshold of`;
   refill(
     byId("bar"),
     html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue"),
@@ -120,14 +118,11 @@ function drawBar(item) {
         "div.names",
         html("h2", html("bdi", item.id)),
         html("bdi.source", item.source),
+        actionChip(item),
         chips(item),
       ),
       note(
-        [
-          "Score ",
-          html("b", scoreText(item.score)),
-          `, ${flag} ${thresholdText(report.threshold)}.`,
-        ],
+        decisionInBrief(item),
         item.numbered && " The id is a row number, which another file would reuse.",
       ),
     ),
