@@ -30,17 +30,22 @@ def edited(text: str, draw: random.Random, vocabulary: list[str]) -> str:
     return " ".join(words)
 
 
+def with_contact(text: str, number: int) -> str:
+    """`jobs` masks its contacts, and many messages have none."""
+    return text if find_contacts(text) else f"{text} Call +1 ({202 + number}) 555-0143."
+
+
 def comebacks(frauds: list[str], honest: list[str]) -> dict[str, list[str]]:
     draw, vocabulary = random.Random(0), " ".join(honest).split()
     plain = [text for text in honest if not find_contacts(text)]
-    contacts = [found[0].split(" ", 1)[1] for found in map(find_contacts, frauds) if found]
+    contacts = [find_contacts(text)[0].split(" ", 1)[1] for text in frauds]
     return {
         "reposted": frauds,
         "edited": [edited(text, draw, vocabulary) for text in frauds],
         "inside an honest text": [
             f"{draw.choice(plain)}\n\n{text}\n\n{draw.choice(plain)}" for text in frauds
         ],
-        "contact reused": [f"{draw.choice(plain)} Contact: {own}" for own in contacts],
+        "contact reused": [f"{draw.choice(plain)} Text YES to {own}" for own in contacts],
     }
 
 
@@ -50,10 +55,14 @@ def returning(
     """Confirm the frauds in half of `rest`. Then score their comebacks, and the other half."""
     model = workspace.train(past[["id", "text", "label"]], folder)
     judged, later = rest[: len(rest) // 2], rest[len(rest) // 2 :]
-    workspace.score(judged[["id", "text"]], model, source="site")
-    workspace.label(judged[judged.label == 1][["id", "label"]], source="site")
+    frauds = judged[judged.label == 1][["id", "text", "label"]]
+    frauds["text"] = list(map(with_contact, frauds.text, range(len(frauds))))
+    workspace.score(
+        pd.concat([frauds, judged[judged.label == 0]])[["id", "text"]], model, source="site"
+    )
+    workspace.label(frauds[["id", "label"]], source="site")
     honest = later[later.label == 0].text.tolist()
-    trials = {"honest": honest} | comebacks(judged[judged.label == 1].text.tolist(), honest)
+    trials = {"honest": honest} | comebacks(frauds.text.tolist(), honest)
     for name, texts in trials.items():
         names = [f"{name} {number}" for number in range(len(texts))]
         new = pd.DataFrame({"id": names, "text": texts, "account": names})

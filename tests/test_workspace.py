@@ -48,9 +48,7 @@ def test_events_and_rows_wait_in_one_queue(workspace, model, tmp_path):
     rows = workspace.score(payments(200, seed=1), tmp_path / "cards", account="terminal_id")
     workspace.score([{"id": "a", "text": SCAM}], model)
     queue = pd.DataFrame(workspace.queue())
-    assert (
-        set(queue.model) == {cards.version, model.version} and queue.risk.is_monotonic_decreasing
-    )
+    assert set(queue.model) == {cards.version, model.version} and queue.risk.is_monotonic_decreasing
     assert len(queue) == rows.flagged.sum() + 1 and queue.reasons.str.len().min() > 10
     assert workspace.sql("select 1 from row_scores where account is null or time is null") == []
     workspace.label(queue.assign(label="fine"))

@@ -1,5 +1,6 @@
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,6 +8,14 @@ import fraudlang
 
 _LISTINGS = Path(__file__).parents[1] / "demo"
 _SHOWN = 3
+_MISSED = (
+    "Our choir rehearses in the old library on Thursday evenings, and new voices are welcome. "
+    "Tea and music are provided. Ring Sam on 020 7946 0321 for a place."
+)
+_RETURNED = (
+    "Our little choir rehearses in the old library on Monday evenings, and new voices are welcome. "
+    "Tea and music are provided. Ring Alex on +44 20 7946 0321 for a place."
+)
 
 
 @click.command()
@@ -29,16 +38,20 @@ def demo() -> None:
         workspace.score(_LISTINGS / "new_listings.jsonl", model, source="new")
         flagged = workspace.sql(
             "select event_id, score, description, fields ->> 'title' as title from latest_scores "
-            "where flagged order by score desc",
+            "where flagged and source = 'new' order by score desc",
         )
+        story = _comeback(workspace, model)
     console.print(f"\n[bold]{len(flagged)} new listings are flagged. The first of them:[/]")
     for event in flagged[:_SHOWN]:
         heading = f"\n{event['event_id']}  score {event['score']:.3f}  {event['title']}"
         console.print(Text(heading, "bold"))
         console.print(sentence_table(model.explain(event["description"])))
+    console.print("\n[bold]A fraud returns under a new account:[/]")
+    console.print(Text(story))
     click.echo(
         f"""
 Look further:
+  fraudlang case --demo choir-2
   fraudlang sql --demo review_queue
   fraudlang explain "Wire the fee today to hold your seat." --model {shlex.quote(str(folder))}
 
@@ -50,3 +63,21 @@ Then use your own events:
   fraudlang score new.csv --model models/mine --output scores.csv
   fraudlang report --model models/mine --output report.html"""
     )
+
+
+def _comeback(workspace: "fraudlang.Workspace", model: Any) -> str:
+    """Tell how a listing that the model misses is confirmed as fraud, and caught when it returns."""
+
+    def post(id: str, seller: str, text: str) -> tuple[str, str]:
+        listing = {"id": id, "seller": seller, "description": text}
+        (row,) = workspace.score([listing], model, source="site", account="seller")
+        outcome = f"Score {row['score']:.3f}, risk {row['risk']:.3f}: {row['action']}."
+        return f"{seller} posts {id}: “{text}”\n{outcome}", row["reasons"]
+
+    if workspace.sql("select 1 from sources where source = 'site'"):
+        workspace.forget("site")  # or it would know the ending
+    first, _ = post("choir-1", "sam-sings", _MISSED)
+    workspace.label([{"id": "choir-1", "label": "fraud", "reason": "no such choir"}], source="site")
+    second, reasons = post("choir-2", "alex-alto", _RETURNED)
+    verdict = "Buyers complain that there is no such choir, and a reviewer confirms the fraud."
+    return f"{first}\n\n{verdict}\n\n{second} {reasons}"

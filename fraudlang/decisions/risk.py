@@ -88,7 +88,9 @@ def decide(
             rulings[row] = "review"
 
     def risks_with(more: Floats) -> Floats:
-        return np.where(more == 0, scores, probability(odds + more)) if more.any() else scores
+        moved, risks = (more != 0) & scored, scores.copy()
+        risks[moved] = probability(odds[moved] + more[moved])
+        return risks
 
     risks = risks_with(added)
     if (block := decision.block_threshold) is not None:

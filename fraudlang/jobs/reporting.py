@@ -53,9 +53,10 @@ def report(
     for notice in shown["notices"]:
         for line in (notice["text"], *(f"  {command}" for command in notice["commands"])):
             log.warning("%s", line)
+    total = shown["counts"]["scored"] + shown["counts"]["flagged_unscored"]
     log.info(
         "%s",
-        f"Wrote {output}, with {len(shown['items']):,} of {shown['counts']['scored']:,} scores. "
+        f"Wrote {output}, with {len(shown['items']):,} of {total:,} scores. "
         "It holds your data: share it as you would that.",
     )
     return path

@@ -9,11 +9,12 @@ from fraudlang.evaluation.calibration import log_odds, probability
 
 # The stored column `account_terms` is in this order.
 TERMS = ("frauds", "cleared", "scores", "other_kind", "ties", "trusted")
-DEFAULT_WEIGHTS = (1.0, 0.5, 0.4, 1.0, 1.5, 4.0)
+DEFAULT_WEIGHTS = (1.0, 0.5, 0.5, 1.0, 1.5, 4.0)
 RECENT = 10  # scores of an account that count
 _LEARNED = 3  # the first weights; a training file says nothing of the others
 _PRIOR_RECORDS = 0.25  # an account is mostly all fraud or all honest, so one verdict says much
 _SUREST = 7  # log-odds
+_MOST_CREDIT = 4  # of a clean past, so that it cannot hide an account that was taken over
 _FIRMNESS = 5
 _NO_TIME = 1e15  # later than any time, with room to count rows
 
@@ -44,10 +45,13 @@ class Past(NamedTuple):
         """A row per record, and a column for each of `TERMS`."""
         expected = _PRIOR_RECORDS * np.array([fraud_share, 1 - fraud_share])
         lift = np.nan_to_num(self.log_odds - log_odds(fraud_share))
+        against = np.log1p(self.frauds / expected[0])
+        credit = np.minimum(np.log1p(self.cleared / expected[1]), 2 * against + _MOST_CREDIT)
         columns = [
-            np.log1p(self.frauds / expected[0]),
-            -np.log1p(self.cleared / expected[1]) * (self.frauds <= self.cleared),
-            lift * self.scored / (self.scored + 0.5),
+            against,
+            -credit * (self.frauds <= self.cleared),
+            # Scores stand in for verdicts, and give way as those come.
+            lift * self.scored / (self.scored + 0.5) / (1 + self.frauds + self.cleared),
             np.log1p(self.other_kind),
             np.minimum(self.ties, 1) * (self.standing >= 0),
             np.minimum(self.standing, 0),
@@ -99,11 +103,13 @@ def learn_weights(
     scores: Floats,
     delay: float,
     row_weights: Floats,
+    judged: Booleans | slice = slice(None),
 ) -> list[float]:
     """Replay labelled records in time order, and fit what their accounts' pasts were worth.
 
     `scores` are held out, and NaN for a record that was not tested. A label is known `delay`
-    seconds after its record, or with no times a twentieth of the file later.
+    seconds after its record, or with no times a twentieth of the file later. Only those that are
+    `judged` ever are, as the store would hold them.
     """
     from scipy.optimize import minimize
 
@@ -114,7 +120,7 @@ def learn_weights(
         accounts[tested],
         times[tested],
         Entries(accounts[tested], times[tested], bounded_log_odds(scores[tested])),
-        Entries(accounts, times + delay, fraud.astype(float)),
+        Entries(accounts[judged], times[judged] + delay, fraud[judged].astype(float)),
     )
     features = past.features(float(np.average(fraud, weights=row_weights)))[:, :_LEARNED]
     odds, outcomes = log_odds(scores[tested]).clip(-30, 30), fraud[tested]

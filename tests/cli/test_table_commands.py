@@ -36,7 +36,9 @@ def test_compare_train_and_score(group, table, quick, store, tmp_path):
     trained = json.loads(run(group, "train", file, *model, "--threshold", 0.3, "--json"))
     assert trained["threshold"] == 0.3
     lines = run(group, "score", file, *model, "--no-store").splitlines()
-    assert lines[0] == "id,score,flagged,status,reasons" and len(lines) == len(table) + 1
+    assert (
+        lines[0] == "id,score,flagged,status,reasons,risk,action" and len(lines) == len(table) + 1
+    )
     rows = json.loads(run(group, "score", file, *model, "--json"))
     summary = json.loads(run(group, "score", file, *model, "--json", "-o", tmp_path / "s.xlsx"))
     assert summary["flagged"] == sum(row["score"] > 0.3 for row in rows)

@@ -192,7 +192,7 @@ def test_a_contact_is_found_by_marks_or_else_by_text(workspace, score_file):
         select event_key, 'an earlier form', null from event_versions where event_id = '2' union all
         select event_key, E'site x.org\\nemail quokka@example.com', '{1}'::bigint[]
         from event_versions where event_id = '3';
-        insert into contact_notes values (1, 'email quokka@example.com'), (2, null);
+        insert into contact_notes values (1, 'email quokka@example.com', true), (2, 'ip 1', true);
         insert into rules values ('r', 'block', '{"contact": ["email quokka@example.com"]}')
     """)
     assert workspace.forget(contact="Quokka@Example.com") == 3
@@ -349,8 +349,8 @@ def test_every_way_of_deleting_sweeps_what_scoring_remembers(score_file, delete)
         delete from mark_holders; delete from judged_records; delete from judged_marks;
         insert into mark_holders select 1, event_key from events;
         insert into judged_records
-        select distinct on (subject) subject, event_key, source, event_id, account, null, now(),
-            true, false, null, '{{1,2}}'
+        select distinct on (subject) subject, event_key, source, event_id, account, null, 0, null,
+            true, true, false, null, '{{1,2}}'
         from event_versions order by subject, source;
         insert into judged_marks select true, unnest(marks), subject from judged_records;
         update scores set terms = '{json.dumps(terms)}', reasons = 'like é (2)…; like é (2)…-b';

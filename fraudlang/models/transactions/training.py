@@ -102,8 +102,10 @@ def train_here(
         scores, delay = np.full(len(rows), np.nan), design.roles.label_delay * DAY
         scores[fitted.tested] = fitted.scores
         times = examples.times if design.roles.seconds_per_unit else None
-        weights = learn_weights(owners, times, examples.fraud, scores, delay, examples.weights)
-        model.training["account_weights"] = weights
+        judged = examples.fraud | (scores > model.threshold)  # by complaint or by review
+        model.training["account_weights"] = learn_weights(
+            owners, times, examples.fraud, scores, delay, examples.weights, judged
+        )
     return model
 
 

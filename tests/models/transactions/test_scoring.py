@@ -12,7 +12,7 @@ NEW = payments(200, seed=2)
 
 def test_a_file_written_another_way_gets_the_same_scores(payment_model, score, tmp_path):
     plain = score(NEW, payment_model, store=False)
-    assert list(plain) == ["id", "score", "flagged", "status", "reasons"]
+    assert list(plain) == ["id", "score", "flagged", "status", "reasons", "risk", "action"]
     assert plain.id.tolist() == NEW.id.tolist()
     other = NEW[NEW.columns[::-1]].drop(columns="is_fraud").rename(columns=str.upper)
     other["CHANNEL"] = " " + other.CHANNEL.str.title()
