@@ -31,9 +31,8 @@ def shared_server(home):
 @pytest.fixture
 def store(shared_server):
     """A real Postgres with nothing stored."""
-    fraudlang.sql(
-        "delete from sources; delete from parses; delete from models; delete from rules", write=True
-    )
+    tables = ("sources", "parses", "models", "rules", "verdicts", "contact_notes", "receipts")
+    fraudlang.sql("; ".join(f"delete from {table}" for table in tables), write=True)
     return shared_server
 
 

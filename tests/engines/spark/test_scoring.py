@@ -143,3 +143,19 @@ def test_a_bad_partition_stops_all(store, plain_model, tmp_path, second, message
 def test_a_file_with_no_rows_gives_a_header(store, plain_model, tmp_path):
     file = saved(payments(10)[:0], tmp_path / "none.csv")
     assert on_both(transactions.score, file, plain_model, tmp_path)[0].empty
+
+
+def test_risks_equal_the_local_ones(workspace, model, tmp_path):
+    rows = [
+        (n, text, f"s{n % 3}", f"2024-05-{28 - n}") for n, text in enumerate(listings.TEXTS[:18])
+    ]
+    file = listings.write_csv(tmp_path / "new.csv", rows, ("id", "text", "seller", "at"))
+    workspace.score([{"id": "F", "text": rows[0][1]}], model, source="old")
+    workspace.label([{"id": "F", "label": "fraud"}])
+    options = {"source": "site", "account": "seller", "time": "at"}
+    for engine in ("local", "spark"):
+        workspace.score(file, model, tmp_path / f"{engine}.parquet", engine=engine, **options)
+        workspace.forget("site")
+    local, found = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("local", "spark"))
+    assert_frame_equal(found, local, rtol=0, atol=1e-6)
+    assert "confirmed fraud 'F'" in found.reasons[0] and (found.risk != found.score).sum() == 15
