@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-import numpy as np
 from sqlalchemy import Connection, CursorResult, Row
 
-from fraudlang.arrays import Integers
 from fraudlang.models.model import Model
 from fraudlang.store.models import relatives_of
 
@@ -37,14 +35,6 @@ _SCORED = """
         ))
 """
 _RUNS = "runs where command like '%%score' and coalesce(source = %(source)s, true)"
-_RECENT = f"""
-    model = %(model)s and last_run in (
-        select run_id from {_RUNS} and model = %(model)s and started_at > (
-            select max(started_at) - interval '1 day' from {_RUNS} and model = %(model)s
-                and row_count is distinct from 0
-        )
-    )
-"""
 
 
 class Counts(NamedTuple):
@@ -54,12 +44,6 @@ class Counts(NamedTuple):
     unscored: int
     by_other_versions: int
     scored_at: datetime | None  # when the latest run began
-
-
-class Histogram(NamedTuple):
-    counts: Integers
-    flagged: int
-    total: float  # of the scores
 
 
 class Ranking:
@@ -90,23 +74,7 @@ class Ranking:
 
     def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
         condition = "label is not null" if judged else "label is null"
-        return self._first(count, condition, "flagged desc, score desc, source, id, key")
-
-    def recent_sample(self, count: int) -> Sequence[Row]:
-        """From the last day of scoring. Keys are hashes, so their order is as good as random."""
-        return self._first(count, _RECENT, "key")
-
-    def recent_histogram(self, edges: Sequence[float]) -> Histogram:
-        """Of the last day of scoring."""
-        rows = self._query(
-            "select width_bucket(score, %(edges)s::float8[]) as place, count(*) as size, "
-            "count(*) filter (where flagged) as flagged, sum(score) as total "
-            f"from scored where score is not null and {_RECENT} group by 1",
-            edges=list(edges),
-        ).all()
-        counts = np.zeros(len(edges) + 1, int)
-        counts[[row.place for row in rows]] = [row.size for row in rows]
-        return Histogram(counts, sum(row.flagged for row in rows), sum(row.total for row in rows))
+        return self.first(count, condition, "flagged desc, score desc, source, id, key")
 
     def waiting_elsewhere(self) -> dict[str, int]:
         """Count, by source, what waits for review under other models of this kind alone."""
@@ -124,7 +92,7 @@ class Ranking:
         )
         return dict(map(tuple, rows))
 
-    def _first(self, count: int, condition: str, order: str) -> Sequence[Row]:
+    def first(self, count: int, condition: str, order: str) -> Sequence[Row]:
         return self._query(
             f"""
             select source, id, score, flagged, label, key::text, content_of(key) as content, model,

@@ -9,6 +9,7 @@ from fraudlang.models.card import problems_of
 from fraudlang.models.model import Model
 from fraudlang.models.text.model import TextModel
 from fraudlang.store.evidence import sample_parses, stored_evidence, stored_features
+from fraudlang.store.last_day import LastDay
 from fraudlang.store.models import own_sources
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.sentence_vectors import with_stored_vectors
@@ -31,12 +32,13 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
     # Those with a verdict can be looked up and corrected, but must not crowd out the work.
     judged = ranking.highest(max(top // 5, top - len(waiting)), judged=True)
     rows = sorted([*waiting, *judged], key=lambda row: (not row.flagged, -row.score))
-    sample = ranking.recent_sample(_SAMPLE)
+    last_day = LastDay(ranking, model.version)
+    sample = last_day.sample(_SAMPLE)
     if isinstance(model, TextModel):
         own = _of_text(model, ranking, rows, sample)
     else:
         own = _of_table(model, ranking, rows, sample)
-    histogram = ranking.recent_histogram(EDGES)
+    histogram = last_day.histogram(EDGES)
     drift = None
     if histogram.counts.any() and model.decision.held_out is not None:
         tested = (model.validation or {}).get("rows", LEAST_EVENTS)
@@ -63,6 +65,7 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
         # The demo's fictional listings say nothing of accuracy, so no figure of it is in the file.
         "performance": None if demo else results,
         "score_drift": drift,
+        "drift_period": last_day.period(),
         "least_for_drift": LEAST_EVENTS,
     }
 

@@ -10,7 +10,7 @@ from fraudlang.evaluation.calibration import log_odds
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.models.text.vocabulary import plain_words
-from fraudlang.store.ranking import Histogram
+from fraudlang.store.last_day import Histogram
 from fraudlang.web.items import Json
 from fraudlang.web.performance import held_out_scores
 

@@ -1,5 +1,6 @@
-// The last day of scoring, beside training.
+// The latest 24 hours of records, beside training.
 
+const MOST_SOURCES = 10;
 const DRIFT_VERDICTS = {
   steady: ["legitimate", "✓ No clear drift"],
   drifted: ["fraud", "▲ Drifted"],
@@ -43,7 +44,7 @@ function scoreDriftCard(drift) {
         "mean score",
         `${thresholdText(drift.means[0])} in training`,
       ),
-      stat(whole(drift.events), NOUNS, "in the last day of scoring"),
+      stat(whole(drift.events), NOUNS, "in these 24 hours"),
     ),
     barKey(),
     html("dl.levels", ranges),
@@ -66,7 +67,7 @@ function wordDriftCard(drift) {
     html(
       "div.stats",
       stat(percent(now), "unfamiliar words", `${percent(before)} in training`),
-      stat(whole(drift.events), "texts", "sampled from the last day"),
+      stat(whole(drift.events), "texts", "sampled from these 24 hours"),
     ),
     words.length > 0 && [
       html("h3", "Rare or absent in training, with the number of texts that use them now"),
@@ -79,19 +80,25 @@ function wordDriftCard(drift) {
   );
 }
 
+function periodText({ start, end, sources }) {
+  const named = sources.slice(0, MOST_SOURCES).map(([name, count]) => `${name} (${whole(count)})`);
+  const others = sources.length - named.length;
+  return (
+    `The 24 hours from ${moment(start)} to ${moment(end)}, by each record's own time or else its ` +
+    `first arrival, beside training. From ${named.join(", ")}` +
+    (others ? ` and ${whole(others)} more. ` : ". ")
+  );
+}
+
 function driftView() {
-  const { scored, scored_at } = report.counts;
+  const { scored } = report.counts;
   const lacking = (title, why) => card("", title, note(scored ? why : "Nothing is scored yet."));
   const noWords = "The latest events have no words to compare.";
   const advice = "Figures from training may no longer hold. Review a sample, and train anew.";
   return html(
     "div.board.two",
-    scored > 0 &&
-      html(
-        "p.lead",
-        `The 24 hours of scoring up to ${moment(scored_at)}, beside training. `,
-        hasDrifted && html("b", advice),
-      ),
+    report.drift_period &&
+      html("p.lead", periodText(report.drift_period), hasDrifted && html("b", advice)),
     report.score_drift
       ? scoreDriftCard(report.score_drift)
       : lacking("Scores", "There are no held-out scores, or no new ones, to compare."),

@@ -1,0 +1,68 @@
+"""The live version's scores of the last 24 hours, by the records' own times."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Row
+
+from fraudlang.arrays import Integers
+from fraudlang.store.ranking import Ranking
+from fraudlang.store.record_times import TIME_OF_SUBJECT, latest_time
+
+_TIMED = f"""
+    create temporary table timed on commit drop as
+    select subject, time, source, score, flagged from scored join (
+        select subject, {TIME_OF_SUBJECT} as time from (
+            select subject, moment, stored_at from event_versions
+            union all
+            select subject, moment, scored_at from scores where not is_text
+        ) arrivals group by subject
+    ) times using (subject)
+    where model = %(model)s and score is not null
+"""
+
+
+class Histogram(NamedTuple):
+    counts: Integers
+    flagged: int
+    total: float  # of the scores
+
+
+class LastDay:
+    def __init__(self, ranking: Ranking, version: str) -> None:
+        self._ranking, self._run = ranking, ranking.connection.exec_driver_sql
+        self._run(_TIMED, {"model": version})
+        self._end = latest_time(ranking.connection, "timed")
+        self._start = self._end and self._end - timedelta(days=1)
+        self._run(
+            "create temporary table last_day on commit drop as select * from timed where time > %s; "
+            "analyze last_day (subject)",
+            (self._start,),
+        )
+
+    def period(self) -> dict[str, Any] | None:
+        """Give its start, its end, and each source with its count of records, the largest first."""
+        if not (self._start and self._end):
+            return None
+        rows = self._run(
+            "select source, count(*) from last_day group by 1 order by 2 desc, 1"
+        )
+        sources = list(map(tuple, rows))
+        return {"start": self._start.isoformat(), "end": self._end.isoformat(), "sources": sources}
+
+    def sample(self, count: int) -> Sequence[Row]:
+        """Draw scores with their evidence. Keys are hashes, so their order is as good as random."""
+        return self._ranking.first(count, "subject in (select subject from last_day)", "key")
+
+    def histogram(self, edges: Sequence[float]) -> Histogram:
+        rows = self._run(
+            "select width_bucket(score, %(edges)s::float8[]) as place, count(*) as size, "
+            "count(*) filter (where flagged) as flagged, sum(score) as total "
+            "from last_day group by 1",
+            {"edges": list(edges)},
+        ).all()
+        counts = np.zeros(len(edges) + 1, int)
+        counts[[row.place for row in rows]] = [row.size for row in rows]
+        return Histogram(counts, sum(row.flagged for row in rows), sum(row.total for row in rows))
