@@ -37,8 +37,8 @@ class LastDay:
         self._end = latest_time(ranking.connection, "timed")
         self._start = self._end and self._end - timedelta(days=1)
         self._run(
-            "create temporary table last_day on commit drop as select * from timed where time > %s; "
-            "analyze last_day (subject)",
+            "create temporary table last_day on commit drop as "
+            "select * from timed where time > %s; analyze last_day (subject)",
             (self._start,),
         )
 
@@ -46,9 +46,7 @@ class LastDay:
         """Give its start, its end, and each source with its count of records, the largest first."""
         if not (self._start and self._end):
             return None
-        rows = self._run(
-            "select source, count(*) from last_day group by 1 order by 2 desc, 1"
-        )
+        rows = self._run("select source, count(*) from last_day group by 1 order by 2 desc, 1")
         sources = list(map(tuple, rows))
         return {"start": self._start.isoformat(), "end": self._end.isoformat(), "sources": sources}
 

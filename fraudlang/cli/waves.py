@@ -1,0 +1,56 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+import fraudlang
+from fraudlang.cli import options
+from fraudlang.progress import log
+
+_source = click.option("--source", metavar="NAME", help="Only this source. Default: all.")
+
+
+@click.command()
+@click.option("--since", metavar="PERIOD", help="Such as 30m or 7d. Default: 24h.")
+@click.option("--top", type=int, metavar="N", help="How many to list. Default: 20.")
+@_source
+@options.output
+@options.demo
+def waves(output: str, demo: bool, **given: Any) -> None:
+    """List the groups of recent events that are growing, whatever their scores.
+
+    The period is counted back from the latest event. Growth is measured against earlier events
+    and training events. A wave is listed until all its events are judged.
+    """
+    from fraudlang.jobs.waves import COLUMNS
+
+    with fraudlang.Workspace(demo=demo) as workspace:
+        rows = workspace.waves(**options.without_unset(given))
+    _write(rows, COLUMNS, output, "No waves.")
+
+
+@click.command()
+@click.option("--id", metavar="ID", help="A stored event.")
+@click.option("--text", metavar="TEXT", help="Any text.")
+@click.option("--top", type=int, metavar="N", help="How many to list. Default: 10.")
+@_source
+@options.output
+@options.demo
+def similar(output: str, demo: bool, **given: Any) -> None:
+    """Find the stored events most like one, by meaning as well as wording."""
+    from fraudlang.jobs.similar import COLUMNS
+
+    with fraudlang.Workspace(demo=demo) as workspace:
+        rows = workspace.similar(**options.without_unset(given))
+    _write(rows, COLUMNS, output, "No stored event is like it.")
+
+
+def _write(
+    rows: Sequence[Mapping[str, Any]], columns: Mapping[str, type], output: str, if_none: str
+) -> None:
+    from fraudlang.io.writing.tables import open_output
+
+    if not rows:
+        log.info(if_none)
+    with open_output(output, columns) as written:
+        written.write([row[name] for name in columns] for row in rows)

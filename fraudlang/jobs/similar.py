@@ -1,0 +1,84 @@
+"""Find the stored events that are most like one event or text."""
+
+from typing import Any
+
+import numpy as np
+
+from fraudlang.errors import FraudlangError
+from fraudlang.language.cleaning import clean
+from fraudlang.linking.likeness import CHARACTERS_READ, Likeness, words_of
+from fraudlang.progress import log
+from fraudlang.store.connection import Store
+from fraudlang.store.timeline import Timeline, event_with_id
+
+COLUMNS: dict[str, type] = {
+    "id": str,
+    "source": str,
+    "similarity": float,
+    "label": bool,
+    "score": float,
+    "opening": str,
+}
+MOST_LATEST, MOST_FRAUDS = 50_000, 10_000
+_OPENING = 200  # characters
+
+
+def similar(
+    store: Store,
+    id: str | None = None,
+    text: str | None = None,
+    *,
+    source: str | None = None,
+    top: int = 10,
+) -> list[dict[str, Any]]:
+    """List the events most like the one with this id, or like this text, as rows of `COLUMNS`.
+
+    The arguments are the options of `fraudlang similar`.
+    """
+    if (id is None) == (text is None):
+        raise FraudlangError("Give either --id ID or --text TEXT.")
+    check_top(top)
+    with store.begin() as connection:
+        asked = None if id is None else event_with_id(connection, str(id), source)
+        if not (words := words_of(asked.text if asked else clean(str(text)))):
+            raise FraudlangError("That text has no words to compare. Give another.")
+        timeline = Timeline(connection, source, CHARACTERS_READ)
+        events, stored = timeline.latest_and_frauds(MOST_LATEST, MOST_FRAUDS), timeline.count()
+    if stored > MOST_LATEST:
+        log.info(
+            "%s",
+            f"Of {stored:,} events, this searches the latest {MOST_LATEST:,} and the latest "
+            f"{MOST_FRAUDS:,} confirmed frauds. With --source, it reaches further back in one.",
+        )
+    # An event's wording before an edit is of use only once someone has judged it.
+    events = [
+        event
+        for event in events
+        if (event.is_current or event.label is not None)
+        and not (asked and event.subject == asked.subject)
+    ]
+    likeness = Likeness([words, *(words_of(event.text) for event in events)])
+    similarities = likeness.to_all(np.array([0]))[0, 1:]
+    return [
+        {
+            "id": events[place].id,
+            "source": events[place].source,
+            "similarity": round(float(similarities[place]), 4),
+            "label": events[place].label,
+            "score": events[place].score,
+            "opening": opening(events[place].text),
+        }
+        for place in np.argsort(-similarities, kind="stable")[:top]
+        if similarities[place] > 0
+    ]
+
+
+def check_top(top: int) -> None:
+    if not isinstance(top, int) or top < 1:
+        raise FraudlangError(f"--top takes a whole number from 1, not {top!r}.")
+
+
+def opening(text: str) -> str:
+    """Give a text's beginning, on one line."""
+    line = " ".join(text.split())
+    return line if len(line) <= _OPENING else f"{line[: _OPENING - 1]}…"
