@@ -194,6 +194,20 @@ class Workspace:
 
         return link(self.store, records, output, **options)
 
+    def waves(self, since: str = "24h", **options: Any) -> list[dict[str, Any]]:
+        """List the groups of recent events that are growing, the strongest first."""
+        from fraudlang.jobs.waves import waves
+
+        return waves(self.store, since, **options)
+
+    def similar(
+        self, id: str | None = None, text: str | None = None, **options: Any
+    ) -> list[dict[str, Any]]:
+        """List the stored events most like the one with this id, or like this text."""
+        from fraudlang.jobs.similar import similar
+
+        return similar(self.store, id, text, **options)
+
     def parse(self, records: Records, output: str | Path | None = None, **options: Any) -> None:
         """Write the parses of events as CoNLL-U. On Spark, they are stored too."""
         from fraudlang.jobs.parsing import parse

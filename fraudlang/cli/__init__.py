@@ -18,6 +18,7 @@ from fraudlang.cli import (
     train,
     transactions,
     versions,
+    waves,
 )
 from fraudlang.cli.repeats import refuse_repeats
 from fraudlang.cli.terminal import reporting_to_terminal
@@ -27,6 +28,7 @@ from fraudlang.cli.terminal import reporting_to_terminal
     commands=[
         *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
+        *(waves.waves, waves.similar),
         *(
             label.label,
             versions.versions,
