@@ -1,6 +1,6 @@
 """Forget records, and say what went."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 
 from fraudlang.errors import FraudlangError
@@ -25,7 +25,8 @@ def forget(
     dry_run: bool,
 ) -> int:
     """Delete the records that match every option that is given, and count them."""
-    for option, given in (("--account", account), ("--contact", contact)):
+    named = {"--source": source, "--id": id, "--account": account, "--contact": contact}
+    for option, given in named.items():
         if given is not None and not _listed(given):  # or the other options would choose more
             raise FraudlangError(f"{option} got an empty list. Nothing was forgotten.")
     choice = Choice(
@@ -51,7 +52,8 @@ def forget(
 def _listed(given: Values) -> list[str]:
     if given is None:
         return []
-    return [str(given)] if isinstance(given, str | int) else list(map(str, given))
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(map(str, given)) if is_many else [str(given)]
 
 
 def _plain_forms(name: str) -> list[str]:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-import numpy as np
 from sqlalchemy import Connection, CursorResult, Row
 
-from fraudlang.arrays import Integers
 from fraudlang.models.model import Model
 from fraudlang.store.models import relatives_of
 
@@ -40,14 +38,6 @@ _SCORED = """
 _BY_RISK = "flagged desc, risk desc, score desc, source, id, key"
 _LONGEST_UNSCORED = 5000  # characters
 _RUNS = "runs where command like '%%score' and coalesce(source = %(source)s, true)"
-_RECENT = f"""
-    model = %(model)s and last_run in (
-        select run_id from {_RUNS} and model = %(model)s and started_at > (
-            select max(started_at) - interval '1 day' from {_RUNS} and model = %(model)s
-                and row_count is distinct from 0
-        )
-    )
-"""
 
 
 class Counts(NamedTuple):
@@ -58,12 +48,6 @@ class Counts(NamedTuple):
     flagged_unscored: int  # by a rule or a ban
     by_other_versions: int
     scored_at: datetime | None  # when the latest run began
-
-
-class Histogram(NamedTuple):
-    counts: Integers
-    flagged: int
-    total: float  # of the scores
 
 
 class Ranking:
@@ -96,23 +80,7 @@ class Ranking:
     def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
         """Give the highest risks, the flagged first, with or without a verdict."""
         condition = "label is not null" if judged else "label is null"
-        return self._first(count, f"(score is not null or flagged) and {condition}", _BY_RISK)
-
-    def recent_sample(self, count: int) -> Sequence[Row]:
-        """From the last day of scoring. Keys are hashes, so their order is as good as random."""
-        return self._first(count, f"score is not null and {_RECENT}", "key")
-
-    def recent_histogram(self, edges: Sequence[float]) -> Histogram:
-        """Of the last day of scoring."""
-        rows = self._query(
-            "select width_bucket(score, %(edges)s::float8[]) as place, count(*) as size, "
-            "count(*) filter (where flagged) as flagged, sum(score) as total "
-            f"from scored where score is not null and {_RECENT} group by 1",
-            edges=list(edges),
-        ).all()
-        counts = np.zeros(len(edges) + 1, int)
-        counts[[row.place for row in rows]] = [row.size for row in rows]
-        return Histogram(counts, sum(row.flagged for row in rows), sum(row.total for row in rows))
+        return self.first(count, f"(score is not null or flagged) and {condition}", _BY_RISK)
 
     def waiting_elsewhere(self) -> dict[str, int]:
         """Count, by source, what waits for review under other models of this kind alone."""
@@ -130,7 +98,7 @@ class Ranking:
         )
         return dict(map(tuple, rows))
 
-    def _first(self, count: int, condition: str, order: str) -> Sequence[Row]:
+    def first(self, count: int, condition: str, order: str) -> Sequence[Row]:
         return self._query(
             f"""
             select source, id, score, flagged, label, key::text, content_of(key) as content, model,
