@@ -71,6 +71,36 @@ def fair_sample(fraud: Booleans, review: Review | None) -> FairSample:
     return FairSample(weights, skewed, problems)
 
 
+def draw_missed(
+    suspicion: Floats, fraud: Booleans, review: Review, rate: float, seed: int
+) -> Booleans:
+    """Draw labels for unjudged, unflagged rows, with as many frauds as such rows should hide.
+
+    `suspicion` only ranks them. The chances are the scores of the day, since a later model has
+    learned from its own draw, and its errors would add up. `fraud` is of the rows of `review`,
+    and `rate` is the share of fraud in all traffic.
+    """
+    chances = review.unjudged_scores[~review.unjudged_flagged]
+    if not (chances.any() and len(suspicion)):
+        return np.zeros(len(suspicion), bool)
+    passed = ~np.isnan(review.scores) & ~review.flagged
+    # Passed rows are no worse than all traffic. Scores that say so must not be handed down.
+    trust = min(1, rate / chances.mean())
+    chances = trust * chances
+    found, foretold = fraud[passed].sum(), trust * review.scores[passed].sum()
+    if _are_complaints(fraud[passed], review.scores[passed], passed.sum() + len(chances)):
+        factor = max(0, 1 - (found - foretold) / chances.sum())  # these are no longer hidden
+    else:
+        factor = (found + _LEAST_FAIR) / (foretold + _LEAST_FAIR)
+    places = (np.arange(len(suspicion)) + 0.5) / len(suspicion)
+    chances = factor * np.sort(chances)[(places * len(chances)).astype(int)]
+    # A fraud wherever the running sum passes a whole number, which leaves no luck in the total.
+    so_far = np.floor(np.random.default_rng(seed).random() + np.append(0, chances.cumsum()))
+    missed = np.empty(len(suspicion), bool)
+    missed[np.argsort(suspicion, kind="stable")] = np.diff(so_far) > 0
+    return missed
+
+
 def at_rate(fraud: Booleans, weights: Floats, rate: float | None) -> Floats:
     """Rescale each class's weights so that `rate` of their unchanged sum is fraud."""
     share = np.average(fraud, weights=weights)

@@ -75,8 +75,13 @@ class Marking:
         labelled = marks.verdicts >= 0
         return labelled if marks.times is None else labelled & (marks.times >= self.train_from)
 
-    def announce_unusable(self, unlabelled: int, timeless: int) -> None:
-        if unlabelled:
+    def announce_unusable(self, unlabelled: int, timeless: int, stand_ins: int = 0) -> None:
+        if stand_ins:
+            log.info(
+                f"{unlabelled:,} rows have no verdict. {stand_ins:,} of them, which the old model "
+                "passes, are learned from as legitimate, but for the share that is likely fraud."
+            )
+        elif unlabelled:
             log.info(f"{unlabelled:,} rows have no verdict, and are not learned from.")
         if timeless:
             log.warning(f"Left out {timeless:,} rows without a readable {self.roles.time!r}.")

@@ -18,11 +18,11 @@ from fraudlang.evaluation.gate import (
     untested,
 )
 from fraudlang.evaluation.splits import grouped_folds, narrowed
-from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, fair_sample
+from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, draw_missed, fair_sample
 from fraudlang.io.reading.events import as_names
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.values import feature_values, read_rows
-from fraudlang.models.tables.verdicts import class_counts
+from fraudlang.models.tables.verdicts import class_counts, require_both_classes
 from fraudlang.models.transactions.choices import TIME_UNITS, Choices
 from fraudlang.models.transactions.fitting import fit, held_out_margins
 from fraudlang.models.transactions.labelled import Examples, Labelled
@@ -48,7 +48,9 @@ def retrain(
     "problems", and a "comparison" whose "worse" says why it should not go live, if it should not.
     """
     data = Labelled.of(_with_weights(table, choices, old), _as_before(table, choices, old.design))
-    rows = data.usable()
+    # Not `data.usable()`, which would announce that no unjudged row is learned from.
+    rows = np.flatnonzero(data.marking.usable(data.marks))
+    require_both_classes(data.marks.verdicts[rows] == 1, "The table")
     reviewed = ~np.isnan(review.scores)
     design, left_out, values, ledger = data.prepare(rows, reviewed)[:4]
     # The store gives the model its verdicts, and can still withdraw them.
@@ -59,9 +61,14 @@ def retrain(
         _old_answers(old, table, reviewed),
     )
     stand_ins = _stand_ins(data, before) if fair.skewed else rows[:0]
+    data.marking.announce_unusable(*data.marks.unusable(), len(stand_ins))
+    rate = old.decision.base_rate or old.decision.fraud_share
+    missed = draw_missed(before.scores[stand_ins], labelled.fraud, review.take(rows), rate, seed)
     examples = Examples.of(values, data.marks).take(np.append(rows, stand_ins))
     examples = examples._replace(
-        groups=examples.duplicates(), times=None if fair.skewed else examples.times
+        fraud=np.append(labelled.fraud, missed),
+        groups=examples.duplicates(),
+        times=None if fair.skewed else examples.times,
     )
     del data, values  # the cells are most of the memory
     shares = np.pad(fair.weights, (0, len(stand_ins)))
@@ -111,7 +118,7 @@ def _with_weights(table: pa.Table, choices: Choices, old: TransactionModel) -> p
 
 
 def _stand_ins(data: Labelled, old: Answers) -> Integers:
-    """The unjudged rows that the old model passes, which are learned from as legitimate.
+    """The unjudged rows that the old model passes, which are learned from with drawn labels.
 
     Without them nearly every recent row is a fraud, and trees learn that being recent is a sign.
     """

@@ -1,11 +1,12 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 from fraudlang.evaluation.goals import Goal
-from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
+from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, draw_missed
 from fraudlang.models.transactions.choices import Choices
 from fraudlang.models.transactions.model import TransactionModel
 from fraudlang.models.transactions.retraining import retrain
@@ -75,6 +76,51 @@ def test_recording_only_frauds_does_not_make_what_is_new_a_sign_of_fraud():
         FRAUD[LATER].mean(), abs=0.05
     )
     assert new.training["comparison"]["worse"] is None
+
+
+def test_frauds_that_nobody_judged_still_count_in_later_generations(caplog):
+    random, day = np.random.default_rng(0), np.arange(8000) // 2000
+    chances = np.where(random.random(8000) < 0.05, 0.9, 0.05)
+    fraud = random.random(8000) < chances
+    amounts = np.where(chances > 0.5, 500, 50) + random.normal(0, 10, 8000).round(2)
+    # The app tells scored rows from the file's, as a history with few verdicts does.
+    apps = np.where((day == 0) & (random.random(8000) < 0.9), "first", "second")
+    rows = pd.DataFrame({"amount": amounts, "app": apps, "is_fraud": fraud * 1.0})
+    model = train_here(table_of(rows[day == 0]), Choices(), CONCLUDE, 0)
+    scores, flagged = np.full(8000, np.nan), np.zeros(8000, bool)
+    caplog.set_level("INFO", "fraudlang")
+    for today in (1, 2):
+        scored, so_far = model.score(rows[day == today]), day <= today
+        known = (day == 0) | flagged
+        scores[day == today], flagged[day == today] = scored.scores, scored.flagged
+        passed = so_far & (day > 0) & ~flagged
+        said = np.where(flagged, scores, np.nan)
+        review = Review(said[so_far], flagged[so_far], scores[passed], flagged[passed])
+        table = table_of(rows.assign(is_fraud=np.where(passed, np.nan, fraud))[so_far])
+        model = retrain(table, Choices(), model, review, known[so_far], CONCLUDE, 0)
+    assert model.score(rows[day == 3]).scores.sum() == pytest.approx(
+        chances[day == 3].sum(), rel=0.15
+    )
+    assert f"{passed.sum():,} rows have no verdict. " in caplog.text
+    assert "not learned from" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("judged", "frauds", "rate", "missed"),
+    [(0, 0, 0.1, 50), (0, 0, 0.02, 20), (20, 20, 0.1, 31), (80, 80, 0.1, 0), (800, 65, 0.1, 75)],
+    ids=[
+        "no verdicts",
+        "scores too high",
+        "complaints",
+        "more complaints than foretold",
+        "a fair sample",
+    ],
+)
+def test_how_many_frauds_the_unjudged_rows_hide(judged, frauds, rate, missed):
+    chances = np.repeat([0, 0.1], 500)
+    review = Review(np.full(judged, 0.05), np.zeros(judged, bool), chances, np.zeros(1000, bool))
+    drawn = draw_missed(-np.arange(1000.0), np.arange(judged) < frauds, review, rate, 0)
+    assert drawn.sum() == drawn[:500].sum() == missed
 
 
 def test_scored_rows_need_no_weight_beside_a_weighted_file():
