@@ -15,6 +15,7 @@ from fraudlang.evaluation.verdict_bias import at_rate
 
 # Of average precision, or of the log loss of guessing. Less is no reason to refuse new labels.
 _LEAST_LOSS = 0.02
+_LUCKY_CASES = 1.5  # of the rarer class, whose worth any refit may lose
 _PRECISION_SLACK = 0.1
 _LEAST_CASES = 5  # unrelated ones, of each class
 _RESAMPLES = 200
@@ -59,7 +60,10 @@ def side_by_side(model: str, cases: Cases, old: Answers, new: Answers, seed: int
     found: dict[str, Any] = {"model": model, "old": None, "new": None, "worse": None}
     if len(cases.fraud):
         found |= {"old": cases.measure(*old), "new": cases.measure(*new)}
-        found["worse"] = _ranks_worse(cases, old.scores, new.scores, _UNSEEN, _LEAST_LOSS, seed)
+        # Held-out scores come from models of fewer rows, which are a little worse for that alone.
+        found["worse"] = _ranks_worse(
+            cases, old.scores, new.scores, _UNSEEN, _LEAST_LOSS, seed, handicap=_LEAST_LOSS
+        )
     return found
 
 
@@ -120,9 +124,26 @@ def loss_since(
     (least_before, _), (_, most_after) = (
         figures["intervals"]["average_precision"] for figures in (validation, now)
     )
-    if before - after < least or after >= least_before or most_after >= before:
+    # The two were measured in other folds, so the errors of both count in full.
+    if before - after < least or most_after >= least_before:
         return None
     return _sentence(cases, _KNOWN, before, after)
+
+
+def reversed_verdicts(cases: Cases, flagged: Booleans) -> str | None:
+    """Test a fair sample of new labels against the old model's flags.
+
+    Drift can make a model wrong on most of what it flags or of what it passes, but hardly on both.
+    """
+    for side, wrong in ((flagged, ~cases.fraud), (~flagged, cases.fraud)):
+        weights = cases.weights * side
+        lead = weights @ np.where(wrong, 1, -1)
+        if lead <= 2 * np.linalg.norm(weights):  # two standard errors of tossing coins
+            return None
+    return (
+        f"On {_counted(cases)} {_UNSEEN}, most that it flags are labelled legitimate and most "
+        "that it passes fraud, as if the verdicts were reversed."
+    )
 
 
 def untested(old: Figures | None, new: Figures | None, rows: int) -> str | None:
@@ -136,19 +157,23 @@ def untested(old: Figures | None, new: Figures | None, rows: int) -> str | None:
 
 
 def _ranks_worse(
-    cases: Cases, old: Floats, new: Floats, which: str, least: float, seed: int
+    cases: Cases, old: Floats, new: Floats, which: str, least: float, seed: int, handicap: float = 0
 ) -> str | None:
     def precisions(weights: Floats) -> list[float]:
         return [average_precision(cases.fraud, scores, weights) for scores in (old, new)]
 
-    if not _is_clear(lambda weights: -np.diff(precisions(weights))[0], least, cases, seed):
+    if not _is_clear(lambda own: -np.diff(precisions(own))[0] - handicap, least, cases, seed):
         return None
     return _sentence(cases, which, *precisions(cases.weights))
 
 
 def _is_clear(loss: Callable[[Floats], float], least: float, cases: Cases, seed: int) -> bool:
     """Whether a loss, given the cases' weights, reaches `least` and survives resampling groups."""
-    if not cases.enough() or loss(cases.weights) < least:
+    if not cases.enough():
+        return False
+    # Resampling shows the luck of the cases and not that of the fit, which is large where few.
+    rarer = np.bincount(cases.fraud[cases.weights > 0]).min()
+    if loss(cases.weights) < max(least, _LUCKY_CASES / rarer):
         return False
     random, groups = np.random.default_rng(seed), np.unique(cases.groups, return_inverse=True)[1]
     # Exponential counts (the Bayesian bootstrap) never leave a class out.

@@ -11,6 +11,7 @@ from fraudlang.evaluation.gate import (
     Answers,
     harm_of_new_labels,
     loss_since,
+    reversed_verdicts,
     side_by_side,
     tolerance,
     untested,
@@ -33,12 +34,18 @@ def compare_with(
         worse = untested(old.validation, None, len(corpus.fraud))
         return {"model": old.version, "old": None, "new": None, "worse": worse}
     seen = copies_among(corpus.sketches, old.seen)
-    found = _on_unseen(old, tested.among(~seen), corpus, recipe)
+    scores = np.full(len(corpus.fraud), np.nan)
+    unseen = tested.among(~seen).rows
+    scores[unseen] = _old_scores(old, unseen, corpus, recipe)
+    scored = ~np.isnan(scores)
+    # The folds hide an event's whole group from the new model, so the old must not know it either.
+    strangers = scored & ~np.isin(corpus.groups, corpus.groups[seen])
+    found = _side_by_side(old, scores, tested.among(strangers), corpus, recipe)
     least = tolerance(found, old.validation)
     harder_test = corpus.by_time and old.training["split"] != "time"
     if not found["worse"] and old.validation and not harder_test:
-        rows, scores, flagged, _ = tested.among(seen)
-        cases, new = corpus.cases.take(rows), Answers(scores, flagged)
+        known = tested.among(seen)
+        cases, new = corpus.cases.take(known.rows), Answers(known.scores, known.flagged)
         found["worse"] = loss_since(old.validation, cases, new, least, recipe.seed)
     if not found["worse"] and corpus.review and not seen.all() and corpus.cases.take(seen).enough():
         in_folds = partial(fit_and_validate, trainer, corpus, recipe, by_time=False)
@@ -46,6 +53,9 @@ def compare_with(
         results = in_folds(only=seen).tested, in_folds().tested if corpus.by_time else tested
         without, added = (_log_odds(result, corpus) for result in results)
         found["worse"] = harm_of_new_labels(corpus.cases, without, added, least, recipe.seed)
+    if not found["worse"] and corpus.review and not corpus.fair.problems:
+        flagged = scores[scored] > old.threshold
+        found["worse"] = reversed_verdicts(corpus.cases.take(scored), flagged)
     return found
 
 
@@ -57,10 +67,10 @@ def _log_odds(tested: Tested | None, corpus: Corpus) -> Floats:
     return odds
 
 
-def _on_unseen(old: TextModel, tested: Tested, corpus: Corpus, recipe: Recipe) -> dict[str, Any]:
-    scores = np.full(len(corpus.fraud), np.nan)
-    scores[tested.rows] = _old_scores(old, tested.rows, corpus, recipe)
-    rows, new_scores, new_flagged, _ = tested.among(~np.isnan(scores))
+def _side_by_side(
+    old: TextModel, scores: Floats, tested: Tested, corpus: Corpus, recipe: Recipe
+) -> dict[str, Any]:
+    rows, new_scores, new_flagged, _ = tested
     cases = corpus.cases.take(rows)._replace(weights=np.ones(len(rows)))
     if len(rows) and not corpus.review:  # verdicts were never rebalanced
         cases = cases.at_rate(recipe.base_rate)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fraudlang.evaluation.gate import Cases, harm_of_new_labels
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
 from fraudlang.io.reading.events import Columns
 from fraudlang.language.parsing.parser import Parser
@@ -21,9 +22,10 @@ def parses():
     return Parser().parse(TEXTS)
 
 
-def fit(parses, rows, labels, old=None, review=None, time=None, **settings):
-    fields = [{"when": str(row)} for row in rows]
-    annotations = Annotations(labels.tolist(), fields, Columns(("text",), time=time), (), review)
+def fit(parses, rows, labels, old=None, review=None, time=None, group=None, **settings):
+    fields = [{"when": str(row), "author": str(row % 400)} for row in rows]
+    columns = Columns(("text",), time=time, group=group)
+    annotations = Annotations(labels.tolist(), fields, columns, (), review)
     recipe = Recipe(**{"without": ("word2vec", "pretrained")} | settings)
     return fit_model(annotations.corpus([parses[row] for row in rows]), recipe, old)
 
@@ -75,6 +77,29 @@ def test_a_base_rate_holds_when_the_file_was_rebalanced_and_the_traffic_not(pars
 def test_flipped_verdicts_are_worse_though_they_look_better_on_themselves(parses, old, count):
     new = retrain(parses, old, lambda flagged, _: flagged & (flagged.cumsum() <= count), flip=True)
     assert "was trained on" in new.training["comparison"]["worse"]
+
+
+def test_reversed_verdicts_are_worse_where_mere_corrections_are_not(parses, old):
+    file = LATER[:200]  # not the old model's, so that no harm can show on what it learned
+    everything = retrain(parses, old, lambda flagged, _: flagged | True, file, flip=True)
+    assert "reversed" in everything.training["comparison"]["worse"]
+    corrections = retrain(parses, old, lambda flagged, fraud: flagged != fraud, file)
+    assert corrections.training["comparison"]["worse"] is None
+
+
+def test_kin_of_the_old_training_events_give_the_old_model_no_head_start(parses, old):
+    rows = np.append(FILE[:200], DAY[:400])
+    compared = fit(parses, rows, FRAUD[rows], old, group="author").training["comparison"]
+    assert compared["old"]["rows"] == compared["new"]["rows"] == 200
+
+
+@pytest.mark.parametrize(("count", "is_harm"), [(36, False), (720, True)])
+def test_a_slight_harm_counts_only_on_many_cases(count, is_harm):
+    fraud = np.arange(count) % 3 == 0
+    without = np.where(fraud, 3.0, -3.0) + np.resize([-2, -1, 0, 1, 2], count)
+    added = without - np.where(fraud, 0.7, -0.7)
+    cases = Cases(fraud, np.ones(count), np.arange(count))
+    assert bool(harm_of_new_labels(cases, without, added, 0.02, 0)) == is_harm
 
 
 def test_learning_a_new_kind_of_fraud_is_worth_a_little_on_the_old_kinds(parses, old):
