@@ -1,6 +1,7 @@
 """A new model beside an old one, and whether it is clearly worse."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ def compare_with(
     # The folds hide an event's whole group from the new model, so the old must not know it either.
     strangers = scored & ~np.isin(corpus.groups, corpus.groups[seen])
     found = _side_by_side(old, scores, tested.among(strangers), corpus, recipe)
+    if corpus.review and seen.sum() >= len(old.seen) and _has_same_options(old, corpus, recipe):
+        found["worse"] = None  # only labels were added, which are tested below in equal folds
     least = tolerance(found, old.validation)
     harder_test = corpus.by_time and old.training["split"] != "time"
     if not found["worse"] and old.validation and not harder_test:
@@ -57,6 +60,16 @@ def compare_with(
         flagged = scores[scored] > old.threshold
         found["worse"] = reversed_verdicts(corpus.cases.take(scored), flagged)
     return found
+
+
+def _has_same_options(old: TextModel, corpus: Corpus, recipe: Recipe) -> bool:
+    vectors = recipe.vectors and str(Path(recipe.vectors).resolve())
+    return (
+        (old.method.name, old.parser, old.encoder) == (recipe.method, recipe.parser, recipe.encoder)
+        and set(old.training.get("without", ())) == set(recipe.without)
+        and old.training.get("options", {}).get("vectors") == vectors
+        and {form.name for form in old.formats} == {form.name for form in corpus.formats}
+    )
 
 
 def _log_odds(tested: Tested | None, corpus: Corpus) -> Floats:

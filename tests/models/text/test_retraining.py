@@ -7,6 +7,7 @@ from fraudlang.evaluation.gate import Cases, harm_of_new_labels
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
 from fraudlang.io.reading.events import Columns
 from fraudlang.language.parsing.parser import Parser
+from fraudlang.models.text import comparing
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.fitting import fit_model
 from fraudlang.models.text.gathering import Annotations
@@ -85,6 +86,21 @@ def test_reversed_verdicts_are_worse_where_mere_corrections_are_not(parses, old)
     assert "reversed" in everything.training["comparison"]["worse"]
     corrections = retrain(parses, old, lambda flagged, fraud: flagged != fraud, file)
     assert corrections.training["comparison"]["worse"] is None
+
+
+def test_added_verdicts_answer_for_a_lead_of_the_old_model_only_with_other_options(
+    parses, old, monkeypatch
+):
+    monkeypatch.setattr(
+        comparing, "_old_scores", lambda _, rows, corpus, __: corpus.fraud[rows] * 1.0
+    )
+
+    def worse(**settings):
+        new = retrain(parses, old, lambda flagged, _: flagged | True, **settings)
+        return new.training["comparison"]["worse"]
+
+    assert worse() is None
+    assert "never saw" in worse(without=("word2vec", "pretrained", "triples"))
 
 
 def test_kin_of_the_old_training_events_give_the_old_model_no_head_start(parses, old):
