@@ -16,11 +16,13 @@ _QUOTED_WORDS, _QUOTED_CHARACTERS = 25, 240
 
 def account_reasons(past: Past, terms: Floats, flagged: bool) -> list[str]:
     """Say what in one record's past speaks for its action, the weightiest first."""
+    usual = f"{probability(np.nan_to_num(past.log_odds)):.2f}"
     sentences = (
         f"The account has {_count(past.frauds, 'confirmed fraud')}.",
         f"The account has {_count(past.cleared, 'cleared record')}.",
-        f"The account's last {_count(past.scored, 'record')} scored "
-        f"{probability(np.nan_to_num(past.log_odds)):.2f} on average.",
+        f"The account's last record scored {usual}."
+        if past.scored == 1
+        else f"The account's last {past.scored:.0f} records scored {usual} on average.",
         f"The account has {_count(past.other_kind, 'flagged record')} of another kind.",
         "The account has used a contact of a confirmed fraud or a banned account.",
         "The account is trusted.",
@@ -43,7 +45,7 @@ def wording_reason(
     for name, amount in zip(columns, evidence.column_contributions, strict=True):
         if amount > max(strongest / 2, _WORTH_SAYING):
             said.append(f"Its {name} is {cells.get(name, '').strip()[:60] or 'missing'}.")
-    return " ".join(said) or "Nothing in it speaks against it, but the threshold is low."
+    return " ".join(said) or "No passage stands out, but little in it is like legitimate records."
 
 
 def quote(parse: Parse, words: range) -> str:

@@ -84,7 +84,7 @@ def decide(
                 borrowed[row] += term["contribution"] * (not finding.is_own)
         if found[0].weight < 0:
             rulings[row] = "pass"
-        elif found[0] is BANNED and not scored[row]:
+        elif found[0].bound and not scored[row]:  # such as a picture with a fraud's phone number
             rulings[row] = "review"
 
     def risks_with(more: Floats) -> Floats:
@@ -96,7 +96,14 @@ def decide(
     if (block := decision.block_threshold) is not None:
         for row in np.flatnonzero(risks_with(added - borrowed) > block).tolist():
             rulings.setdefault(row, "block")
-    for row, hits in known.hits.items():
+    # Anyone can write the phrase that a rule allows, so that lifts no verdict.
+    judged = {row for row, found in findings.items() if found[0].kind in ("banned", "confirmed")}
+    ruled = {
+        row: hits
+        for row, hits in known.hits.items()
+        if hits[0].action != "allow" or row not in judged
+    }
+    for row, hits in ruled.items():
         # A rule that asks for a review neither lifts a block nor reopens what a reviewer cleared.
         if hits[0].action != "review" or row not in rulings:
             rulings[row] = _RULINGS[hits[0].action]
@@ -106,8 +113,8 @@ def decide(
 
     by_score, reasons = scores > decision.threshold, {}
     moved = np.flatnonzero((added != 0) & (flagged | by_score)).tolist()
-    for row in {*moved, *findings, *known.hits}:
-        hits = known.hits.get(row, ())
+    for row in {*moved, *findings, *ruled}:
+        hits = ruled.get(row, ())
         said = [_said(hit) for hit in hits if hit.action == hits[0].action]
         said += [finding.detail for finding in findings.get(row, ())]
         if past and account_terms is not None:

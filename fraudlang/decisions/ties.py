@@ -1,7 +1,8 @@
 """Weigh a record's ties to confirmed frauds and banned accounts.
 
 Anyone can paste another's text or phone number. So a tie to another account never blocks, counts
-little for an account that had the text or contact first, and not at all once that was cleared.
+little for an account that had the text or contact first, and not at all once that was cleared, or
+if it is the site's boilerplate.
 """
 
 from collections import Counter
@@ -21,7 +22,7 @@ _BOUNDS = {"copy": 0.9, "contact": 0.8, "passage": 0.6}
 _WEIGHT, _WEAK = 2.0, 0.5  # log-odds
 _CANDIDATES, _MOST_TIES = 3, 3
 _SHORT_TEXT = 12  # marks
-_FEW_FRAUDS = 3
+_FEW_FRAUDS, _MANY_CLEARED = 3, 8
 
 
 class Probe(NamedTuple):
@@ -53,6 +54,7 @@ class Context(NamedTuple):
     frauds: Mapping[int, Sequence[Any]]
     cleared: Mapping[int, Sequence[Any]]
     widespread: set[int]  # contacts of many unjudged events
+    boilerplate: set[int]
     kept: set[int]  # contacts that the user wants to count
     earlier_uses: Mapping[str, Sequence[Any]]  # by account
 
@@ -70,6 +72,7 @@ def find_ties(
     frauds: Mapping[int, Sequence[Any]],
     sources: Sequence[Any],
     words: Mapping[bytes, np.ndarray],
+    boilerplate: set[int],
 ) -> Iterator[Tie]:
     """Find the first of `sources` that the record copies, and a fraud for each of its contacts."""
     marks = probe.marks
@@ -80,7 +83,9 @@ def find_ties(
             what = f"It copies {copy.share:.0%} of the wording of"
             if copy.kind == "passage":
                 what = f"The passage “{quote(probe.parse, span)}” is copied from"
-            own = [mark for mark in marks.runs if fraud in frauds.get(mark, ())]
+            own = [
+                mark for mark in marks.runs if mark in boilerplate or fraud in frauds.get(mark, ())
+            ]
             yield Tie(
                 copy.kind,
                 fraud,
@@ -126,9 +131,17 @@ def _is_void(probe: Probe, tie: Tie, context: Context) -> bool:
             return True
         # One cleared seller may be the victim, but with no account this record may be theirs.
         more = len(set(cleared)) - len(set(frauds))
-        return mark not in context.kept and bool(cleared) and more >= (probe.account is not None)
+        is_mostly_cleared = bool(cleared) and more >= (probe.account is not None)
+        return mark not in context.kept and (
+            is_mostly_cleared or len(set(cleared)) >= _MANY_CLEARED
+        )
 
-    return np.mean(list(map(is_honest, tie.marks))).item() > 0.5
+    honest = {mark for mark in tie.marks if mark in context.boilerplate or is_honest(mark)}
+    if 2 * len(honest) <= len(tie.marks):
+        return False
+    # A short fraud above a long footer is still a copy if its own words are.
+    telling, own = set(tie.marks) - honest, set(probe.marks.runs) - honest
+    return not (tie.kind == "copy" and len(telling) >= max(2, len(own) / 2))
 
 
 def _is_weak(probe: Probe, tie: Tie, context: Context) -> bool:

@@ -22,10 +22,11 @@ def has_wording(parse: Parse) -> bool:
 class Wording:
     def __init__(self, sketches: Sketches) -> None:
         self.sketches = sketches
-        tallies = [np.bincount(column, minlength=1) for column in sketches.T]
-        shares = np.array([tally.max() for tally in tallies]) / max(1, len(sketches))
+        tallies = (np.bincount(column, minlength=1) for column in sketches.T)
+        commonest, counts = np.array([(top := own.argmax(), own[top]) for own in tallies]).T
+        shares = counts / max(1, len(sketches))
         self._has_footer = len(sketches) >= _FEWEST_TEXTS and shares.max() >= _NEARLY_ALL
-        self._footer = np.where(shares >= _SOME, [tally.argmax() for tally in tallies], -1)
+        self._footer = np.where(shares >= _SOME, commonest, -1)
 
     def shared(self, these: Sketches, those: Sketches) -> Floats:
         """The share of their runs of three words that each pair has in common."""

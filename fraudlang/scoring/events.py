@@ -1,8 +1,8 @@
 """The steps that score a batch of events."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 from uuid import UUID
 
@@ -23,6 +23,7 @@ from fraudlang.io.reading.tables import Table
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import OK
+from fraudlang.linking.boilerplate import SAMPLE, boilerplate_in
 from fraudlang.linking.marks import Marks
 from fraudlang.models.accounts import Past
 from fraudlang.models.text.aggregation import Evidence
@@ -35,6 +36,7 @@ from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
 from fraudlang.store.identity import LONGEST_ID, EventIdentity
 from fraudlang.store.joining import Tie, campaigns_by_key
 from fraudlang.store.judged import catch_up
+from fraudlang.store.marks import ordinary_marks
 from fraudlang.store.rules import active_rules
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import save_event_scores
@@ -66,6 +68,7 @@ class EventSteps:
     model: TextModel
     reader: EventReader
     run: Run | None = None
+    _boilerplate: dict[int, set[int]] = field(default_factory=dict)  # by run
 
     @classmethod
     def of(cls, model: TextModel, given: Input, table: Any) -> Self:
@@ -124,10 +127,11 @@ class EventSteps:
         with run.loading() as connection:
             catch_up(connection)
             identities = prepared.save(connection, run)
-            known = self._recall(connection, run, prepared, identities, marks, past)
+            known, join = self._recall(connection, run, prepared, identities, marks, past)
             decided, decisions = self._decided(prepared, scored, known)
             events, parser = prepared.events, prepared.parser.version
             save_event_scores(connection, run, events, identities, decided, decisions, parser)
+            join()  # as late as can be, since batches take turns from there on
         return Scored(decided.output, None, scored.parsed)
 
     def _recall(
@@ -138,8 +142,15 @@ class EventSteps:
         identities: Sequence[EventIdentity],
         marks: Sequence[Marks],
         past: Past | None,
-    ) -> Knowledge:
-        """Ask what the store knows of the events, and add them to its campaigns."""
+    ) -> tuple[Knowledge, Callable[[], None]]:
+        """Ask what the store knows of the events. The function adds them to its campaigns."""
+
+        def boilerplate() -> set[int]:
+            if run.id not in self._boilerplate:
+                sample = ordinary_marks(connection, run.id, SAMPLE)
+                self._boilerplate[run.id] = boilerplate_in(sample)
+            return self._boilerplate[run.id]
+
         events, parses = prepared.events, list(map(prepared.parses.get, prepared.texts))
         probes = {
             row: Probe(
@@ -148,12 +159,14 @@ class EventSteps:
             for row, event in enumerate(events)
         }
         trusted = np.flatnonzero(past.standing < 0).tolist() if past else []
-        ties = ties_to_fraud(connection, {row: probes[row] for row in probes.keys() - set(trusted)})
+        untrusted = {row: probes[row] for row in probes.keys() - set(trusted)}
+        ties = ties_to_fraud(connection, untrusted, boilerplate)
         findings, keys = with_verdicts(connection, probes, ties), [own.key for own in identities]
-        rules = active_rules(connection)
-        prepared.join_campaigns(connection, run, identities, marks, _campaign_ties(keys, ties))
-        if not rules:
-            return Knowledge(past, findings)
+        filed = identities, marks, _campaign_ties(keys, ties)
+        join = cache(partial(prepared.join_campaigns, connection, run, *filed))
+        if not (rules := active_rules(connection)):
+            return Knowledge(past, findings), join
+        join()  # since a rule may name a campaign
         campaigns = campaigns_by_key(connection, keys)
         facts = Facts(
             len(events),
@@ -163,7 +176,7 @@ class EventSteps:
             {row: campaigns[key] for row, key in enumerate(keys) if key in campaigns},
             partial(self._cells, events),
         )
-        return Knowledge(past, findings, rules.match(facts))
+        return Knowledge(past, findings, rules.match(facts)), join
 
     def _cells(self, events: Sequence[Event], name: str) -> pa.Array | None:
         if spelt := match_column(list(events[0].fields), name):

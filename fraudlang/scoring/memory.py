@@ -1,15 +1,15 @@
 """Ask the store what it knows of a batch's records: their ties, and what reviewers said of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 
 from sqlalchemy import Connection
 
 from fraudlang.decisions.risk import Finding
-from fraudlang.decisions.ties import Context, Probe, find_ties, likeliest_sources, weigh_ties
+from fraudlang.decisions.ties import Context, Probe, Tie, find_ties, likeliest_sources, weigh_ties
 from fraudlang.store.accounts import earlier_uses
 from fraudlang.store.contact_notes import noted_marks
-from fraudlang.store.judged import cleared_mark, holders_of, verdicts_on, words_of
+from fraudlang.store.judged import JudgedRecord, cleared_mark, holders_of, verdicts_on, words_of
 from fraudlang.store.marks import holder_counts
 
 _WIDESPREAD = 50  # events with one contact
@@ -18,18 +18,18 @@ _CLEARED = Finding("cleared", "A reviewer cleared this record.", -4, 0.01)
 _CLEARED_TEXT = Finding("cleared", "This text was cleared before, for this account.", -4, 0.01)
 
 
-def ties_to_fraud(connection: Connection, probes: Mapping[int, Probe]) -> dict[int, list[Finding]]:
-    """Find, by row, the ties that count."""
+def ties_to_fraud(
+    connection: Connection, probes: Mapping[int, Probe], boilerplate: Callable[[], set[int]] = set
+) -> dict[int, list[Finding]]:
+    """Find, by row, the ties that count. `boilerplate` is slow, and only called for a tie."""
     marks = chain.from_iterable(own.marks.runs + own.marks.of_contacts for own in probes.values())
     if not (frauds := holders_of(connection, marks, is_fraud=True)):
         return {}
     kept, ignored = noted_marks(connection)
-    frauds = {mark: holders for mark, holders in frauds.items() if mark not in ignored}
-    candidates = {row: likeliest_sources(probe, frauds) for row, probe in probes.items()}
-    words = words_of(connection, set(chain.from_iterable(candidates.values())))
-    found = {
-        row: [*find_ties(probe, frauds, candidates[row], words)] for row, probe in probes.items()
-    }
+    if not (found := _find(connection, probes, frauds, ignored)):
+        return {}
+    if (common := boilerplate() - kept) & frauds.keys():
+        found = _find(connection, {row: probes[row] for row in found}, frauds, ignored | common)
     if not (ties := list(chain.from_iterable(found.values()))):
         return {}
     counts, _ = holder_counts(connection, {t.marks[0] for t in ties if t.kind == "contact"})
@@ -37,11 +37,28 @@ def ties_to_fraud(connection: Connection, probes: Mapping[int, Probe]) -> dict[i
         frauds,
         holders_of(connection, chain.from_iterable(tie.marks for tie in ties), is_fraud=False),
         {mark for mark, count in counts.items() if count >= _WIDESPREAD},
+        common,
         kept,
-        earlier_uses(connection, {probes[row].account or "" for row, own in found.items() if own}),
+        earlier_uses(connection, {probes[row].account or "" for row in found}),
     )
-    weighed = ((row, weigh_ties(probes[row], own, context)) for row, own in found.items() if own)
+    weighed = ((row, weigh_ties(probes[row], own, context)) for row, own in found.items())
     return {row: findings for row, findings in weighed if findings}
+
+
+def _find(
+    connection: Connection,
+    probes: Mapping[int, Probe],
+    frauds: Mapping[int, Sequence[JudgedRecord]],
+    left_out: set[int],
+) -> dict[int, list[Tie]]:
+    frauds = {mark: holders for mark, holders in frauds.items() if mark not in left_out}
+    candidates = {row: likeliest_sources(probe, frauds) for row, probe in probes.items()}
+    words = words_of(connection, set(chain.from_iterable(candidates.values())))
+    return {
+        row: ties
+        for row, probe in probes.items()
+        if (ties := [*find_ties(probe, frauds, candidates[row], words, left_out)])
+    }
 
 
 def with_verdicts(

@@ -10,14 +10,17 @@ from fraudlang.models.accounts import RECENT
 from fraudlang.store.identity import account_subject
 
 _SCORES_OF = (
-    "select record_id, moment, score, flagged, subject, last_run from scores "
+    "select record_id, moment, score, flagged, subject, last_run, model_id from scores "
     "where account = name and is_text = kind and score is not null and"
 )
 # Those in the file's period, and the last few before it, with a time or without.
 _SCORES = f"""
     select distinct on (number, kind, record_id, moment) number - 1, record_id, moment,
         kind = %(is_text)s, score,
-        case when kind <> %(is_text)s and flagged then not exists (
+        -- By its own score, since another account may have brought a tie about.
+        case when kind <> %(is_text)s and flagged
+            and score > (select threshold from models where model_id = s.model_id)
+        then not exists (
             select from judged_records where subject = s.subject and not is_fraud offset 0
         ) end, last_run
     from unnest(%(accounts)s::text[]) with ordinality given (name, number),
@@ -41,7 +44,7 @@ _STANDINGS = """
         then date_part('epoch', given_at) end
     from unnest(%(subjects)s::uuid[]) with ordinality given (subject, number)
     join standing_verdicts s using (subject) join verdicts using (verdict_id)
-    where s.label is not null
+    where account_standing(account) is not null
 """
 
 

@@ -17,7 +17,7 @@ from fraudlang.linking.marks import FILED_RUNS, Marks
 from fraudlang.linking.wording import Wording
 from fraudlang.store.contact_notes import noted_marks
 from fraudlang.store.copying import as_columns, copy_into, fetch_columns, integer_array, uuid_array
-from fraudlang.store.marks import holder_counts, save_marks, unfiled
+from fraudlang.store.marks import holder_counts, save_marks, take_turn, unfiled
 
 Tie = tuple[bytes, bytes, str, str]  # two events, a kind and a detail
 _HOLDERS = """
@@ -67,6 +67,7 @@ def join_campaigns(
     if not (new := {key: marks[key] for key in unfiled(connection, marks)}):
         return
     save_marks(connection, new)
+    take_turn(connection)
     retired = connection.exec_driver_sql(_RETIRE, (uuid_array(new), run_id))
     inherited = {bytes(key): campaign for key, campaign in retired}
     ties = [*_by_wording(connection, new), *_by_contact(connection, new)]
@@ -107,26 +108,26 @@ def _sketches(
 
 def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]:
     # One more than are filed, since an edit may have added a lower run.
-    probes = {key: own.runs[: FILED_RUNS + 1] for key, own in new.items()}
-    holders = _holders(connection, set(chain.from_iterable(probes.values())), _OF_A_RUN)
-    pairs: set[tuple[bytes, bytes]] = {
-        (key, other)
-        for key, runs in probes.items()
-        for mark in runs
-        for other in holders.get(mark, ())
-        if other != key
-    }
-    if not pairs:
+    probes = [own.runs[: FILED_RUNS + 1] for own in new.values()]
+    marks = np.fromiter(chain.from_iterable(probes), np.int64)
+    values = integer_array(np.unique(marks).tolist()), _OF_A_RUN
+    found, holders = fetch_columns(connection, _HOLDERS, values, (">i8", "V16"))
+    order = np.argsort(found := found.astype(np.int64), kind="stable")
+    first, end = (np.searchsorted(found[order], marks, side) for side in ("left", "right"))
+    probe, rank = np.nonzero(np.arange(_OF_A_RUN) < (end - first)[:, None])
+    holders = holders.tolist()
+    sketches = _sketches(connection, set(holders), new)
+    keys, places = list(sketches), {key: place for place, key in enumerate(sketches)}
+    these, those = (np.array([places.get(key, -1) for key in own], int) for own in (new, holders))
+    these, those = these.repeat(list(map(len, probes)))[probe], those[order[first[probe] + rank]]
+    if not len(pairs := np.unique((these * len(keys) + those)[(those >= 0) & (those != these)])):
         return []
-    sketches = _sketches(connection, {other for _, other in pairs}, new)
-    places = {key: place for place, key in enumerate(sketches)}
-    listed = sorted(pair for pair in pairs if pair[1] in places)
+    these, those = np.divmod(pairs, len(keys))
     matrix = np.frombuffer(b"".join(sketches.values()), "<u2").reshape(-1, SKETCH_LENGTH)
-    sides = np.array([[places[key] for key in pair] for pair in listed], int).reshape(-1, 2).T
-    shares = Wording(matrix).between(*sides)
+    shares = Wording(matrix).between(these, those)
     return [
-        (listed[place][0], listed[place][1], "wording", BY_WORDING[round(100 * shares[place])][1])
-        for place in np.flatnonzero(shares >= LEAST_SHARED).tolist()
+        (keys[these[pair]], keys[those[pair]], *BY_WORDING[round(100 * shares[pair])])
+        for pair in np.flatnonzero(shares >= LEAST_SHARED).tolist()
     ]
 
 

@@ -10,13 +10,12 @@ from sqlalchemy import Connection
 from fraudlang.arrays import Integers
 from fraudlang.language.near_duplicates import SKETCH_LENGTH
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.linking.marks import FILED_RUNS, Marked, Marks
+from fraudlang.linking.marks import FILED_RUNS, Marked, Marks, marks_of
 from fraudlang.store.connection import Store
 from fraudlang.store.copying import fetch_columns, integer_array, upsert, uuid_array
 from fraudlang.store.parses import parses_of
 
 _EVENTS_PER_FETCH = 500
-_TAKE_TURN = "lock table campaign_members in share row exclusive mode"
 # One id with one text in two overlapping exports is one event, and no campaign.
 _CURRENT = """
     select event_key, label is true, sketch is not null, coalesce(sketch, %s)
@@ -27,14 +26,30 @@ _CURRENT = """
             and later.last_run > e.last_run and e.label is not true
     )
 """
+# Keys are hashes, so their order is as good as random.
+_ORDINARY = """
+    select parser, text, fields
+    from (select * from event_versions order by event_key limit 4 * %(count)s) e,
+        lateral (
+            select text from parses where (text_hash, parser) = (e.text_hash, e.parser) offset 0
+        ) p
+    where last_run < %(run)s
+        and not exists (select from judged_records where subject = e.subject and is_fraud offset 0)
+        and not exists (select from scores where is_text and key = event_key and flagged offset 0)
+    limit %(count)s
+"""
 
 Keys = NDArray[np.bytes_]  # of events, in order
 KEY = np.dtype("S16")
 
 
+def take_turn(connection: Connection) -> None:
+    """Wait for others who change campaigns. They then wait until this transaction ends."""
+    connection.exec_driver_sql("lock table campaign_members in share row exclusive mode")
+
+
 def save_marks(connection: Connection, marks: Mapping[bytes, Marks]) -> None:
-    """File events under their marks. Callers take turns until their transactions end."""
-    connection.exec_driver_sql(_TAKE_TURN)
+    """File events under their marks."""
     filed = [sorted({*own.runs[:FILED_RUNS], *own.of_contacts}) for own in marks.values()]
     columns = {
         "event_key": list(marks),
@@ -58,6 +73,12 @@ def unfiled(connection: Connection, keys: Collection[bytes]) -> list[bytes]:
     )
     filed = set(fetch_columns(connection, query, [uuid_array(keys)], ("V16",))[0].tolist())
     return [key for key in keys if key not in filed]
+
+
+def ordinary_marks(connection: Connection, run_id: int, count: int) -> list[Marks]:
+    """Mark a sample of the events of earlier runs that are neither flagged nor known fraud."""
+    rows = connection.exec_driver_sql(_ORDINARY, {"run": run_id, "count": count}).all()
+    return marks_of(parses_of(connection, rows), [row.fields for row in rows])
 
 
 def holder_counts(connection: Connection, marks: Collection[int]) -> tuple[dict[int, int], int]:
@@ -99,7 +120,7 @@ def unmarked_events(store: Store) -> Iterator[dict[bytes, tuple[Parse | None, di
 def load_marks(connection: Connection) -> tuple[Keys, Marked]:
     """Of every linkable event. Other runs wait for this transaction, to build on its campaigns."""
     connection.exec_driver_sql("lock table event_versions in row exclusive mode")  # for `forget`
-    connection.exec_driver_sql(_TAKE_TURN)
+    take_turn(connection)
     kinds = (KEY, "?", "?", ("<u2", (SKETCH_LENGTH,)))
     columns = fetch_columns(connection, _CURRENT, [bytes(2 * SKETCH_LENGTH)], kinds)
     order = np.argsort(columns[0])

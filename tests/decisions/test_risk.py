@@ -226,3 +226,59 @@ def test_no_ids_forget_nothing(confirmed, workspace):
     with pytest.raises(fraudlang.FraudlangError):
         workspace.forget("site", id=[])
     assert column("select count(*) from events") == [1]
+
+
+FOOTER = (
+    " This advert is published on the community board under our terms of use, and the board "
+    "takes no part in any dealings between its members, who should meet in a public place and "
+    "report anything odd to the help desk on +44 20 7946 0111."
+)
+
+
+def test_the_sites_footer_and_help_number_tie_nothing(workspace, model, post, judge):
+    honest = [row["description"] for row in PAST if row["label"] == "legitimate"]
+    workspace.score([{"text": text + FOOTER} for text in honest[:40]], model, source="site")
+    for number, text in enumerate([WALK, CHESS, CHOIR]):
+        post(f"F{number}", text + FOOTER, f"crook {number}")
+        judge("fraud", id=f"F{number}")
+    later = workspace.score([{"text": text + FOOTER} for text in honest[40:]], model, source="site")
+    assert later and [row["risk"] for row in later] == [row["score"] for row in later]
+    assert "confirmed fraud 'F0'" in post("B", WALK + FOOTER)["reasons"]
+
+
+def test_many_copies_of_a_scam_are_no_boilerplate(workspace, model, post, judge):
+    copies = [{"id": n, "text": f"{CHOIR}{PHONE} Ask for {'x' * n}."} for n in range(1, 61)]
+    assert not any(row["flagged"] for row in workspace.score(copies, model, source="site"))
+    judge("fraud", id=1)
+    assert post("B", CHOIR)["action"] == "review"
+
+
+def test_a_picture_with_a_frauds_number_is_reviewed(confirmed, post, workspace):
+    picture = post("P", "<img src=x>", phone="202 555 0143")
+    assert (picture["score"], picture["action"]) == (None, "review")
+    assert [row["id"] for row in workspace.queue()] == ["P"]
+
+
+def test_a_tie_does_not_reach_a_block_through_the_other_kind(confirmed, post, workspace, tmp_path):
+    cards = workspace.train(payments(), tmp_path / "cards", kind="transactions")
+    assert post("V", WALK + PHONE, "victim")["action"] == "review"
+    row = payments(1).drop(columns="is_fraud").assign(buyer="victim")
+    workspace.score(row, cards, source="bank", account="buyer")
+    assert column("select kind from risk_terms where source = 'bank'") == ["account: ties"]
+
+
+def test_a_fraud_ends_an_earlier_trust(post, judge):
+    judge("trusted", account="shop")
+    post("A", CHOIR, "shop")
+    judge("fraud", id="A")
+    assert post("B", CHOIR, "shop")["action"] == "review"
+    judge("trusted", account="shop")
+    assert post("C", WALK, "shop")["action"] == "pass"
+
+
+def test_a_ban_outlasts_an_allow_rule_but_not_its_withdrawal(post, judge, workspace):
+    workspace.add_rule("walks", "allow", phrase="guided walk")
+    judge("banned", account="bad")
+    assert (posted := post("A", WALK, "bad"))["action"] == "review"
+    judge("withdrawn", account="bad")
+    assert [row["risk"] for row in workspace.accounts()] == [posted["score"]]

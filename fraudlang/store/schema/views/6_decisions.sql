@@ -53,11 +53,17 @@ $$;
 create or replace view risk_terms as
 select source, id, model, term.*, key from record_scores, terms_of(account_terms, terms) term;
 
--- True for a banned account, and false for a trusted one.
+-- True for a banned account, and false for a trusted one. A fraud confirmed later ends the trust.
 create or replace function account_standing(name text) returns boolean
 language sql stable parallel safe as $$
     select s.label from fraudlang.verdicts v join fraudlang.standing_verdicts s using (verdict_id)
-    where v.account = name
+    where v.account = name and (s.label or not exists (
+        select from (
+            select subject from fraudlang.event_versions where account = name
+            union all select subject from fraudlang.scores where account = name and not is_text
+        ) own join fraudlang.standing_verdicts later using (subject)
+        where later.label and later.verdict_id > v.verdict_id
+    ))
 $$;
 
 -- The contacts of an account's latest records that another account's fraud has too, and no cleared
@@ -98,7 +104,11 @@ with records as (
     select account, subject, is_text, bool_or(label) as label, bool_or(flagged) as flagged,
         max(risk) as risk
     from (
-        select account, subject, is_text, label, flagged, risk from latest_record_scores
+        -- A ban speaks for itself while it stands, and for nothing once it is withdrawn.
+        select account, subject, is_text, label, flagged and not by_ban as flagged,
+            case when by_ban then score else risk end as risk
+        from latest_record_scores,
+            coalesce(terms @> '[{"kind": "banned"}]', false) by_ban
         where account is not null
         union all
         select account, subject, true, label, null, null from event_history where account is not null
