@@ -41,6 +41,17 @@ _FOREIGN_LETTER = re.compile(rf"(?![{_FAKES}])[\u0370-\u058f\u13a0-\u13ff\u1f00-
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _NEIGHBOURHOOD = 30  # characters either side that tell a foreign word from a disguised one
+_DIGITS_TO_LETTERS = str.maketrans("013457", "oieast")
+# A digit that starts a word is mostly a number, as in 1st, 3pm and 10kg.
+_FIRST_DIGIT = (
+    r"0(?=[a-z]|[13457][a-z])|1(?=n(?!ight)|[stf]\b|t[se3]|m[mpa][a-z013]|d[e3]|s[sn])"
+    r"|3(?=a[crs]|v|[xn][a-z01]|m[abep][a-z1]|[dl][eiu13]|ff|qu)"
+)
+# Longer runs of digits, and other digits, are those of a code.
+_WITH_DIGITS = re.compile(
+    rf"\b(?:[a-z]|{_FIRST_DIGIT})(?:[013457]{{0,3}}[a-z])*+(?:([013457])\1?)?\b"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Unmasked(NamedTuple):
@@ -72,6 +83,21 @@ def unmask(original: str) -> Unmasked:
         plain = _WORD_WITH_FAKE.sub(_to_latin, plain)
     replaced = origins[code_points(plain) != code_points(shown)]
     return Unmasked(plain, origins, np.union1d(replaced, splitters).astype(np.int64))
+
+
+def plain_spelling(word: str) -> str:
+    """`Méét` and `m33t` become `meet`. Numbers, codes and other scripts only lose their case."""
+    word = word.lower()
+    if (
+        not word.isascii()
+        and (bare := _ACCENTS.sub("", unicodedata.normalize("NFD", word))).isascii()
+    ):
+        word = bare
+    return word if word.isalpha() else _WITH_DIGITS.sub(_to_letters, word)
+
+
+def _to_letters(found: re.Match[str]) -> str:
+    return found[0].replace("11", "ll").translate(_DIGITS_TO_LETTERS)
 
 
 def code_points(text: str) -> Integers:

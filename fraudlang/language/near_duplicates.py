@@ -1,6 +1,7 @@
 """Find copied and lightly edited texts in near-linear time, with MinHash.
 
-Saved models hold these sketches: a change here needs a new model format.
+Saved models hold the sketches of `Words.as_spelt`, so a change to them needs a new model format.
+The store holds those of `Words.of`.
 """
 
 import re
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct, mix
 from fraudlang.evaluation.splits import join_groups, linked_groups
 from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.disguise import plain_spelling
 
 Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
 
@@ -24,6 +26,7 @@ _PASSAGE_LENGTHS = (10, 20, 40, 80)  # words
 _LARGEST_SHARE = 0.25
 _PAIRS_AT_ONCE = 4096
 _DIGITS = re.compile(r"\d+")
+_UNDERSCORED = re.compile(r"[^\W_]+(?:_+[^\W_]+)+_*")
 _MULTIPLIERS = mix(np.ones(SKETCH_LENGTH, np.uint64), np.arange(SKETCH_LENGTH) + 2) | 1
 
 
@@ -37,14 +40,29 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, dependencies: Dependencies) -> Self:
-        forms = [word if word.isalpha() else _DIGITS.sub("0", word) for word in dependencies.types]
+        """See through accents, digits that stand for letters, and underscores for spaces."""
+        types, codes, tokens = _whole_words(dependencies)
+        return cls._hashed(list(map(plain_spelling, types)), codes, tokens, dependencies)
+
+    @classmethod
+    def as_spelt(cls, dependencies: Dependencies) -> Self:
+        tokens = np.arange(len(dependencies))
+        return cls._hashed(dependencies.types, dependencies.word_types, tokens, dependencies)
+
+    @classmethod
+    def _hashed(
+        cls, types: Sequence[str], codes: Integers, tokens: Integers, dependencies: Dependencies
+    ) -> Self:
+        """Each word has its place in `types` as its code, and its dependency as its token."""
+        forms = [word if word.isalpha() else _DIGITS.sub("0", word) for word in types]
         hashes = np.array([crc32(form.lower().encode()) for form in forms], np.uint64)
         is_word = np.array([form.isalnum() or any(map(str.isalnum, form)) for form in forms])
-        kept = is_word[dependencies.word_types]
-        kept |= ~np.logical_or.reduceat(kept, dependencies.event_starts)[dependencies.events]
-        events = dependencies.events[kept]
+        kept, events = is_word[codes], dependencies.events[tokens]
+        starts = np.searchsorted(tokens, dependencies.event_starts)
+        kept |= ~np.logical_or.reduceat(kept, starts)[events]
+        events = events[kept]
         places = np.arange(len(events)) - np.searchsorted(events, events)
-        return cls(hashes[dependencies.word_types[kept]], events, places, dependencies.places[kept])
+        return cls(hashes[codes[kept]], events, places, dependencies.places[tokens[kept]])
 
     def runs(self, length: int) -> Hashes:
         """Hash the run that each word ends."""
@@ -58,6 +76,27 @@ class Words(NamedTuple):
         return [*np.flatnonzero(self.places == 0).tolist(), len(self.places)]
 
 
+def _whole_words(dependencies: Dependencies) -> tuple[list[str], Integers, Integers]:
+    """Join `0` and `ur`, and part `our_team`. Give the types, and each word's code and token."""
+    types, codes = list(dependencies.types), dependencies.word_types.copy()
+    counts = np.ones(len(codes), np.int64)  # of words in each token
+    digits = [code for code, word in enumerate(types) if len(word) == 1 and word.isdigit()]
+    if len(firsts := np.flatnonzero(np.isin(codes[:-1], digits))):
+        for token in firsts[dependencies.touches_previous[firsts + 1]].tolist():
+            if plain_spelling(joined := types[codes[token]] + types[codes[token + 1]]).isalpha():
+                codes[token], counts[token + 1] = len(types), 0
+                types.append(joined)
+    first_parts, sizes = np.arange(len(types)), np.ones(len(types), np.int64)
+    for code, word in enumerate(dependencies.types):
+        if "_" in word and _UNDERSCORED.fullmatch(word):
+            parts = word.replace("_", " ").split()
+            first_parts[code], sizes[code] = len(types), len(parts)
+            types += parts
+    tokens = np.repeat(np.arange(len(codes)), counts * sizes[codes])
+    within = np.arange(len(tokens)) - np.searchsorted(tokens, tokens)
+    return types, first_parts[codes[tokens]] + within, tokens
+
+
 def sketch_runs(runs: Hashes, places: Integers) -> Sketches:
     starts = np.flatnonzero(places == 0)
     lowest = [np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS]
@@ -66,7 +105,8 @@ def sketch_runs(runs: Hashes, places: Integers) -> Sketches:
 
 def sketch(batches: Iterable[Dependencies]) -> Sketches:
     """Sketch each text's runs of three words, whatever their case, digits and punctuation."""
-    return np.concatenate([sketch_runs(own.runs(3), own.places) for own in map(Words.of, batches)])
+    words = map(Words.as_spelt, batches)
+    return np.concatenate([sketch_runs(own.runs(3), own.places) for own in words])
 
 
 def copy_groups(sketches: Sketches) -> Integers:
@@ -121,7 +161,7 @@ def boilerplate_groups(
     firsts = np.cumsum([0, *(len(batch.parses) for batch in batches)])
     for length in _PASSAGE_LENGTHS:
         runs, events = [], []
-        for words, first in zip(map(Words.of, batches), firsts, strict=False):
+        for words, first in zip(map(Words.as_spelt, batches), firsts, strict=False):
             runs.append(words.runs(length)[words.places >= length - 1])
             events.append(words.events[words.places >= length - 1] + first)
         all_runs, all_events = np.concatenate(runs), np.concatenate(events)
