@@ -46,6 +46,13 @@ def forget(
         log.info("Nothing that is stored matches, so nothing was forgotten.")
     else:
         log.info("\n".join(_describe(choice, gone)))
+    for name, column in gone.unsearched:
+        log.warning(
+            "Warning: the training rows of %r were kept without the text of the column %r, so it "
+            "was not searched. If the training file has the contact, forget those rows by --id or "
+            "--account, and retrain.",
+            *(name, column),
+        )
     return gone.count
 
 
@@ -71,6 +78,8 @@ def _describe(choice: Choice, gone: forgetting.Forgotten) -> Iterator[str]:
         yield f"  and {_counted(gone.account_verdicts, 'verdict')} on the account"
     if gone.contact_notes:
         yield f"  and {_counted(gone.contact_notes, 'note')} on the contact"
+    if gone.categories:
+        yield f"  and its name as a category of {_counted(gone.categories, 'stored feature')}"
     for name in gone.changed_rules:
         yield f"  and its mention in the rule {name!r}"
     for name in gone.dropped_rules:

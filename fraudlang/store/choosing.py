@@ -16,6 +16,7 @@ from fraudlang.linking.contacts import find_contacts
 from fraudlang.models.transactions.kept_rows import ACCOUNT, CONTENT, ID, LABEL, OWN_ID
 from fraudlang.store.copying import copy_into, storable
 from fraudlang.store.identity import LONGEST_ID, row_keys
+from fraudlang.store.packed_contacts import ContactSearch
 from fraudlang.store.row_batches import StoredBatch, load_batches
 from fraudlang.store.sources import STDIN, all_sources, check_source, choose_source
 
@@ -165,10 +166,16 @@ _KEEP_OLD = """
     )
 """
 _OF_ACCOUNT, _OF_CONTACT = "account = any(%(accounts)s::text[])", "key = any(%(keys)s::uuid[])"
+_HOLDS_CONTACT = f"""{_OF_CONTACT} or (source, digest, place) in (
+    select * from unnest(%(in_sources)s::text[], %(digests)s::bigint[], %(places)s::integer[])
+)"""
 
 
-def choose(connection: Connection, choice: Choice) -> None:
-    """Make the table `chosen`, in which a record's copies share a `source`, `id` and `record`."""
+def choose(connection: Connection, choice: Choice) -> list[tuple[str, str]]:
+    """Make the table `chosen`, in which a record's copies share a `source`, `id` and `record`.
+
+    Return the source and name of each training column that could not be searched for a contact.
+    """
     for source in choice.source:
         check_source(connection, source)
     ids = [storable(id[:LONGEST_ID]) for id in choice.id]
@@ -183,8 +190,13 @@ def choose(connection: Connection, choice: Choice) -> None:
     is_search = not set(choice.options) <= {"source", "id"}
     if choice.account and not ids:
         values |= {"ids": _likely_ids(connection, choice, values), "is_any_id": False}
+    unsearched: list[tuple[str, str]] = []
     if choice.contact:
         values["keys"] = _keys_with(connection, choice.contact, values)
+        packed, unsearched = _packed_with(
+            connection, choice.contact, list(choice.source) or sources
+        )
+        values |= packed
     if is_search and values["is_any_id"]:
         values |= {"ids": _likely_ids(connection, choice, values), "is_any_id": False}
     connection.exec_driver_sql(_GATHER, values)
@@ -193,17 +205,19 @@ def choose(connection: Connection, choice: Choice) -> None:
         _keep_meant_sources(connection, ids, choice.source)
     if is_search:
         connection.exec_driver_sql(_GROUP)
-    for given, condition in ((choice.account, _OF_ACCOUNT), (choice.contact, _OF_CONTACT)):
+    for given, condition in ((choice.account, _OF_ACCOUNT), (choice.contact, _HOLDS_CONTACT)):
         if given:
             connection.exec_driver_sql(_KEEP_WHERE.format(condition), values)
     if choice.older_than is not None:
         connection.exec_driver_sql(_KEEP_OLD, values)
+    return unsearched
 
 
 def _likely_ids(connection: Connection, choice: Choice, values: dict[str, Any]) -> list[str]:
     """List the ids that the narrowest option may choose, so that no others need be looked at."""
     if choice.contact and not choice.account:
-        return list(connection.exec_driver_sql(_IDS_WHERE.format(_OF_CONTACT), values).scalars())
+        scored = connection.exec_driver_sql(_IDS_WHERE.format(_OF_CONTACT), values).scalars()
+        return list({*scored, *values["packed_ids"]})
     query = _IDS_WHERE.format(_OF_ACCOUNT) if choice.account else _OLD_IDS
     ids = set(connection.exec_driver_sql(query, values).scalars())
     for batch in load_batches(connection, values["sources"], only_training=True):
@@ -223,6 +237,23 @@ def _keys_with(
     keys, wanted = list(marked.scalars()), set(contacts)
     unmarked = connection.exec_driver_sql(_UNMARKED, values, {"stream_results": True})
     return keys + [key for key, text in unmarked if wanted.intersection(find_contacts(text))]
+
+
+def _packed_with(
+    connection: Connection, contacts: Sequence[str], sources: list[str]
+) -> tuple[dict[str, list], list[tuple[str, str]]]:
+    """Find the packed rows that hold a contact, and the columns that cannot be searched."""
+    search, unsearched = ContactSearch(contacts), set[tuple[str, str]]()
+    found: dict[str, list] = {"in_sources": [], "digests": [], "places": [], "packed_ids": []}
+    for batch in load_batches(connection, sources):
+        places = search.places_in(batch)
+        found["in_sources"] += [batch.source] * len(places)
+        found["digests"] += [batch.digest] * len(places)
+        found["places"] += places.tolist()
+        found["packed_ids"] += _ids(batch).take(places).to_pylist()
+        if CONTENT not in batch.rows.column_names:  # a scored row has its contacts with its score
+            unsearched.update((batch.source, name) for name in search.unsearchable(batch))
+    return found, sorted(unsearched)
 
 
 def _gather_packed(connection: Connection, sources: list[str], ids: list[str] | None) -> None:
@@ -284,6 +315,6 @@ def _accounts(batch: StoredBatch) -> pa.Array:
 
 
 def _moments(batch: StoredBatch) -> np.ndarray:
-    if batch.time_column in batch.rows.column_names:
-        return batch.rows[batch.time_column].to_numpy(zero_copy_only=False)
+    if (time := batch.roles.get("time")) in batch.rows.column_names:
+        return batch.rows[time].to_numpy(zero_copy_only=False)
     return np.full(len(batch.rows), np.nan)

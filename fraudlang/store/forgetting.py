@@ -1,6 +1,6 @@
 """Delete events and table rows, with all that was stored about them, and leave a receipt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from fraudlang.store.choosing import Choice, choose
 from fraudlang.store.connection import Store
+from fraudlang.store.packed_contacts import ContactSearch
 from fraudlang.store.row_batches import drop_rows
 
 _COUNT = """
@@ -70,9 +71,14 @@ _DROP_FROM_RULES = """
     where conditions -> %(kind)s ?| %(values)s::text[]
     returning name, conditions -> %(kind)s = '[]'
 """
+_CATEGORIES = """
+    select model, number, feature, words, settings #>> '{design,roles,account}' = feature
+    from model_features join models using (model) where words is not null
+"""
+_FORGOTTEN_CATEGORY = "a value that was since forgotten"
 _HOLDING_DATA = (
     *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
-    *("row_batches", "verdicts", "judged_records", "contact_notes", "rules"),
+    *("row_batches", "verdicts", "judged_records", "contact_notes", "rules", "model_features"),
 )
 
 
@@ -84,9 +90,11 @@ class Forgotten:
     models: list[str]  # that were trained on any of them
     account_verdicts: int = 0
     contact_notes: int = 0
+    categories: int = 0  # features of models that had it as one
     changed_rules: list[str] = field(default_factory=list)
     dropped_rules: list[str] = field(default_factory=list)
     receipt: tuple[int, datetime] | None = None  # its number and time
+    unsearched: list[tuple[str, str]] = field(default_factory=list, compare=False)  # see `choose`
 
     @property
     def count(self) -> int:
@@ -104,11 +112,11 @@ def forget(store: Store, choice: Choice, *, dry_run: bool = False) -> Forgotten:
             connection.exec_driver_sql("select lock_records()")
             # `link` holds this table while it groups the events into campaigns.
             connection.exec_driver_sql("lock table event_versions in share row exclusive mode")
-        choose(connection, choice)
+        unsearched = choose(connection, choice)
         whole_sources = list(choice.source) if choice.options == ["source"] else []
         counts = dict(map(tuple, connection.exec_driver_sql(_COUNT)))
         models = list(connection.exec_driver_sql(_MODELS).scalars())
-        gone = Forgotten(dict.fromkeys(whole_sources, 0) | counts, models)
+        gone = Forgotten(dict.fromkeys(whole_sources, 0) | counts, models, unsearched=unsearched)
         _drop_mentions(connection, choice, gone)
         if dry_run or gone.is_nothing:
             connection.rollback()
@@ -141,11 +149,37 @@ def _drop_mentions(connection: Connection, choice: Choice, gone: Forgotten) -> N
             "delete from verdicts where account = any(%s)", (list(choice.account),)
         ).rowcount
         _drop_from_rules(connection, "account", choice.account, gone)
+        accounts = {name.lower() for name in choice.account}
+        gone.categories = _rename_categories(
+            connection, lambda _, is_account, word: is_account and word in accounts
+        )
     elif choice.options == ["contact"]:
         gone.contact_notes = connection.exec_driver_sql(
             "delete from contact_notes where contact = any(%s)", (list(choice.contact),)
         ).rowcount
         _drop_from_rules(connection, "contact", choice.contact, gone)
+        search = ContactSearch(choice.contact)
+        gone.categories = _rename_categories(
+            connection,
+            lambda column, _, word: any(
+                search.holds(kind, word) for kind in search.columns_among([column]).values()
+            ),
+        )
+
+
+def _rename_categories(connection: Connection, is_meant: Callable[[str, bool, str], bool]) -> int:
+    """`is_meant` is given a column, whether that is the account's, and one of its categories."""
+    count = 0
+    for model, number, column, words, is_account in connection.exec_driver_sql(_CATEGORIES).all():
+        # Stored evidence names a category by its place, so the others must keep theirs.
+        kept = [_FORGOTTEN_CATEGORY if is_meant(column, is_account, own) else own for own in words]
+        if kept != words:
+            count += 1
+            connection.exec_driver_sql(
+                "update model_features set words = %s where (model, number) = (%s, %s)",
+                (kept, model, number),
+            )
+    return count
 
 
 def _drop_from_rules(

@@ -1,7 +1,7 @@
 """The cells of transactions, kept for retraining. Packed, they cost far less than a row each."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,8 @@ class StoredBatch(NamedTuple):
     run_id: int
     stored_at: float  # in seconds since 1970
     scope: str
-    time_column: str | None
+    roles: dict[str, Any]  # of its model's design
+    left_out: dict[str, str]  # the columns that its model does not read
     rows: pa.RecordBatch
 
 
@@ -49,7 +50,9 @@ def load_batches(
     """Fetch the batches of these sources, the latest first."""
     for found in connection.exec_driver_sql(
         "select source, digest, run_id, date_part('epoch', started_at), "
-        "case when is_named then source else '' end, settings #>> '{design,roles,time}' "
+        "case when is_named then source else '' end, "
+        "coalesce(settings #> '{design,roles}', '{}'), "
+        "coalesce(settings #> '{training,left_out}', '{}') "
         "from row_batches join runs using (source, run_id) join sources using (source) "
         "left join models using (model) "
         "where source = any(%s::text[]) and (not %s or command = 'transactions train') "

@@ -304,6 +304,32 @@ class TestTableRows:
         assert workspace.forget(contact="jo@example.com") == 1
         assert len(packed(workspace, "day.csv")) == 8
 
+    @pytest.mark.parametrize("dropped", [[], ["id"]])
+    def test_a_contact_goes_from_training_rows(self, workspace, tmp_path, caplog, dropped):
+        emails = ["Quokka@Example.com", *(f"user{n}@example.com" for n in range(9))]
+        past = self.PAST.drop(columns=dropped).assign(email=emails * 120)
+        cards = workspace.train(past, tmp_path / "c", kind="transactions", source="past")
+        workspace.score(past[:10].assign(amount=999), cards, source="later")
+        others = "select * from row_reasons where value not like 'quokka%' order by 1, 2, 3, 4, 5"
+        evidence = sorted(map(str, workspace.sql(others)))
+        assert "model_features" in holders("quokka")
+
+        assert workspace.forget("later", contact="quokka@example.com", dry_run=True) == 1
+        assert workspace.forget(contact="quokka (at) example.com") == 121
+        assert column("select models from receipts") == [[cards.version]]
+        assert holders("quokka") == [] and "Warning: the training rows" not in caplog.text
+        assert set(packed(workspace, "past").email) == set(emails[1:])
+        left = set(map(str, workspace.sql(others)))
+        assert left < set(evidence) and any("user8@example.com" in row for row in left)
+
+    def test_a_contact_as_the_account_or_in_a_column_not_kept(self, workspace, tmp_path, caplog):
+        past = self.PAST.assign(email=self.PAST.id + "@example.com", phone="+44 7700 900123")
+        workspace.train(past, tmp_path / "c", kind="transactions", account="email", source="past")
+        assert workspace.forget(contact="00007@example.com") == 1
+        assert "not searched" not in caplog.text
+        assert workspace.forget(contact="+44 7700 900123") == 0
+        assert "'past' were kept without the text of the column 'phone'" in caplog.text
+
     def test_rows_that_were_only_trained_on(self, workspace, cards):
         with workspace.store.begin() as connection:
             (batch,) = load_batches(connection, ["past"])

@@ -1,0 +1,56 @@
+"""Search the packed rows of transactions for contacts."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from fraudlang.arrays import Integers
+from fraudlang.linking.contacts import cell_contacts, contact_columns
+from fraudlang.models.transactions.kept_rows import ACCOUNT, ID
+from fraudlang.store.row_batches import StoredBatch
+
+
+class ContactSearch:
+    """For some contacts in their plain form. Case does not count, as categories have lost it."""
+
+    def __init__(self, contacts: Sequence[str]) -> None:
+        wanted = {contact.lower() for contact in contacts}
+        self._kinds = {contact.split()[0] for contact in contacts}
+        self.holds: Callable[[str, str], bool] = lru_cache(2**16)(
+            lambda kind, cell: any(own.lower() in wanted for own in cell_contacts(kind, cell))
+        )
+
+    def columns_among(self, names: Sequence[str]) -> dict[str, str]:
+        """Give the kind of each column that could hold one of the contacts."""
+        return {
+            name: kind
+            for name, kind in contact_columns(names).items()
+            # A link may lead to a phone number, a handle or a wallet.
+            if kind in self._kinds or kind == "link" and self._kinds != {"email"}
+        }
+
+    def places_in(self, batch: StoredBatch) -> Integers:
+        """Find the rows that hold one."""
+        found, texts = np.zeros(len(batch.rows), bool), _text_columns(batch)
+        for name, kind in self.columns_among(list(texts)).items():
+            cells = texts[name].cast(pa.string()).fill_null("").dictionary_encode()
+            holding = [self.holds(kind, cell) for cell in cells.dictionary.to_pylist()]
+            found |= np.array(holding, bool)[cells.indices.to_numpy()]
+        return np.flatnonzero(found)
+
+    def unsearchable(self, batch: StoredBatch) -> set[str]:
+        """Name the columns that were left out, or kept as numbers that have lost digits."""
+        names = [name for name in batch.rows.column_names if not name.startswith(" ")]
+        return self.columns_among([*names, *batch.left_out]).keys() - _text_columns(batch).keys()
+
+
+def _text_columns(batch: StoredBatch) -> dict[str, pa.Array]:
+    """The columns that were kept as text, by their names in the file."""
+    named = {ID: batch.roles.get("id"), ACCOUNT: batch.roles.get("account")}
+    return {
+        named.get(name) or name: cells
+        for name, cells in zip(batch.rows.column_names, batch.rows.columns, strict=True)
+        if named.get(name) or pa.types.is_dictionary(cells.type) and not name.startswith(" ")
+    }
