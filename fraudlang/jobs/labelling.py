@@ -20,7 +20,7 @@ from fraudlang.store.copying import storable
 from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.matching import Name
 from fraudlang.store.sources import all_sources
-from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts
+from fraudlang.store.verdicts import Clash, Stored, Verdict, save_verdicts, unseen_accounts
 
 _USUAL_NAMES = {
     "source": ("source",),
@@ -32,7 +32,7 @@ _USUAL_NAMES = {
     "time": ("given_at", "judged_at", "reviewed_at", "time", "timestamp"),
 }
 _NAMING = ("source", "id", "key", "account")
-_OF_ACCOUNTS = {"ban": "fraud", "banned": "fraud", "trust": "fine", "trusted": "fine"}
+_OF_ACCOUNTS = {"ban": True, "banned": True, "trust": False, "trusted": False}
 _WITHDRAWING = ("withdraw", "withdrawn")
 _MOST_NAMED = 20
 
@@ -61,8 +61,7 @@ def label(
                 own.append(storable(values[columns[role]]) if role in columns else "")
     withdrawn = [withdraw or cell.strip().lower() in _WITHDRAWING for cell in cells["label"]]
     typed = ["" if gone else cell for cell, gone in zip(cells["label"], withdrawn, strict=True)]
-    typed = [_OF_ACCOUNTS.get(cell.strip().lower(), cell) for cell in typed] if not fraud else typed
-    labels = read_labels(typed, as_names(fraud), column=columns.get("label", ""))
+    labels = _read_verdicts(typed, cells, as_names(fraud), columns.get("label", ""))
     if not (rows := [row for row, own in enumerate(labels) if own is not None or withdrawn[row]]):
         raise FraudlangError(f"{table.name} holds no verdict.")
     times = _read_times(columns.get("time", ""), cells["time"])
@@ -83,8 +82,47 @@ def label(
     if source and "source" in columns:
         _refuse_other_sources(store, set(cells["source"]) - {source})
     stored, clashes = save_verdicts(store, names, given, replace_surrogates(table.name))
+    judged = zip(names, given, strict=True)
+    _warn_of_unseen(store, [n.id for n, own in judged if n.is_account and own.label is not None])
     _announce(stored, clashes, len(rows))
     return stored
+
+
+def _read_verdicts(
+    typed: list[str], cells: dict[str, list[str]], fraud: Sequence[str], column: str
+) -> list[bool | None]:
+    """Read labels, of which `banned` and `trusted` are for accounts alone."""
+    standings = {
+        row: _OF_ACCOUNTS[word]
+        for row, cell in enumerate(typed)
+        if (word := cell.strip().lower()) in _OF_ACCOUNTS and cells["account"][row].strip()
+    }
+    others = ["" if row in standings else cell for row, cell in enumerate(typed)]
+    labels = read_labels(typed if fraud else others, fraud, column=column)
+    for row, standing in standings.items():
+        record = cells["id"][row].strip() or cells["key"][row].strip()
+        if record and labels[row] != standing:  # with --fraud, it may be the user's own label
+            raise FraudlangError(
+                f"{typed[row].strip()!r} is for an account, but its row names the record "
+                f"{record[:60]!r} too. Leave the id and key blank to judge the account "
+                f"{cells['account'][row][:60]!r}, or write fraud or legitimate to judge the "
+                "record. Nothing was stored."
+            )
+        labels[row] = standing
+    return labels
+
+
+def _warn_of_unseen(store: Store, accounts: list[str]) -> None:
+    if not accounts:
+        return
+    with store.begin() as connection:
+        unseen = unseen_accounts(connection, list(dict.fromkeys(accounts)))
+    if unseen:
+        log.warning(
+            "Warning: accounts with no stored event or scored row: %s, such as %s. Their verdicts "
+            "are stored, and count for records that are scored with --account.",
+            *(f"{len(unseen):,}", ", ".join(repr(own[:40]) for own in unseen[:5])),
+        )
 
 
 def _choose_columns(
@@ -162,20 +200,22 @@ def _announce(stored: Stored, clashes: list[Clash], count: int) -> None:
         if len(stored.unknown) == count:
             raise FraudlangError(f"{message} Score the records first, or check their source.")
         log.warning("Warning: %s", message)
-    for id, winner, loser, kind in clashes[:_MOST_NAMED]:
+    for id, winner, loser, kind, is_account in clashes[:_MOST_NAMED]:
         outcome = {
             "overridden": "{0} overrides {1}",
             "stale": "{1} is stale, and only logged: the later {0} stands",
             "edited": "{0} withdraws {1} on an earlier version",
         }[kind]
-        log.warning("Warning: for id %r, %s.", id[:60], outcome.format(_said(winner), _said(loser)))
+        outcome = outcome.format(_said(winner, is_account), _said(loser, is_account))
+        log.warning("Warning: for %s %r, %s.", "account" if is_account else "id", id[:60], outcome)
     if len(clashes) > _MOST_NAMED:
         log.warning(f"And {len(clashes) - _MOST_NAMED:,} more: see the view verdict_history.")
     log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
 
 
-def _said(verdict: Verdict) -> str:
-    what = {True: "fraud", False: "legitimate", None: "withdrawal"}[verdict.label]
+def _said(verdict: Verdict, is_account: bool) -> str:
+    bad, good = ("ban", "trust") if is_account else ("fraud", "legitimate")
+    what = {True: bad, False: good, None: "withdrawal"}[verdict.label]
     when = f"{datetime.fromtimestamp(verdict.time, UTC):%F %R} UTC" if verdict.time else None
     details = ", ".join(filter(None, (verdict.reviewer and verdict.reviewer[:60], when)))
     return f"{what} ({details})" if details else what

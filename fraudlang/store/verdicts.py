@@ -58,6 +58,7 @@ class Clash(NamedTuple):
     winner: Verdict
     loser: Verdict
     kind: str  # "overridden", "stale", or "edited" where the loser is on an earlier version
+    is_account: bool = False  # and then `id` is its name
 
 
 class Stored(NamedTuple):
@@ -93,6 +94,18 @@ def save_verdicts(
         store.maintain("analyze (skip_locked)", "verdicts", "standing_verdicts")
     unknown = [name.id for name, rows in zip(names, found, strict=True) if not rows]
     return Stored(outcomes["new"], outcomes["changed"], outcomes["unchanged"], unknown), log.clashes
+
+
+def unseen_accounts(connection: Connection, accounts: Sequence[str]) -> list[str]:
+    """List those of the accounts that no event or scored row has."""
+    return list(
+        connection.exec_driver_sql(
+            "select name from unnest(%s::text[]) name "
+            "where not exists (select from event_versions where account = name offset 0) "
+            "and not exists (select from scores where account = name offset 0)",
+            (list(accounts),),
+        ).scalars()
+    )
 
 
 def row_verdicts(connection: Connection) -> Sequence[Row]:
@@ -143,7 +156,7 @@ class _Log:
             if not is_logged:
                 self._add(record, verdict, stands=False)
             if verdict.label != stands.label:
-                self.clashes.append(Clash(record.id, stands, verdict, "stale"))
+                self.clashes.append(Clash(record.id, stands, verdict, "stale", not record.key))
             return "unchanged"
         if (stands.label if stands else None) == verdict.label:
             said = stands and replace(stands, time=None)
@@ -159,7 +172,7 @@ class _Log:
             self._add(record, verdict)
             return "new"
         self._add(record, verdict, overrides=stands.number)
-        self.clashes.append(Clash(record.id, verdict, stands, "overridden"))
+        self.clashes.append(Clash(record.id, verdict, stands, "overridden", not record.key))
         return "changed"
 
     def correct_earlier_versions(self, judged: Sequence[tuple[Row, Verdict]]) -> None:

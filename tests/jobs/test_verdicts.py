@@ -160,3 +160,29 @@ def test_an_old_file_of_verdicts_does_not_reach_a_recycled_id(workspace, model, 
         workspace.score(write_csv(tmp_path / "today.csv", [(1, text)]), model)
         assert workspace.label(verdicts).new == new
     assert column("select description from labelled_events") == [SCAM]
+
+
+@pytest.mark.parametrize("label", ["banned", "Trusted"])
+def test_a_verdict_for_accounts_never_judges_a_record(judge, label):
+    with pytest.raises(FraudlangError, match="judge the account 'ann'"):
+        judge(label, account="ann")
+    with pytest.raises(FraudlangError, match="Cannot tell which values"):
+        judge(label)
+    assert column("select count(*) from verdicts where record_id = 'A'") == [0]
+
+
+def test_banned_may_be_named_as_a_records_label(judge, workspace):
+    assert workspace.label([{"id": "A", "account": "a", "label": "banned"}], fraud="banned").new
+    assert column("select label from verdicts where record_id = 'A'") == [True]
+
+
+def test_messages_on_accounts(workspace, model, caplog):
+    workspace.score([{"id": "A", "text": SCAM, "by": "ann"}], model, source="site", account="by")
+    bans = [{"id": "", "account": name, "label": "banned"} for name in ("ann", "anm")]
+    try:
+        workspace.label([*bans, {"id": "A", "account": "", "label": "scam"}], fraud="scam")
+        assert "no stored event or scored row: 1, such as 'anm'." in caplog.text
+        workspace.label(bans, withdraw=True)
+        assert "for account 'anm', withdrawal overrides ban" in caplog.text
+    finally:
+        workspace.sql("delete from verdicts", write=True)
