@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fraudlang.errors import FraudlangError
+from fraudlang.jobs.limits import ALL, checked_limit
 from fraudlang.store.connection import Store
 
 # Each method imports its own job, so that a query does not wait for the models' libraries.
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from fraudlang.store.verdicts import Stored
 
 _MODELS_KEPT = 8
-_ALL = 2**31 - 1
 
 
 class Workspace:
@@ -121,14 +121,14 @@ class Workspace:
 
     def queue(self, source: str | None = None, limit: int | None = 100) -> list[dict[str, Any]]:
         """List the flagged records that wait for a verdict, the highest risk first."""
-        return self.sql(
-            "queue", {"source": source or "", "limit": _ALL if limit is None else limit}
-        )
+        limit = ALL if limit is None else checked_limit(limit, "limit", least=0)
+        return self.sql("queue", {"source": source or "", "limit": limit})
 
     def accounts(self, limit: int = 100) -> list[dict[str, Any]]:
         """Rank accounts across texts and payments, the riskiest first."""
         from fraudlang.store.judged import catch_up
 
+        limit = checked_limit(limit, "limit", least=0)
         with self.store.begin() as connection:
             connection.exec_driver_sql("select lock_records()")
             catch_up(connection)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -118,3 +119,34 @@ def test_it_outlives_its_own_server(model, tmp_path):
             time.sleep(0.02)
         assert len(workspace.queue()) == 1
     assert not server.status().running
+
+
+def test_an_unreadable_time_is_named_once_for_each_file(workspace, model, caplog, monkeypatch):
+    monkeypatch.setattr("fraudlang.scoring.events.event_batches", lambda own: ([e] for e in own))
+    for times in (["2024-05-01", "", "n/a", "17"], ["2024-05-01", "soon", "later"], ["soon"]):
+        workspace.score([{"text": "Hello.", "at": at} for at in times], model, time="at")
+    assert caplog.text.count("column 'at' has") == caplog.text.count("'at' has 'soon'") == 2
+
+
+def test_a_block_threshold_below_the_other_is_explained(workspace, model_folder, tmp_path, caplog):
+    shutil.copytree(model_folder, folder := tmp_path / "model")
+    workspace.set_threshold(folder, threshold=0.5, block=0.6)
+    assert "is blocked" not in caplog.text
+    workspace.set_threshold(folder, block=0.1)
+    assert "every score above 0.1 is blocked" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        lambda workspace, count: workspace.accounts(count),
+        lambda workspace, count: workspace.queue(limit=count),
+        lambda workspace, count: workspace.waves(top=count),
+        lambda workspace, count: workspace.similar(text="Hello.", top=count),
+    ],
+)
+def test_a_listing_takes_any_count(workspace, model, listing):
+    workspace.score([{"text": "Hello.", "by": "ann"}], model, account="by")
+    assert listing(workspace, 10**23) == listing(workspace, 100)
+    with pytest.raises(fraudlang.FraudlangError, match="whole number"):
+        listing(workspace, -1)

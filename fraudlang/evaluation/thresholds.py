@@ -11,6 +11,7 @@ from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import log_odds, probability
 from fraudlang.evaluation.goals import FLAG_ALL, Goal, check_base_rate
+from fraudlang.progress import log
 
 _MARKS = 200  # of each of three kinds, between which held-out scores are pooled
 _MOST_UNPOOLED = 1000  # distinct scores
@@ -168,6 +169,14 @@ class Decision:
         blocks = self.block and f" Blocks above {self.block_threshold:.4g}, set {self.block}." or ""
         flags = "every score" if self.threshold < 0 else f"scores above {self.threshold:.4g}"
         return f"Flags {flags}, set {self.goal}{rate}.{blocks}"
+
+    def warn_of_low_block(self) -> None:
+        if (block := self.block_threshold) is not None and block < self.threshold:
+            log.warning(
+                f"Warning: the block threshold is below the review threshold, "
+                f"{self.threshold:.4g}, so every score above {block:.4g} is blocked rather than "
+                "passed or reviewed. Raise it with `threshold --block SCORE`."
+            )
 
     def expectation(self) -> dict[str, float | None]:
         """What the threshold did to the held-out rows that it was chosen on."""

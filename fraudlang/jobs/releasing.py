@@ -73,4 +73,5 @@ def _blocking_as(old: Model, new: Kind) -> Kind:
     except FraudlangError as error:
         log.warning("Warning: the new version blocks nothing. %s", error.for_command)
         return new
+    decision.warn_of_low_block()
     return replace(new, decision=decision)

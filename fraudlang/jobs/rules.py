@@ -14,9 +14,10 @@ from fraudlang.decisions.rules import ACTIONS, KINDS, Conditions, Rule
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.dates import read_dates
 from fraudlang.linking.contacts import named_contacts
+from fraudlang.progress import log
 from fraudlang.store.connection import Store
 from fraudlang.store.copying import storable
-from fraudlang.store.rules import check_campaign, delete_rule, save_rule, stored_rules
+from fraudlang.store.rules import check_campaign, delete_rule, has_accounts, save_rule, stored_rules
 
 COLUMNS = {
     **dict.fromkeys(("name", "action", "conditions", "author", "added_at", "until"), str),
@@ -44,9 +45,9 @@ def add_rule(
     check_action(action)
     end = read_until(until)
     with store.begin() as connection:
-        save_rule(
-            connection, Rule(name, action, read_conditions(connection, conditions)), author, end
-        )
+        rule = Rule(name, action, read_conditions(connection, conditions))
+        save_rule(connection, rule, author, end)
+        warn_without_accounts(connection, rule.conditions)
         return _listed(*stored_rules(connection, name))
 
 
@@ -60,6 +61,14 @@ def remove_rule(store: Store, name: str) -> None:
     """Delete a rule. The decisions that it made stay as they were."""
     with store.begin() as connection:
         delete_rule(connection, checked_name(name))
+
+
+def warn_without_accounts(connection: Connection, conditions: Conditions) -> None:
+    if "account" in conditions and not has_accounts(connection):
+        log.warning(
+            "Warning: no stored record has an account. This rule acts only on records that are "
+            "scored with --account COL."
+        )
 
 
 def checked_name(name: str, role: str = "A rule") -> str:

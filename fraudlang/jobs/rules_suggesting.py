@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from fraudlang.decisions.rule_candidates import Candidate, best_of, conditions_in
 from fraudlang.decisions.rule_words import FINDERS, phrase_key
 from fraudlang.errors import FraudlangError
+from fraudlang.jobs.limits import checked_limit
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.progress import advance, log
@@ -33,8 +34,7 @@ def suggest_rules(
     Each comes with its hits inside that group, and with all its hits by verdict. `source` keeps
     both to one source.
     """
-    if top < 1:
-        raise FraudlangError(f"--top takes 1 or more, not {top}.")
+    top = checked_limit(top)
     with store.begin() as connection:
         if source is not None:
             check_source(connection, source)

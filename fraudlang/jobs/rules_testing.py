@@ -19,13 +19,20 @@ from fraudlang.decisions.rule_words import FINDERS
 from fraudlang.decisions.rules import Conditions, Facts, Rule, RuleSet
 from fraudlang.io.reading.columns import match_column
 from fraudlang.io.writing.tables import open_output
-from fraudlang.jobs.rules import check_action, checked_name, read_conditions, read_until, values_of
+from fraudlang.jobs.rules import (
+    check_action,
+    checked_name,
+    read_conditions,
+    read_until,
+    values_of,
+    warn_without_accounts,
+)
 from fraudlang.linking.contacts import find_contacts
 from fraudlang.models.transactions.kept_rows import CONTENT
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
 from fraudlang.store.row_batches import load_batches
-from fraudlang.store.rules import parses_of, stored_rules, stream_events, stream_rows
+from fraudlang.store.rules import id_columns, parses_of, stored_rules, stream_events, stream_rows
 from fraudlang.store.sources import all_sources, check_source
 
 COLUMNS = {"source": str, "id": str, "label": str, "score": float, "matched": str}
@@ -75,6 +82,7 @@ def test_rule(
             asked = read_conditions(connection, conditions)
         else:
             asked = stored_rules(connection, name)[0].conditions
+        warn_without_accounts(connection, asked)
         rules, cells = RuleSet([Rule(name, action, asked)]), _StoredCells(connection)
         with opened as written:
             for records, facts in _stored_facts(connection, asked, source, cells):
@@ -92,9 +100,13 @@ def test_rule(
         f"{trial.legitimate:,} legitimate, {trial.unjudged:,} unjudged."
     )
     for column, count in (+cells.lacking).items():
+        why = (
+            " Of a table row that was not flagged, the store has only the columns that its "
+            "model reads."
+        )
         log.warning(
-            f"Warning: {count:,} of them have no stored {column!r}, and so cannot be hit. Of a "
-            "table row that was not flagged, the store has only the columns that its model reads."
+            f"Warning: {count:,} of them have no stored {column!r}, and so cannot be hit."
+            + why * (column in cells.lacking_in_rows)
         )
     return trial
 
@@ -104,13 +116,17 @@ class _StoredCells:
 
     def __init__(self, connection: Connection) -> None:
         self.lacking: Counter[str] = Counter()
+        self.lacking_in_rows: set[str] = set()
         self._connection = connection
+        self._is_id = cache(lambda source, name: match_column(id_columns(connection, source), name))
         self._packed = cache(self._unpack)
 
     def of(self, records: Sequence[Row], column: str) -> pa.Array:
         name_among = cache(lambda names: match_column(names, column))
         typed = (own.fields and own.fields.get(name_among((*own.fields,))) for own in records)
         cells = pa.array([own if isinstance(own, str) else None for own in typed], pa.string())
+        ids = [own.id if self._is_id(own.source, column) else None for own in records]
+        cells = cells.fill_null(pa.array(ids, pa.string()))
         if hasattr(records[0], "content"):
             contents, packed = self._packed(records[0].source, column)
             wanted = np.array([own.content for own in records]).view(np.uint64)
@@ -119,6 +135,8 @@ class _StoredCells:
                 cells = cells.fill_null(
                     packed.take(pa.array(places, mask=contents[places] != wanted))
                 )
+            if cells.null_count:
+                self.lacking_in_rows.add(column)
         self.lacking[column] += cells.null_count
         return cells.fill_null(_UNKNOWN)
 

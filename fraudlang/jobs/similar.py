@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fraudlang.errors import FraudlangError
+from fraudlang.jobs.limits import checked_limit
 from fraudlang.language.cleaning import clean
 from fraudlang.linking.likeness import CHARACTERS_READ, Likeness, words_of
 from fraudlang.progress import log
@@ -37,7 +38,7 @@ def similar(
     """
     if (id is None) == (text is None):
         raise FraudlangError("Give either --id ID or --text TEXT.")
-    check_top(top)
+    top = checked_limit(top)
     with store.begin() as connection:
         asked = None if id is None else event_with_id(connection, str(id), source)
         if not (words := words_of(asked.text if asked else clean(str(text)))):
@@ -71,11 +72,6 @@ def similar(
         for place in np.argsort(-similarities, kind="stable")[:top]
         if similarities[place] > 0
     ]
-
-
-def check_top(top: int) -> None:
-    if not isinstance(top, int) or top < 1:
-        raise FraudlangError(f"--top takes a whole number from 1, not {top!r}.")
 
 
 def opening(text: str) -> str:

@@ -18,6 +18,7 @@ from fraudlang.evaluation.goals import Goal
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.tables import Records, is_path
 from fraudlang.io.writing.atomic import refuse_overwriting
+from fraudlang.jobs.limits import checked_limit
 from fraudlang.jobs.releasing import given_options, live_model, one_source, release
 from fraudlang.models.folder import check_destination
 from fraudlang.models.model import Model
@@ -198,7 +199,7 @@ def compare(
     """The arguments are the options of `fraudlang transactions compare`."""
     refuse_overwriting(file if is_path(file) else "", output)
     holdout, reading = Holdout(test_share, test_from, gap), Choices(**given_options(choices))
-    sizes = {"select_count": select_count, "sample": sample, "top": top}
+    sizes = {"select_count": select_count, "sample": sample, "top": checked_limit(top)}
     if not wants_spark(engine, master, file):
         found = compare_here(file, reading, holdout, seed, models, resampling, select, **sizes)
     elif resampling or select:

@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import Row
 
 from fraudlang.errors import FraudlangError
-from fraudlang.jobs.similar import check_top, opening
+from fraudlang.jobs.limits import checked_limit
+from fraudlang.jobs.similar import opening
 from fraudlang.linking.contacts import find_contacts
 from fraudlang.linking.likeness import CHARACTERS_READ
 from fraudlang.linking.waves import Wave, find_waves
@@ -46,7 +47,7 @@ def waves(
     The arguments are the options of `fraudlang waves`.
     """
     period = _period(since)
-    check_top(top)
+    top = checked_limit(top)
     with store.begin() as connection:
         timeline = Timeline(connection, source, CHARACTERS_READ)
         if (end := timeline.end()) is None:

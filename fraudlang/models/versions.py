@@ -67,4 +67,5 @@ def aim(model: str | Path, goal: Goal, base_rate: float | None, block: Goal) -> 
         aimed = replace(live, decision=decision)
         if aimed.decision.shift != live.decision.shift:
             aimed = replace(aimed, trained_at=None)
+        decision.warn_of_low_block()
         return aimed.write(folder)

@@ -88,6 +88,25 @@ def delete_rule(connection: Connection, name: str) -> None:
     connection.exec_driver_sql("delete from rules where name = %s", (name,))
 
 
+def has_accounts(connection: Connection) -> bool:
+    """Whether any event or scored row was stored with its account."""
+    return connection.exec_driver_sql(
+        "select exists (select from event_versions where account is not null) "
+        "or exists (select from scores where account is not null)"
+    ).scalar_one()
+
+
+def id_columns(connection: Connection, source: str) -> list[str]:
+    """List the names under which a source's ids were read. Numbered events have theirs as `id`."""
+    return list(
+        connection.exec_driver_sql(
+            "select distinct coalesce(columns ->> 'id', settings #>> '{design,roles,id}', 'id') "
+            "from runs left join models using (model) where source = %s",
+            (source,),
+        ).scalars()
+    )
+
+
 def check_campaign(connection: Connection, campaign: object) -> int:
     """Give the number of a campaign, which must have stored members."""
     number = str(campaign).strip()

@@ -153,3 +153,18 @@ def test_suggestions_for_fraud_put_what_honest_texts_say_last(site):
     site.forget(id="1")
     with pytest.raises(FraudlangError, match="need two stored texts"):
         site.suggest_rules()
+
+
+def test_a_trial_finds_an_id_as_scoring_does(site, model, hit_ids, caplog):
+    site.score([{"ref": "2", "text": HONEST}], model, source="other", id="ref")
+    assert hit_ids(where="ID=2", source="site") == hit_ids(where="ref=2", source="other") == ["2"]
+    assert "no stored" not in caplog.text
+    assert hit_ids(where="id=2", source="other") == []
+    assert "no stored 'id'" in caplog.text and "table row" not in caplog.text
+
+
+def test_a_rule_on_accounts_says_when_no_record_has_one(workspace, model, caplog):
+    workspace.add_rule("early", "block", account="ann")
+    workspace.score(RECORDS, model, source="site", account="seller")
+    workspace.add_rule("late", "block", account="zoe")
+    assert caplog.text.count("scored with --account") == 1

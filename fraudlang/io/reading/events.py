@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.tables import Table
 from fraudlang.progress import log
 from fraudlang.records import Columns, Event
+
+# By identity: each file has its own format, which all its batches share.
+_WARNED_OF: WeakValueDictionary[int, ColumnFormat] = WeakValueDictionary()
 
 
 def choose_columns(
@@ -91,12 +95,25 @@ def with_moments(events: list[Event], formats: Sequence[ColumnFormat]) -> list[E
     """Give events their times, by the `time_formats` of their file. Numbers count as seconds."""
     for dates in formats:
         cells = [event.fields[dates.name] for event in events]
-        moments = np.fmax(dates.numbers(cells), ColumnFormat(dates.name, "number").numbers(cells))
+        moments, unreadable = dates.read(cells)
+        moments = np.fmax(moments, ColumnFormat(dates.name, "number").numbers(cells))
+        if (unreadable := unreadable & np.isnan(moments)).any():
+            _warn_of_time(dates, cells[unreadable.argmax()])
         return [
             event if np.isnan(moment) else replace(event, moment=moment)
             for event, moment in zip(events, moments.tolist(), strict=True)
         ]
     return events
+
+
+def _warn_of_time(dates: ColumnFormat, cell: str) -> None:
+    if id(dates) not in _WARNED_OF:
+        _WARNED_OF[id(dates)] = dates
+        log.warning(
+            "Warning: column %r has %r, which is no time or could be two. Such records count as "
+            "having none. Write times as in 2024-12-31 23:59.",
+            *(dates.name, cell[:40]),
+        )
 
 
 def read_all_events(table: Table, columns: Columns) -> list[Event]:
