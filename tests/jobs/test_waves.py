@@ -89,7 +89,7 @@ def test_a_wave_is_listed_until_it_is_judged(workspace, score):
     (wave,) = workspace.waves()
     assert list(wave) == list(waves.COLUMNS)
     assert (wave["size"], wave["unjudged"], wave["fraud"], wave["before"]) == (6, 5, 1, 0)
-    assert "parcel-release.example.com (2)" in wave["contacts"]
+    assert "site example.com (2)" in wave["contacts"]
     assert wave["example"] == PARCELS[int(wave["example_id"][1:])]
     flagged = workspace.sql("select from latest_scores where flagged and event_id ~ '^p'")
     assert wave["flagged"] == len(flagged)
