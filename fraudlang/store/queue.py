@@ -18,8 +18,13 @@ _REQUEUE = f"""
 
 
 def trim_records(connection: Connection, source_id: int, ids: list[str]) -> None:
-    found = f"{_QUEUED} source_id = %s and record_id = id offset 0"
-    _trim(connection, f"unnest(%s::text[]) id, lateral ({found})", ids, source_id)
+    # The queue's indexes are kept from the planner here. If the queue was empty when it was last
+    # analysed, it takes them to be free, and would read one whole for each record.
+    found = "select ctid, * from scores where source_id = %s and record_id = id offset 0"
+    queued = (
+        f"select s.* from unnest(%s::text[]) id, lateral ({found}) s where queued_in is not null"
+    )
+    _trim(connection, f"({queued})", ids, source_id)
 
 
 def trim_subjects(connection: Connection, subjects: list[str]) -> None:
@@ -49,7 +54,7 @@ def _trim(connection: Connection, scores: str, *values: object) -> None:
         update scores set queued_in = null where ctid = any (array(
             select ctid from scores where ctid = any (array(
                 select s.ctid from {scores} s where not exists (
-                    select from waiting w
+                    select from unsettled w
                     where (w.subject, w.source_id, w.id, w.key, w.model_id)
                         = (s.subject, s.source_id, s.record_id, s.key, s.model_id)
                     offset 0

@@ -12,16 +12,15 @@ create or replace view current_verdicts as
 select * from verdict_history
 where verdict_id in (select verdict_id from standing_verdicts where label is not null);
 
--- Flagged records with no verdict, unless they were scored again or edited since. In a source that
+-- Scores of records with no verdict, unless they were scored again or edited since. In a source that
 -- is named after a file, an id that comes back with other contents may well be another record.
-create or replace view waiting as
+create or replace view unsettled as
 select queued_in as source, record_id as id, score, coalesce(store_risk, score) as risk,
     case when is_blocked then 'block' else 'review' end as action, reasons,
     (select model from models where model_id = s.model_id) as model, account,
     as_time(moment) as time, key, is_text, subject, source_id, model_id, last_run
 from scores s
-where queued_in is not null
-    and not exists (
+where not exists (
         select from standing_verdicts where subject = s.subject and label is not null offset 0
     )
     and not exists (
@@ -41,6 +40,8 @@ where queued_in is not null
             end
         offset 0
     );
+
+create or replace view waiting as select * from unsettled where source is not null;
 
 -- A record that several exports hold stands once.
 create or replace view queue as
