@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 import os
 import re
@@ -38,6 +38,12 @@ class FraudlangError(ValueError):
         if RELAYED_VARIABLE in os.environ:
             return self.for_command
         return _OPTION.sub(_as_argument, self.for_command)
+
+
+class Unavailable(FraudlangError):
+    """Something failed that may well work a little later, such as the database."""
+
+    for_caller = "The database is not available. Nothing is lost by sending the request again."
 
 
 def _as_argument(found: re.Match[str]) -> str:

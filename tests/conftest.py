@@ -6,6 +6,8 @@ from hypothesis import settings
 import fraudlang
 from fraudlang.postgres import EmbeddedServer
 from tests import listings
+from tests.pages import browser_path
+from tests.payments import payments, saved
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -32,6 +34,7 @@ def shared_server(home):
 def store(shared_server):
     """A real Postgres with nothing stored."""
     tables = ("sources", "parses", "models", "rules", "verdicts", "contact_notes", "receipts")
+    tables += ("users",)
     fraudlang.sql("; ".join(f"delete from {table}" for table in tables), write=True)
     return shared_server
 
@@ -64,3 +67,19 @@ def stanza_models(tmp_path_factory):
 def workspace(store):
     with fraudlang.Workspace() as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def payment_folder(shared_server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reported payments")
+    fraudlang.transactions.train(saved(payments(), folder / "past.csv"), folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = browser_path()
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

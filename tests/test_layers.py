@@ -19,7 +19,7 @@ LAYERS = (
     "engines",
     "jobs",
     "workspace",
-    "shortcuts",
+    "shortcuts service",
     "enron transactions",
     "cli",
     "__main__",

@@ -13,12 +13,13 @@ import sqlalchemy
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL, Connection, Engine
 
-from fraudlang.errors import FraudlangError
+from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.postgres import EmbeddedServer, default_home
 from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"
 _MOST_CONNECTIONS = 4
+_PASSING = (psycopg2.OperationalError, psycopg2.InterfaceError)
 # For each transaction and not the session, which a pooler would hand on to other clients.
 _SETTINGS = f"set local search_path = {SCHEMA}, public; set local jit = off"
 
@@ -143,7 +144,8 @@ class Store:
             if self._own and self._own.password:
                 cause = cause.replace(self._own.password, "***")
             place = f"database that {self._named_by} names" if self._own else "embedded database"
-            raise FraudlangError(
+            is_passing = isinstance(getattr(error, "orig", error), _PASSING)
+            raise (Unavailable if is_passing else FraudlangError)(
                 f"The {place} failed: {cause}. What was stored is intact: run the command again "
                 "once that is mended."
             ) from None

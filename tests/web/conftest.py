@@ -1,25 +1,6 @@
 import pytest
 
 import fraudlang
-from fraudlang import transactions
-from tests.pages import browser_path
-from tests.payments import payments, saved
-
-
-@pytest.fixture(scope="session")
-def payment_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("reported payments")
-    transactions.train(saved(payments(), folder / "past.csv"), folder / "model")
-    return folder / "model"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = browser_path()
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -63,3 +63,5 @@ function compareView() {
     ),
   );
 }
+
+if (report?.comparison) addPage("compare", { tab: "Compare", place: 80, build: compareView });

@@ -1,7 +1,7 @@
 // What was decided about a record, and why.
 
 // Where neither the store nor a rule had a say, the page speaks of scores alone.
-const showsRisk = report.items.some((item) => item.terms.length > 0 || item.is_ruled);
+const showsRisk = site.live || report.items.some((item) => item.terms.length > 0 || item.is_ruled);
 
 const isBlocked = (item) => item.action === "block";
 const riskText = (item) => (item.risk === null ? "—" : scoreText(item.risk));

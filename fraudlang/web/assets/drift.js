@@ -1,15 +1,16 @@
 // The latest 24 hours of records, beside training.
 
 const MOST_SOURCES = 10;
-const DRIFT_VERDICTS = {
+const driftVerdicts = () => ({
   steady: ["legitimate", "✓ No clear drift"],
   drifted: ["fraud", "▲ Drifted"],
   "too few": ["", `Too few to tell: under ${report.least_for_drift}`],
-};
-const hasDrifted = [report.score_drift, report.word_drift].some((d) => d?.verdict === "drifted");
+});
+const hasDrifted = () =>
+  [report.score_drift, report.word_drift].some((d) => d?.verdict === "drifted");
 
 function driftCard(title, drift, ...parts) {
-  const [classes, verdict] = DRIFT_VERDICTS[drift.verdict];
+  const [classes, verdict] = driftVerdicts()[drift.verdict];
   return card("", [title, html(`span.chip.${classes}`, verdict)], parts);
 }
 
@@ -44,7 +45,7 @@ function scoreDriftCard(drift) {
         "mean score",
         `${thresholdText(drift.means[0])} in training`,
       ),
-      stat(whole(drift.events), NOUNS, "in these 24 hours"),
+      stat(whole(drift.events), plural(), "in these 24 hours"),
     ),
     barKey(),
     html("dl.levels", ranges),
@@ -98,7 +99,7 @@ function driftView() {
   return html(
     "div.board.two",
     report.drift_period &&
-      html("p.lead", periodText(report.drift_period), hasDrifted && html("b", advice)),
+      html("p.lead", periodText(report.drift_period), hasDrifted() && html("b", advice)),
     report.score_drift
       ? scoreDriftCard(report.score_drift)
       : lacking("Scores", "There are no held-out scores, or no new ones, to compare."),
@@ -106,3 +107,5 @@ function driftView() {
       (report.word_drift ? wordDriftCard(report.word_drift) : lacking("Vocabulary", noWords)),
   );
 }
+
+if (!site.live) addPage("drift", { tab: "Drift", place: 70, build: driftView });

@@ -1,6 +1,8 @@
 // Building the page. Strings only ever become text nodes, so no data can become markup.
 
-const report = JSON.parse(document.getElementById("data").textContent);
+const site = JSON.parse(document.getElementById("data").textContent);
+// What the pages about one model show. The live site asks for it when one of them is opened.
+let report = site.live ? null : site;
 const byId = (id) => document.getElementById(id);
 
 // These could hide a disguise, or turn the text around them backwards.

@@ -1,10 +1,11 @@
 // Numbers and names as they are shown.
 
-const NOUN = { text: "event", enron: "person", transactions: "transaction" }[report.kind];
-const NOUNS = NOUN === "person" ? "people" : `${NOUN}s`;
+const noun = (kind = report?.kind) =>
+  ({ text: "event", enron: "person", transactions: "transaction" })[kind] ?? "record";
+const plural = (one = noun()) => (one === "person" ? "people" : `${one}s`);
 
 const whole = (value) => Math.round(value).toLocaleString("en");
-const counted = (count, one = NOUN, many = one === NOUN ? NOUNS : `${one}s`) =>
+const counted = (count, one = noun(), many = plural(one)) =>
   `${whole(count)} ${count === 1 ? one : many}`;
 const fixed = (value) => (value === null ? "undefined" : value.toFixed(3));
 const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
@@ -25,7 +26,7 @@ function percent(share) {
 
 // Rounding must not turn a probability into a certainty.
 function scoreText(score) {
-  if (report.is_vote) return score.toFixed(3);
+  if (report?.is_vote) return score.toFixed(3);
   return score > 0.999 ? ">0.999" : score < 0.001 ? "<0.001" : score.toFixed(3);
 }
 

@@ -5,7 +5,7 @@ const LINK_KINDS = {
   contact: "Shared contact details",
   style: "Similar style",
 };
-const itemsByKey = new Map(report.items.map((item) => [item.key, item]));
+const itemsByKey = new Map(report?.items.map((item) => [item.key, item]));
 
 // Another record's id and source. The id leads there if this file holds it.
 function otherRecord({ key, id, source }) {

@@ -54,7 +54,7 @@ function performanceCards({ figures, confusion, rescaling, curve, calibration, d
         calibrationChart(calibration),
         note(
           "On the dashed line, scores come true as often as they say. From the left, the dots ",
-          `hold ${calibration.map((bin) => whole(bin.rows)).join("; ")} ${NOUNS}`,
+          `hold ${calibration.map((bin) => whole(bin.rows)).join("; ")} ${plural()}`,
           dots_are_weighted ? ", each counted by its weight." : ".",
         ),
       ),
@@ -66,7 +66,7 @@ function performanceCards({ figures, confusion, rescaling, curve, calibration, d
 function patternsCard({ events, from_training, raising, lowering }) {
   const title = "The strongest patterns";
   if (!raising.length && !lowering.length) {
-    return card("wide", title, note(`They appear once more ${NOUNS} are scored.`));
+    return card("wide", title, note(`They appear once more ${plural()} are scored.`));
   }
   const most = largest([...raising, ...lowering].map((pattern) => pattern.mean));
   const list = (heading, patterns) =>
@@ -102,9 +102,9 @@ function modelView() {
   const facts = {
     Version: report.model,
     Threshold: report.decision,
-    "Trained on": `${frauds} fraudulent and ${others} legitimate ${NOUNS}`,
+    "Trained on": `${frauds} fraudulent and ${others} legitimate ${plural()}`,
     Reads: report.reads.join(", "),
-    ...(report.kind === "enron" && { Fraud: "Here it means of interest, which is not guilt." }),
+    ...(report?.kind === "enron" && { Fraud: "Here it means of interest, which is not guilt." }),
     ...(report.is_vote && { Scores: "Shares of votes, not probabilities, so not calibrated." }),
   };
   const lines = Object.entries(facts).map(([name, text]) => [html("dt", name), html("dd", text)]);
@@ -121,3 +121,5 @@ function modelView() {
     card("wide", "About this model", html("dl.fields", lines)),
   );
 }
+
+if (!site.live) addPage("model", { tab: "Model", place: 60, build: modelView });

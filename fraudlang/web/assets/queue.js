@@ -3,11 +3,11 @@
 const FILTERS = {
   "No stored verdict": (item) => item.label === null,
   "Flagged, to do": (item) => item.flagged && item.label === null && !marks.has(item),
-  ...(report.items.some(isBlocked) && { Blocked: isBlocked }),
+  ...(report?.items.some(isBlocked) && { Blocked: isBlocked }),
   "Not flagged": (item) => !item.flagged,
   "Marked here": (item) => marks.has(item),
   "Stored verdict": (item) => item.label !== null,
-  ...(report.kind === "text" && { Linked: (item) => item.links.length + item.writers.length }),
+  ...(report?.kind === "text" && { Linked: (item) => item.links.length + item.writers.length }),
   All: () => true,
 };
 const queue = { listed: [], chosen: null, entries: new Map(), words: new Map() };
@@ -174,6 +174,7 @@ function queueSummary() {
 }
 
 function queueView() {
+  if (site.live) return [];
   if (!report.items.length) {
     const unscored = report.counts.unscored;
     const why = unscored ? ` ${counted(unscored)} could not be scored: see their status.` : "";
@@ -216,3 +217,5 @@ function queueView() {
     html("article", { id: "detail", tabindex: 0, "aria-label": "The evidence" }),
   ];
 }
+
+addPage("queue", { tab: "Queue", place: 10, build: queueView, shown: () => report && applyFilters() });

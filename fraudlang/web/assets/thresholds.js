@@ -77,7 +77,7 @@ function thresholdCard(curve, marker) {
     ),
     note(
       `Where ${percent(fraud_share)} are fraud. The curves and this table come from held-out `,
-      `${NOUNS}. A calibration or a threshold chosen on those same ones looks a little too good.`,
+      `${plural()}. A calibration or a threshold chosen on those same ones looks a little too good.`,
     ),
   );
 }

@@ -1,0 +1,1 @@
+"""The HTTP service: decisions for a backend, and pages for reviewers."""

@@ -1,0 +1,95 @@
+"""Who is calling, and whether their role allows it."""
+
+import time
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from cachetools import TTLCache
+from fastapi import HTTPException, Request, Security
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
+
+from fraudlang.jobs.users import REMEMBERED_FOR, identify
+from fraudlang.service.context import Service
+from fraudlang.store.users import User
+
+_MOST_FAILURES, _FAILURES_LAST = 10, 60  # for one address, and seconds
+
+
+class Gate:
+    """One worker's check of secrets and sessions. Only its event loop may call it."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._users: dict[tuple[str, str], tuple[User, float]] = TTLCache(1000, REMEMBERED_FOR)  # type: ignore[assignment]
+        self._failures: TTLCache[str, int] = TTLCache(100_000, _FAILURES_LAST)
+
+    async def user_of(self, request: Request) -> User | None:
+        """Give the holder of the request's secret or session, or None if it has neither."""
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return await self._holder(secret.strip(), "secret") or self.refuse(request)
+        if token := request.session.get("token"):
+            if request.method not in ("GET", "HEAD"):
+                refuse_other_sites(request)
+            return await self._holder(token, "session")
+        return None
+
+    def refuse(self, request: Request) -> User:
+        """Answer a wrong secret, and count it against the caller's address."""
+        self.refuse_guessers(request)
+        self._failures[_address(request)] = self._failures.get(_address(request), 0) + 1
+        raise _unknown("The secret is wrong, or was revoked.")
+
+    def refuse_guessers(self, request: Request) -> None:
+        if self._failures.get(_address(request), 0) >= _MOST_FAILURES:
+            wait = {"Retry-After": str(_FAILURES_LAST)}
+            raise HTTPException(429, "Too many wrong secrets. Wait a minute.", wait)
+
+    async def _holder(self, token: str, kind: str) -> User | None:
+        user, asked_at = self._users.get((token, kind), (None, 0.0))
+        if (now := time.monotonic()) - asked_at < REMEMBERED_FOR:
+            return user
+        workspace = self._service.workspace
+        if user := await run_in_threadpool(lambda: identify(workspace.store, token, kind)):
+            self._users[token, kind] = user, now
+        return user
+
+
+def refuse_other_sites(request: Request) -> None:
+    """A browser sends this header from another site only with our leave, which we never give."""
+    settings = request.app.state.service.settings
+    own = {request.headers.get("host"), *(urlsplit(url).netloc for url in settings.public_urls)}
+    origin = request.headers.get("origin")
+    is_own = origin is None or origin.partition("://")[2] in own
+    if not (is_own and request.headers.get("x-requested-with") == "fraudlang"):
+        raise HTTPException(403, "This request did not come from the service's own pages.")
+
+
+class _Role(HTTPBearer):
+    """A dependency that gives the caller, and puts the need of a secret in the OpenAPI document."""
+
+    def __init__(self, *roles: str) -> None:
+        super().__init__(scheme_name="secret", description="From `fraudlang users add`.")
+        self._roles = roles
+
+    async def __call__(self, request: Request) -> User:  # type: ignore[override]
+        if not (user := await request.app.state.gate.user_of(request)):
+            raise _unknown("Sign in, or send the header `Authorization: Bearer SECRET`.")
+        if user.role not in self._roles:
+            raise HTTPException(403, f"This takes the role {' or '.join(self._roles)}.")
+        return user
+
+
+def _unknown(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+Anyone = Annotated[User, Security(_Role("app", "reviewer", "lead"))]
+Backend = Annotated[User, Security(_Role("app", "lead"))]
+Reviewer = Annotated[User, Security(_Role("reviewer", "lead"))]
+Lead = Annotated[User, Security(_Role("lead"))]

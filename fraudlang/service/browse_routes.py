@@ -1,0 +1,5 @@
+"""Search, and the pages of records, accounts, campaigns and waves."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,33 @@
+"""Every failure is answered as `{"detail": "what went wrong"}`."""
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from fraudlang.errors import FraudlangError, Unavailable
+from fraudlang.io.reading.cells import replace_surrogates
+
+_MOST_NAMED = 5
+
+
+def failure(status: int, detail: str) -> JSONResponse:
+    wait = {"Retry-After": "1"} if status in (429, 503) else None
+    return JSONResponse({"detail": replace_surrogates(detail)}, status, wait)
+
+
+def explain_failures(app: FastAPI) -> None:
+    @app.exception_handler(FraudlangError)
+    async def refused(_: Request, error: FraudlangError) -> JSONResponse:
+        return failure(422, str(error))
+
+    @app.exception_handler(Unavailable)
+    async def unavailable(_: Request, error: Unavailable) -> JSONResponse:
+        return failure(503, error.for_caller)
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        named = (
+            f"`{'.'.join(map(str, own['loc'][1:] or own['loc']))[:200]}`: {own['msg']}."
+            for own in error.errors()[:_MOST_NAMED]
+        )
+        return failure(422, " ".join(named))
