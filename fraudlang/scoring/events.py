@@ -67,6 +67,7 @@ class EventSteps:
 
     model: TextModel
     reader: EventReader
+    header: tuple[str, ...]
     run: Run | None = None
     _boilerplate: dict[int, set[int]] = field(default_factory=dict)  # by run
 
@@ -78,7 +79,7 @@ class EventSteps:
         columns = choose_columns(table, given.asked, model.columns)
         settled, count = table.settle([*model.formats, *time_formats(columns)]), len(model.formats)
         reader = EventReader(columns, settled[count:], model.parser, model.parser.version)
-        return cls(model.with_formats(settled[:count]), reader)
+        return cls(model.with_formats(settled[:count]), reader, tuple(table.columns))
 
     @property
     def account_column(self) -> str | None:
@@ -86,7 +87,8 @@ class EventSteps:
 
     def reading(self) -> dict[str, Any]:
         """How the file was read, for other commands to read its events alike."""
-        return asdict(self.reader.columns) | {"formats": list(map(asdict, self.model.formats))}
+        formats = list(map(asdict, self.model.formats))
+        return asdict(self.reader.columns) | {"formats": formats, "header": self.header}
 
     def batches(self, table: Table, rows_before: int, history: None) -> Iterator[list[Event]]:
         return self.reader.batches(table, rows_before)

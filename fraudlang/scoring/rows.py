@@ -59,6 +59,7 @@ class RowSteps:
     model: TableModel
     id_column: str | None
     account_column: str | None
+    header: tuple[str, ...]
     run: Run | None = None
 
     @classmethod
@@ -75,10 +76,11 @@ class RowSteps:
         if given.account:
             account = find_column(table.columns, "account", given.account)
         id_column = model.id_column(table.columns, given.id)
-        return cls(model.with_formats(table.settle(model.formats)), id_column, account)
+        settled = model.with_formats(table.settle(model.formats))
+        return cls(settled, id_column, account, tuple(table.columns))
 
-    def reading(self) -> None:
-        return None
+    def reading(self) -> dict[str, Any]:
+        return {"header": self.header}
 
     def batches(self, table: Any, rows_before: int, history: Floats | None) -> Iterator[Stretch]:
         # Once a block this large has been freed, glibc keeps memory for the next batch, rather than

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.models.model import Model
 from fraudlang.store.models import relatives_of
+from fraudlang.store.records import Version, stored_records
 
 # Each record under the version that scored it last, and once however many exports hold it.
 _SCORED = """
@@ -99,33 +100,13 @@ class Ranking:
         return dict(map(tuple, rows))
 
     def first(self, count: int, condition: str, order: str) -> Sequence[Row]:
-        return self._query(
-            f"""
-            select source, id, score, flagged, label, key::text, content_of(key) as content, model,
-                risk, evidence.*
-            from (
-                select * from scored where {condition} order by {order} limit %(count)s
-            ) chosen, lateral (
-                select has_own_id, bias, fields, feature_values, parser,
-                    case when not is_text then contributions end as contributions,
-                    -- By today's threshold, as `flagged` is.
-                    action_of(chosen.flagged, is_blocked) as action,
-                    ruling is not null as is_ruled, reasons, status, terms, (
-                        select jsonb_agg(jsonb_build_array(kind, contribution))
-                        from terms_of(s.account_terms, null)
-                    ) as account_terms, (
-                        select jsonb_build_array(left(description, {_LONGEST_UNSCORED}), e.fields)
-                        from event_versions e
-                        where event_key = s.key and s.is_text and s.score is null
-                    ) as unscored_event
-                from scores s where (s.source_id, s.record_id, s.key, s.model_id)
-                    = (chosen.source_id, chosen.id, chosen.key, chosen.model_id)
-                offset 0
-            ) evidence
-            order by {order}
-            """,
+        chosen = self._query(
+            f"select source, id, key::text, model from scored where {condition} "
+            f"order by {order} limit %(count)s",
             count=count,
-        ).all()
+        )
+        versions = list(map(Version._make, chosen))
+        return stored_records(self.connection, versions, _LONGEST_UNSCORED, evidence=True)
 
     def _query(self, query: str, **values: object) -> CursorResult:
         return self.connection.exec_driver_sql(query, self._settings | values)

@@ -79,7 +79,7 @@ def _of_text(
     model: TextModel, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]
 ) -> Json:
     connection, patterns, training = ranking.connection, Patterns(), model.training
-    items = text_items(connection, model, rows, patterns)
+    items = text_items(connection, rows, patterns, model.version)
     parses = []
     for found in stored_evidence(connection, sample, _LONGEST_SAMPLED):
         patterns.add_text(found.parse, found.contributions)

@@ -11,33 +11,51 @@ Json = dict[str, Any]
 
 _MOST_FIELDS, _LONGEST_CELL, _LONGEST_REASONS = 60, 300, 5000
 LONGEST_HEADLINE = 200
+_ABOUT = ("source", "id", "key", "kind", "account", "label")
+_DECISION = ("score", "risk", "flagged", "action", "status", "is_vote")
 
 
-def queue_item(row: Row, fields: Mapping[str, str] | None, version: object) -> Json:
-    cells = [(name, value) for name, value in (fields or {}).items() if value.strip()]
-    return {
-        "source": row.source,
-        "id": row.id,
-        "key": row.key,
-        # The browser keeps marks under this name, which tells nothing about the event.
-        "mark": sha256(f"{row.source}\0{row.id}\0{version}".encode()).hexdigest()[:24],
-        "score": row.score,
-        "risk": row.risk,
-        "flagged": row.flagged,
-        "action": row.action,
-        "is_ruled": row.is_ruled,
-        "reasons": row.reasons and cut(row.reasons, _LONGEST_REASONS),
-        "label": row.label,
-        "fields": [[cut(name), cut(value)] for name, value in cells[:_MOST_FIELDS]],
+def record_line(row: Row) -> Json:
+    """Give what a list shows of a record."""
+    return {name: getattr(row, name) for name in (*_ABOUT, *_DECISION)} | {
+        "time": row.time and row.time.isoformat(),
+        "headline": _opening(row),
     }
 
 
-def no_evidence(row: Row, text: str | None = None) -> Json:
-    """Stand in for the evidence of a record that was flagged without a score."""
+def queue_item(row: Row, version: object) -> Json:
+    return record_line(row) | {
+        # The browser keeps marks under this name, which tells nothing about the event.
+        "mark": sha256(f"{row.source}\0{row.id}\0{version}".encode()).hexdigest()[:24],
+        "model": row.model,
+        "threshold": row.threshold,
+        "is_ruled": row.is_ruled,
+        "reasons": row.reasons and cut(row.reasons, _LONGEST_REASONS),
+        "fields": shown_fields(row, _MOST_FIELDS, _LONGEST_CELL),
+    }
+
+
+def shown_fields(row: Row, most: int, longest: int) -> list[list[str]]:
+    """List the cells that are not blank, in the order of their file."""
+    cells = in_order(row.fields, row.header).items()
+    return [[cut(name), cut(value, longest)] for name, value in cells if value.strip()][:most]
+
+
+def in_order(fields: Mapping[str, str] | None, header: Sequence[str] | None) -> dict[str, str]:
+    """Postgres keeps the names of an object in an order of its own."""
+    fields = fields or {}
+    return {name: fields[name] for name in (*(header or ()), *fields) if name in fields}
+
+
+def _opening(row: Row) -> str:
+    why = f"No score: {row.status}" if row.score is None else ""
+    return cut(" ".join((row.text or "").split()) or row.reasons or why, LONGEST_HEADLINE)
+
+
+def no_evidence(row: Row) -> Json:
+    """Stand in for the evidence of a record that has no score."""
     return {
-        "headline": cut(" ".join((text or "").split()) or row.reasons or "", LONGEST_HEADLINE),
-        "status": row.status,
-        "text": text,
+        "text": row.text,
         "bias": None,
         "sentences": [],
         "columns": [],

@@ -22,11 +22,12 @@ _HEADLINE_REASONS = 3
 
 def row_item(row: Row, features: Sequence[StoredFeature]) -> Json:
     return {
-        **queue_item(row, row.fields, row.content),
+        **queue_item(row, row.content),
         **(no_evidence(row) if row.score is None else _evidence(row, features)),
         "numbered": not row.has_own_id,
         "links": [],
         "writers": [],
+        "campaigns": [],
     }
 
 

@@ -8,7 +8,6 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.arrays import Booleans
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
-from fraudlang.models.text.model import TextModel
 from fraudlang.store.evidence import StoredEvidence, stored_evidence
 from fraudlang.store.links import campaigns_of, linked_versions, links_of, writers_of
 from fraudlang.web.items import (
@@ -28,8 +27,12 @@ _MOST_LINKS = 8  # of each kind
 
 
 def text_items(
-    connection: Connection, model: TextModel, rows: Sequence[Row], patterns: Patterns
+    connection: Connection,
+    rows: Sequence[Row],
+    patterns: Patterns | None = None,
+    model: str | None = None,
 ) -> list[Json]:
+    """The evidence that the version `model` gave is also added to `patterns`."""
     by_key = {row.key: row for row in rows}
     linked = linked_versions(connection, list(by_key))
     keys = list(linked.values())
@@ -40,13 +43,12 @@ def text_items(
         link["key"] = shown_as.get(link["key"], link["key"])
     for found in stored_evidence(connection, [row for row in rows if row.score is not None]):
         row = by_key[found.key]
-        if row.model == model.version:
+        if patterns is not None and row.model == model:
             patterns.add_text(found.parse, found.contributions)
-        items[row.key] = queue_item(row, found.fields, row.key) | _evidence(row, found, model)
+        items[row.key] = queue_item(row, row.key) | _evidence(row, found)
     for row in rows:
         if row.score is None:
-            text, fields = row.unscored_event
-            items[row.key] = queue_item(row, fields, row.key) | no_evidence(row, text)
+            items[row.key] = queue_item(row, row.key) | no_evidence(row)
     return [
         {
             **items[key],
@@ -58,7 +60,7 @@ def text_items(
     ]
 
 
-def _evidence(row: Row, found: StoredEvidence, model: TextModel) -> Json:
+def _evidence(row: Row, found: StoredEvidence) -> Json:
     parse, amounts = found.parse, found.sentence_contributions
     sentences, strongest = parse.sentences(), int(amounts.argmax())
     shown = _shown(found, strongest)
@@ -74,7 +76,7 @@ def _evidence(row: Row, found: StoredEvidence, model: TextModel) -> Json:
         {"name": cut(name), "value": cut(found.fields.get(name, "").strip()) or "missing"}
         for name in found.features
     ]
-    if model.method.name == "vote":
+    if row.is_vote:
         bias, terms = None, np.maximum.reduceat(amounts, firsts).tolist()
     else:
         sums = np.add.reduceat(amounts, firsts)

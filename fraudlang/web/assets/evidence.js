@@ -56,9 +56,9 @@ function ledger(item) {
   const amounts = [...item.sentences, ...item.columns].map((line) => line.amount);
   const mostKnown = largest(item.terms.map((term) => term.amount));
   // Shares of votes and log-odds have no common scale.
-  const most = Math.max(largest(amounts), report.is_vote ? 0 : mostKnown);
+  const most = Math.max(largest(amounts), item.is_vote ? 0 : mostKnown);
   const mostWord = fullShade(item);
-  const figure = (amount) => (report.is_vote ? amount.toFixed(3) : signed(amount));
+  const figure = (amount) => (item.is_vote ? amount.toFixed(3) : signed(amount));
   const line = (classes, what, amount, bar = true) =>
     ledgerLine(classes, what, amount, bar ? most : null, figure(amount));
   const sentences = item.sentences.map((own) =>
@@ -81,45 +81,61 @@ function ledger(item) {
     const folded = line("aside", more, sum(rest));
     columns.push(folded);
   }
-  const score = html("b", scoreText(item.score));
-  const total = report.is_vote ? 0 : item.bias + sum(amounts);
-  const ending = report.is_vote
+  const score = html("b", scoreText(item.score, item.is_vote));
+  const total = item.is_vote ? 0 : item.bias + sum(amounts);
+  const ending = item.is_vote
     ? line("total", "The highest share is the score", item.score, false)
     : [
         line("aside", "The starting point, before any evidence", item.bias, false),
         line("total", ["Total, which makes a score of ", score], total, false),
       ];
-  const known = item.terms.length > 0 && riskLines(item, total, report.is_vote ? mostKnown : most);
+  const known = item.terms.length > 0 && riskLines(item, total, item.is_vote ? mostKnown : most);
   return html("table.ledger", html("tbody", sentences, columns, ending), known);
 }
 
 function evidenceCard(item) {
-  const unit = report.is_vote ? "share of votes for fraud" : "log-odds";
+  const unit = item.is_vote ? "share of votes for fraud" : "log-odds";
   const sample = (classes, text) => html(`span.word.strong.${classes}`, { "--size": 0.7 }, text);
   const key =
-    report.kind === "text" && !report.is_vote
+    item.kind === "text" && !item.is_vote
       ? [sample("raises", "towards fraud"), sample("lowers", "away from fraud")]
-      : report.is_vote && sample("raises", "votes for fraud");
+      : item.is_vote && sample("raises", "votes for fraud");
   const title = item.terms.length ? "Why this risk" : "Why this score";
   return html(
     "section.card",
     html("div.heading", html("h2", title), html("span.key", key, html("i", unit))),
-    !report.is_vote && item.sentences.length > 6 && sumInBrief(item),
+    !item.is_vote && item.sentences.length > 6 && sumInBrief(item),
     item.by_passage &&
       note("Judged by its worst passage. The words in italics lie outside it, and add nothing."),
     ledger(item),
   );
 }
 
+// Beside the evidence, which shows the text once already, it is folded.
+function textCard(item) {
+  const title = "The text as it came";
+  const text = [
+    html("p.raw", { dir: "auto" }, item.text),
+    item.is_cut && note("This is only its beginning. The SQL view events holds all of it."),
+  ];
+  if (item.score === null) return card("", title, text);
+  return html("details.card", html("summary", html("h2", title)), text);
+}
+
+const fieldList = (fields) =>
+  html(
+    "dl.fields",
+    fields.map(([name, value]) => [html("dt", name), html("dd", value)]),
+  );
+
 function itemDetails(item) {
-  const fields = item.fields.map(([name, value]) => [html("dt", name), html("dd", value)]);
-  const title = report.kind === "text" ? "Other columns" : "The row as it came";
+  const title = item.kind === "text" ? "Other columns" : "The row as it came";
   return [
     reasonsCard(item),
     item.score !== null && evidenceCard(item),
-    item.text?.trim() && card("", "The text as it came", html("p.raw", { dir: "auto" }, item.text)),
+    item.text?.trim() && textCard(item),
     item.arcs && card("", "The strongest sentence", arcDiagram(item.arcs)),
-    report.kind === "text" && linksCard(item),
-    fields.length > 0 && card("", title, html("dl.fields", fields)),
+    item.kind === "text" && linksCard(item),
+    item.fields.length > 0 && card("", title, fieldList(item.fields)),
   ];
 }

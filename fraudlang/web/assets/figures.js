@@ -25,8 +25,8 @@ function percent(share) {
 }
 
 // Rounding must not turn a probability into a certainty.
-function scoreText(score) {
-  if (report?.is_vote) return score.toFixed(3);
+function scoreText(score, isVote = report?.is_vote) {
+  if (isVote) return score.toFixed(3);
   return score > 0.999 ? ">0.999" : score < 0.001 ? "<0.001" : score.toFixed(3);
 }
 

@@ -9,6 +9,9 @@ const itemsByKey = new Map(report?.items.map((item) => [item.key, item]));
 
 // Another record's id and source. The id leads there if this file holds it.
 function otherRecord({ key, id, source }) {
+  if (site.live) {
+    return [linkTo("record", { source, id, key }, html("b", id)), html("bdi.source", source)];
+  }
   const other = itemsByKey.get(key);
   const open = { type: "button", click: () => jumpTo(other) };
   return [other ? html("button.plain", open, id) : html("b", id), html("bdi.source", source)];
@@ -18,7 +21,7 @@ function linkLine(link) {
   return html(
     "li",
     otherRecord(link),
-    link.label !== null && verdictChip(link.label, "confirmed"),
+    link.label !== null && labelChip(link.label, "text", "confirmed"),
     html("bdi", link.detail),
     html("p.opening", { dir: "auto" }, link.opening),
   );
@@ -50,7 +53,9 @@ function linksCard(item) {
   const campaigns = item.campaigns.map(({ campaign, events, frauds }) =>
     html(
       "p.campaign",
-      `One of ${whole(events)} in campaign ${campaign}, ${whole(frauds)} of them confirmed as fraud.`,
+      `One of ${whole(events)} in `,
+      linkTo("campaign", { number: campaign }, `campaign ${campaign}`),
+      `, ${whole(frauds)} of them confirmed as fraud.`,
     ),
   );
   return card("", "Linked events", campaigns, groups, note(caution));

@@ -37,7 +37,7 @@ function chips(item) {
   const tied = item.links.some((link) => link.label);
   return [
     marks.has(item) && verdictChip(marks.get(item).fraud, "marked"),
-    item.label !== null && verdictChip(item.label, "stored as"),
+    item.label !== null && labelChip(item.label, item.kind),
     item.links.length + item.writers.length > 0 &&
       html("span.chip", tied ? "linked to fraud" : "linked"),
   ];
