@@ -57,6 +57,12 @@ def list_rules(store: Store) -> list[dict[str, Any]]:
         return list(map(_listed, stored_rules(connection)))
 
 
+def rules_in_parts(store: Store) -> list[dict[str, Any]]:
+    """Like `list_rules`, but with each rule's conditions as lists by kind."""
+    with store.begin() as connection:
+        return [_listed(own) | {"conditions": own.conditions} for own in stored_rules(connection)]
+
+
 def remove_rule(store: Store, name: str) -> None:
     """Delete a rule. The decisions that it made stay as they were."""
     with store.begin() as connection:

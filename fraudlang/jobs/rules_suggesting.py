@@ -1,21 +1,22 @@
 """Suggest rules for a campaign, or for confirmed fraud."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from fraudlang.decisions.rule_candidates import Candidate, best_of, conditions_in
 from fraudlang.decisions.rule_words import FINDERS, phrase_key
 from fraudlang.errors import FraudlangError
 from fraudlang.jobs.limits import checked_limit
 from fraudlang.language.dependencies import Dependencies
-from fraudlang.language.parsing.parse import Parse
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
-from fraudlang.store.rules import check_campaign, parses_of, stream_events
+from fraudlang.store.rules import check_campaign, contacts_of, parses_of, stream_events
+from fraudlang.store.samples import draw_sample
 from fraudlang.store.sources import check_source
 
 COLUMNS = {
@@ -23,6 +24,7 @@ COLUMNS = {
     **dict.fromkeys(("inside", "fraud", "legitimate", "unjudged"), int),
 }
 _TEXTS_SAMPLED = 2_000
+_MOST_CONTACTS = _FOR_GROUP = 5
 _MOST_CANDIDATES = {"triple": 4_000, "phrase": 12_000}
 
 
@@ -41,29 +43,71 @@ def suggest_rules(
         if campaign is not None:
             campaign = check_campaign(connection, campaign)
         batches = stream_events(connection, source, campaign=campaign, only_fraud=not campaign)
-        parses = (own for events in batches for own in parses_of(connection, events) if own)
-        # Events come in the order of their hashes, so the first are a fair sample.
-        candidates = _candidates(islice(parses, _TEXTS_SAMPLED))
-        batches.close()
-        size = _count_hits(connection, candidates, campaign, source)
+        candidates = _candidates(connection, batches)
+        size = _count_hits(
+            connection,
+            candidates,
+            stream_events(connection, source),
+            lambda event: event.campaign == campaign if campaign else event.label is True,
+        )
     group = f"campaign {campaign}" if campaign else "confirmed fraud"
     if size < 2:
         raise FraudlangError(
             f"Suggestions need two stored texts of {group}, and found {size}. "
             "Give verdicts with `fraudlang label`, or choose a campaign with --campaign."
         )
-    chosen = [own for by_key in candidates.values() for own in best_of([*by_key.values()], top)]
+    chosen = _best(candidates, top)
     log.info(f"{len(chosen):,} conditions set the {size:,} texts of {group} apart.")
-    rows = (
-        (own.kind, own.condition, len(own.inside), *(own.labels[v] for v in (True, False, None)))
-        for own in chosen
-    )
-    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+    return chosen
 
 
-def _candidates(parses: Iterable[Parse]) -> dict[str, dict[str, Candidate]]:
-    """Give the conditions that most of these texts share, by kind and by their finder's key."""
-    counts = Counter(found for parse in parses for found in sorted(set(conditions_in(parse))))
+def suggest_for_group(
+    store: Store, campaign: int | str | None, keys: Sequence[str] | None
+) -> dict[str, Any]:
+    """Suggest for a campaign, or for the events with these keys, while somebody waits.
+
+    Contacts are suggested too. In a large store, hits are counted on a sample.
+    """
+    with store.begin() as connection:
+        campaign = None if campaign is None else check_campaign(connection, campaign)
+        with closing(stream_events(connection, None, campaign=campaign, keys=keys)) as batches:
+            members = next(batches, ())
+        inside = {event.key for event in members}
+        candidates = _candidates(connection, (own for own in [members]))
+        contacts = Counter(own for event in members for own in sorted(set(contacts_of(event))))
+        candidates["contact"] = {
+            own: Candidate("contact", own) for own, _ in contacts.most_common(_MOST_CONTACTS)
+        }
+        sample = draw_sample(connection, events=[*inside], campaigns=[campaign] if campaign else [])
+        size = _count_hits(
+            connection,
+            candidates,
+            stream_events(connection, None, keys=sample and sample.events),
+            lambda event: event.campaign == campaign if campaign else event.key in inside,
+        )
+    # Even a contact that one member gives is worth a rule, so none is left out.
+    found = [*map(_listed, candidates.pop("contact").values()), *_best(candidates, _FOR_GROUP)]
+    return {"size": size, "is_sample": sample is not None, "conditions": found}
+
+
+def _best(candidates: dict[str, dict[str, Candidate]], top: int) -> list[dict[str, Any]]:
+    return [_listed(own) for kind in candidates.values() for own in best_of([*kind.values()], top)]
+
+
+def _listed(own: Candidate) -> dict[str, Any]:
+    cells = own.kind, own.condition, len(own.inside), *(own.labels[v] for v in (True, False, None))
+    return dict(zip(COLUMNS, cells, strict=True))
+
+
+def _candidates(
+    connection: Connection, group: Generator[Sequence[Row]]
+) -> dict[str, dict[str, Candidate]]:
+    """Give the conditions that most of these events share, by kind and by their finder's key."""
+    with closing(group):
+        # Events come in the order of their hashes, so the first are a fair sample.
+        parses = (own for events in group for own in parses_of(connection, events) if own)
+        sampled = islice(parses, _TEXTS_SAMPLED)
+        counts = Counter(found for parse in sampled for found in sorted(set(conditions_in(parse))))
     candidates: dict[str, dict[str, Candidate]] = {kind: {} for kind in _MOST_CANDIDATES}
     for (kind, condition), count in counts.most_common():
         if count > 1 and len(candidates[kind]) < _MOST_CANDIDATES[kind]:
@@ -75,24 +119,28 @@ def _candidates(parses: Iterable[Parse]) -> dict[str, dict[str, Candidate]]:
 def _count_hits(
     connection: Connection,
     candidates: dict[str, dict[str, Candidate]],
-    campaign: int | None,
-    source: str | None,
+    batches: Iterable[Sequence[Row]],
+    is_inside: Callable[[Row], bool],
 ) -> int:
     """Give each candidate its record, found as a rule would find it, and count the group."""
-    finders = {kind: FINDERS[kind](by_key) for kind, by_key in candidates.items()}
+    finders = {kind: FINDERS[kind](candidates[kind]) for kind in _MOST_CANDIDATES}
+    contacts = candidates.get("contact", {})
     done = size = 0
-    for events in stream_events(connection, source):
+    for events in batches:
         pairs = zip(events, parses_of(connection, events), strict=True)
         parsed = [(event, parse) for event, parse in pairs if parse and parse.words]
         if not parsed:
             continue
         labels = [event.label for event, _ in parsed]
-        inside = [e.campaign == campaign if campaign else e.label is True for e, _ in parsed]
+        inside = [is_inside(event) for event, _ in parsed]
         batch = Dependencies([parse for _, parse in parsed])
         rows = batch.events.tolist()
         for kind, finder in finders.items():
             for key, row in {(place.key, rows[place.first]) for place in finder.find(batch)}:
                 candidates[kind][key].count(done + row, labels[row], inside[row])
+        for row, (event, _) in enumerate(parsed if contacts else ()):
+            for contact in contacts.keys() & contacts_of(event):
+                contacts[contact].count(done + row, labels[row], inside[row])
         done, size = done + len(parsed), size + sum(inside)
         advance("Counting", None, f"{done:,} texts")
     return size

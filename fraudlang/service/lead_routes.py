@@ -2,4 +2,7 @@
 
 from fastapi import APIRouter
 
+from fraudlang.service import rule_routes
+
 router = APIRouter()
+router.include_router(rule_routes.router)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row
 from fraudlang.decisions.rules import Rule, RuleSet
 from fraudlang.errors import FraudlangError
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.linking.contacts import find_contacts
 from fraudlang.store.parses import find_parses
 
 _IN_FORCE = "coalesce(until > statement_timestamp(), true)"
@@ -19,7 +20,8 @@ _FINGERPRINT = f"""
     from rules where {_IN_FORCE}
 """
 _EVENTS = """
-    select e.source, e.event_id as id, e.label, v.account, v.fields, campaign, v.parser, p.text,
+    select e.source, e.event_id as id, e.event_key::text as key,
+        e.label, v.account, v.fields, campaign, v.parser, p.text,
         case when m.marks is not null then string_to_array(m.contacts, E'\\n') end as contacts,
         (
             select score from scores where key = e.event_key and is_text
@@ -31,10 +33,13 @@ _EVENTS = """
     where coalesce(e.source = %(source)s, true)
         and coalesce(campaign = %(campaign)s, %(campaign)s is null)
         and (e.label or not %(only_fraud)s)
+        and (%(keys)s::uuid[] is null or e.event_key = any(%(keys)s::uuid[]))
 """
 _ROWS = """
-    select source, id, label, account, fields, contacts, score, content_of(key) as content
+    select source, id, key::text, label, account, fields, contacts, score,
+        content_of(key) as content
     from latest_record_scores where source = %(source)s and not is_text
+        and (%(ids)s::text[] is null or id = any(%(ids)s::text[]))
 """
 _EVENTS_PER_FETCH, _ROWS_PER_FETCH = 500, 20_000
 
@@ -126,15 +131,23 @@ def stream_events(
     *,
     campaign: int | None = None,
     only_fraud: bool = False,
+    keys: Sequence[str] | None = None,
 ) -> Generator[Sequence[Row]]:
     """Fetch current events, and frauds as they were before an edit, a batch at a time."""
-    values = {"source": source, "campaign": campaign, "only_fraud": only_fraud}
+    values = {"source": source, "campaign": campaign, "only_fraud": only_fraud, "keys": keys}
     return _stream(connection, _EVENTS + "order by e.event_key", values, _EVENTS_PER_FETCH)
 
 
-def stream_rows(connection: Connection, source: str) -> Generator[Sequence[Row]]:
-    """Fetch the scored table rows of a source, a batch at a time."""
-    return _stream(connection, _ROWS, {"source": source}, _ROWS_PER_FETCH)
+def stream_rows(
+    connection: Connection, source: str, ids: Sequence[str] | None = None
+) -> Generator[Sequence[Row]]:
+    """Fetch the scored table rows of a source, or those with these ids, a batch at a time."""
+    return _stream(connection, _ROWS, {"source": source, "ids": ids}, _ROWS_PER_FETCH)
+
+
+def contacts_of(event: Row) -> Sequence[str]:
+    """Give the contacts of an event of `stream_events`, which an old store may not have kept."""
+    return find_contacts(event.text or "") if event.contacts is None else event.contacts
 
 
 def parses_of(connection: Connection, events: Sequence[Row]) -> list[Parse | None]:

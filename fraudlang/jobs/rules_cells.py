@@ -1,0 +1,76 @@
+"""Find the cells of stored records, for testing a rule about a column."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection, Row
+
+from fraudlang.decisions.rule_cells import as_text
+from fraudlang.io.reading.columns import match_column
+from fraudlang.models.transactions.kept_rows import CONTENT
+from fraudlang.store.row_batches import load_batches
+from fraudlang.store.rules import (
+    id_columns,
+)
+
+_UNKNOWN = "\0"  # a cell that the store lacks. No rule can ask for it, as one can for a blank
+
+
+class StoredCells:
+    """The cells of stored records: as typed where those are kept, or else as packed to retrain."""
+
+    def __init__(self, connection: Connection, most_batches: int | None = None) -> None:
+        self._lacking: Counter[str] = Counter()
+        self._lacking_in_rows: set[str] = set()
+        self._connection, self._most_batches = connection, most_batches
+        self._is_id = cache(lambda source, name: match_column(id_columns(connection, source), name))
+        self._packed = cache(self._unpack)
+
+    def of(self, records: Sequence[Row], column: str) -> pa.Array:
+        name_among = cache(lambda names: match_column(names, column))
+        typed = (own.fields and own.fields.get(name_among((*own.fields,))) for own in records)
+        cells = pa.array([own if isinstance(own, str) else None for own in typed], pa.string())
+        ids = [own.id if self._is_id(own.source, column) else None for own in records]
+        cells = cells.fill_null(pa.array(ids, pa.string()))
+        if hasattr(records[0], "content"):
+            contents, packed = self._packed(records[0].source, column)
+            wanted = np.array([own.content for own in records]).view(np.uint64)
+            if len(contents):
+                places = contents.searchsorted(wanted).clip(max=len(contents) - 1)
+                cells = cells.fill_null(
+                    packed.take(pa.array(places, mask=contents[places] != wanted))
+                )
+            if cells.null_count:
+                self._lacking_in_rows.add(column)
+        self._lacking[column] += cells.null_count
+        return cells.fill_null(_UNKNOWN)
+
+    def gaps(self) -> list[str]:
+        """Say how many of the records so far lacked each column."""
+        why = (
+            " Of a table row that was not flagged, the store has only the columns that its "
+            "model reads."
+        )
+        return [
+            f"{count:,} of them have no stored {column!r}, and so cannot be hit."
+            + why * (column in self._lacking_in_rows)
+            for column, count in (+self._lacking).items()
+        ]
+
+    def _unpack(self, source: str, column: str) -> tuple[np.ndarray, pa.Array]:
+        """Give a source's cells in one column, after the sorted hashes of their rows."""
+        hashes, parts = [np.empty(0, np.uint64)], [pa.array([], pa.string())]
+        for batch in islice(load_batches(self._connection, [source]), self._most_batches):
+            names = batch.rows.column_names
+            name = match_column([own for own in names if not own.startswith(" ")], column)
+            if name and CONTENT in names:
+                cells = batch.rows[name]
+                hashes.append(batch.rows[CONTENT].to_numpy())
+                parts.append(as_text(pc.if_else(cells.is_null(nan_is_null=True), None, cells)))
+        order = np.argsort(contents := np.concatenate(hashes))
+        return contents[order], pa.concat_arrays(parts).take(order)
