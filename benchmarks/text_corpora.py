@@ -41,11 +41,11 @@ class Labelled(NamedTuple):
     def texts(self) -> list[str]:
         return [row["text"] for row in self.rows]
 
-    def part(self, chosen: Booleans) -> "Labelled":
+    def part(self, chosen: Booleans) -> Labelled:
         rows = [row for row, kept in zip(self.rows, chosen, strict=True) if kept]
         return Labelled(rows, self.fraud[chosen], self.folds[chosen])
 
-    def splits(self) -> list[tuple["Labelled", "Labelled"]]:
+    def splits(self) -> list[tuple[Labelled, Labelled]]:
         return [
             (self.part(self.folds != fold), self.part(self.folds == fold))
             for fold in np.unique(self.folds)

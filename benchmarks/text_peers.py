@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from sklearn.pipeline import FeatureUnion, make_union
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.language.pretrained.encoder import EXAMPLE
+from fraudlang.language.pretrained.encoder import EXAMPLE, load_tokenizer
 
 _INVERSE_PENALTIES = (1, 10, 100, 1000)
 _FASTTEXT_SETTINGS = ({"epoch": 25, "lr": 0.5}, {"epoch": 50, "lr": 1.0})
@@ -98,14 +98,11 @@ def _minilm() -> Callable[[str], Floats]:
     """As sentence-transformers does it: the mean over a text's first 256 pieces."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(hf_hub_download(EXAMPLE, "onnx/model.onnx"), options)
-    tokenizer = Tokenizer.from_file(hf_hub_download(EXAMPLE, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(256)
+    tokenizer = load_tokenizer(hf_hub_download(EXAMPLE, "tokenizer.json"), 256)
 
     @cache
     def encode(text: str) -> Floats:

@@ -7,17 +7,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BATCH_CHARACTERS = 200_000
 _BATCH_ITEMS = 2_000
 _MOST_THREADS = 16  # each holds a batch in memory
 
 
-def in_batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_batches[Item](
+    items: Iterable[Item], characters: Callable[[Item], int]
+) -> Iterator[list[Item]]:
     batch: list[Item] = []
     size = 0
     for item in items:
@@ -35,7 +33,9 @@ def core_count() -> int:
     return min(allowed or 1, _MOST_THREADS)
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
+def on_all_cores[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result]:
     """A lazy, ordered `map`.
 
     Threads suffice, as the heavy steps release the interpreter's lock, and unlike processes they

@@ -4,16 +4,14 @@ A record is an event (a text) or a table row. It has a source and an id, and may
 and a time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Batch: TypeAlias = "pa.RecordBatch | pa.Table"
+type Batch = "pa.RecordBatch | pa.Table"
 SCORE_COLUMNS = {"id": str, "score": float, "flagged": bool, "status": str}
 DECISION_COLUMNS = {"risk": float, "action": str, "reasons": str}
 

@@ -1,7 +1,5 @@
 """The public handle on a store and its models."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping, Sequence, Sized
 from functools import lru_cache

@@ -120,7 +120,7 @@ def _own_url() -> str | None:
     return None if (store := Store()).server else store.url
 
 
-def _embedded_server() -> "EmbeddedServer":
+def _embedded_server() -> EmbeddedServer:
     from fraudlang.postgres import EmbeddedServer, default_home
 
     if _own_url():

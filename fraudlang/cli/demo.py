@@ -65,7 +65,7 @@ Then use your own events:
     )
 
 
-def _comeback(workspace: "fraudlang.Workspace", model: Any) -> str:
+def _comeback(workspace: fraudlang.Workspace, model: Any) -> str:
     """Tell how a listing that the model misses is confirmed as fraud, and caught on its return."""
 
     def post(id: str, seller: str, text: str) -> tuple[str, str]:

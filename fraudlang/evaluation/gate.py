@@ -30,10 +30,10 @@ class Cases(NamedTuple):
     weights: Floats
     groups: Integers  # of related rows, which are resampled together
 
-    def take(self, rows: Integers | Booleans) -> "Cases":
+    def take(self, rows: Integers | Booleans) -> Cases:
         return Cases._make(column[rows] for column in self)
 
-    def at_rate(self, rate: float | None) -> "Cases":
+    def at_rate(self, rate: float | None) -> Cases:
         return self._replace(weights=at_rate(self.fraud, self.weights, rate))
 
     def measure(self, scores: Floats, flagged: Booleans, seed: int = 0) -> Figures:

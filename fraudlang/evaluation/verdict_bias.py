@@ -35,7 +35,7 @@ class Review(NamedTuple):
     unjudged_scores: Floats
     unjudged_flagged: Booleans
 
-    def take(self, rows: Integers) -> "Review":
+    def take(self, rows: Integers) -> Review:
         return self._replace(scores=self.scores[rows], flagged=self.flagged[rows])
 
 

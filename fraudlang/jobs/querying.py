@@ -24,7 +24,7 @@ def export_sql(
 
 @contextmanager
 def records_or_query(
-    store: Store, records: "Records | None", query: str | None, source: str | None
+    store: Store, records: Records | None, query: str | None, source: str | None
 ) -> Iterator[tuple[Records, str | None]]:
     """Give the records to read, and their source. A query's rows wait in a private file."""
     if records is not None and query is None:

@@ -15,7 +15,7 @@ from fraudlang.store.models import apply_threshold, register_model
 Kind = TypeVar("Kind", bound=Model)
 
 
-def live_model(kind: type[Kind], folder: str | Path) -> Kind | None:
+def live_model[Kind: Model](kind: type[Kind], folder: str | Path) -> Kind | None:
     """Load the model in a folder, if there is one that can be read."""
     with suppress(FraudlangError):
         return kind.load(folder)
@@ -33,7 +33,7 @@ def one_source(sources: tuple[str, ...]) -> str | None:
     return sources[0] if sources else None
 
 
-def release(
+def release[Kind: Model](
     store: Store | None, fitted: Kind, folder: str | Path, incumbent: Kind | None = None
 ) -> Kind:
     """Return the live model: the new one, unless it is clearly worse than the `incumbent`."""
@@ -65,7 +65,7 @@ def release(
     return saved
 
 
-def _blocking_as(old: Model, new: Kind) -> Kind:
+def _blocking_as[Kind: Model](old: Model, new: Kind) -> Kind:
     """Keep the goal of the second threshold, if the new version can reach it."""
     decision = replace(new.decision, block=old.decision.block)
     try:

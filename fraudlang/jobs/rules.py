@@ -160,7 +160,7 @@ def _stored_forms(connection: Connection, kind: str, value: str) -> list[str]:
 def _login_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         raise FraudlangError("This user has no login name. Give --author NAME.") from None
 
 

@@ -33,7 +33,7 @@ def steps_of(model: Model) -> Any:
 
 def score(
     database: Store,
-    records: "Records | None",
+    records: Records | None,
     model: Model,
     output: str | Path | None,
     collect: Callable[[Any], None] | None,
@@ -41,7 +41,7 @@ def score(
     *,
     query: str | None = None,
     source: str | None = None,
-    history: "Records | Sequence[str | Path]" = (),
+    history: Records | Sequence[str | Path] = (),
     store: bool = True,
     as_json: bool = False,
     engine: str = "local",

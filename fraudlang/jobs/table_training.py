@@ -42,7 +42,7 @@ from fraudlang.store.verdicts import row_verdicts
 
 def train_transactions(
     database: Store,
-    records: "Records | None",
+    records: Records | None,
     folder: str | Path,
     *,
     from_store: bool = False,

@@ -53,7 +53,7 @@ _RECIPE_OPTIONS = (
 
 def train_text(
     store: Store,
-    records: "Records | None",
+    records: Records | None,
     folder: str | Path,
     /,
     *,

@@ -27,7 +27,7 @@ class Vocabulary:
     total: int
 
     @classmethod
-    def of(cls, batches: Sequence[Traits], total: int, most: int) -> "Vocabulary":
+    def of(cls, batches: Sequence[Traits], total: int, most: int) -> Vocabulary:
         """The traits that the most texts show."""
         traits = np.concatenate([batch.traits for batch in batches])
         traits.sort()
@@ -63,7 +63,7 @@ class Profiles:
     scales: Floats  # texts x cuts x templates: what makes a text of unit length, read up to a cut
 
     @classmethod
-    def of(cls, traits: Traits, size: int, vocabulary: Vocabulary, *, new: bool) -> "Profiles":
+    def of(cls, traits: Traits, size: int, vocabulary: Vocabulary, *, new: bool) -> Profiles:
         hashes, texts, places = traits
         firsts = np.flatnonzero(starts_of_runs(hashes))
         distinct, repeats = hashes[firsts], np.diff(firsts, append=len(hashes))
@@ -90,7 +90,7 @@ class Profiles:
         return cls(vocabulary, rarities, rows, scales.astype(np.float32))
 
     @classmethod
-    def stacked(cls, parts: Sequence["Profiles"]) -> "Profiles":
+    def stacked(cls, parts: Sequence[Profiles]) -> Profiles:
         places = sparse.vstack([part.places for part in parts], format="csr")
         scales = np.concatenate([part.scales for part in parts])
         return cls(parts[0].vocabulary, parts[0].rarities, places, scales)

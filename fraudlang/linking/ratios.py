@@ -46,7 +46,7 @@ class Scale:
     strangers: int
 
     @classmethod
-    def fit(cls, trials: Trials | None, lengths: Integers, false_links: float) -> "Scale | None":
+    def fit(cls, trials: Trials | None, lengths: Integers, false_links: float) -> Scale | None:
         """None where there are too few trials to tell a stranger by."""
         if trials is None or (strangers := int(trials.by_stranger.sum())) < _FEWEST_STRANGERS:
             return None

@@ -38,7 +38,7 @@ class Past(NamedTuple):
     ties: Floats
     standing: Floats  # 1 if it is banned, and -1 if it is trusted
 
-    def take(self, rows: int | slice) -> "Past":
+    def take(self, rows: int | slice) -> Past:
         return Past._make(column[rows] for column in self)
 
     def features(self, fraud_share: float) -> Floats:

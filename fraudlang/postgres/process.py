@@ -64,7 +64,7 @@ class ServerProcess:
         try:
             pid, *_, port, _, host, _, state = self._pid_path.read_bytes().splitlines()
             return PidFile(int(pid), int(port) if host else None, state.strip() == b"ready")
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None  # It is written line by line during the start.
 
     def ensure_running(self, tcp_port: int | None = None) -> None:

@@ -155,7 +155,7 @@ def _checked_url(given: str, named_by: str) -> URL:
     """No part of a malformed URL is ever repeated."""
     try:
         url = sqlalchemy.make_url(given)
-    except (sqlalchemy.exc.ArgumentError, ValueError):
+    except sqlalchemy.exc.ArgumentError, ValueError:
         url = None
     # After a stray @, the rest of a password would pass for the host, which errors name.
     if not url or url.get_backend_name() not in ("postgres", "postgresql") or given.count("@") > 1:

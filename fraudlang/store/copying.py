@@ -75,7 +75,7 @@ def upsert(
         try:
             _copy(connection, table, columns, data)
             return
-        except (psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected):
+        except psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected:
             connection.exec_driver_sql("rollback to savepoint direct")
     names = ", ".join(columns)
     connection.exec_driver_sql(

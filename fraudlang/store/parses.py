@@ -26,7 +26,11 @@ def find_parses(connection: Connection, texts: Iterable[str], parser: str) -> di
         (uuid_array(by_hash), parser),
     )
     parses = (
-        Parse(by_hash[bytes(key)], words.split("\t"), *map(unpack_array, arrays, _ARRAYS.values()))
+        Parse(
+            by_hash[bytes(key)],
+            words.split("\t"),
+            *map(unpack_array, arrays, _ARRAYS.values()),
+        )
         for key, words, *arrays in rows
     )
     return {parse.text: parse for parse in parses}

@@ -49,7 +49,7 @@ class Run:
                 raise FraudlangError(f"Source {self.source!r} was forgotten meanwhile. Run again.")
             yield connection
 
-    def with_model(self, model: Model) -> "Run":
+    def with_model(self, model: Model) -> Run:
         with self.store.begin() as connection:
             model_id = register_model(connection, model)
             connection.exec_driver_sql(

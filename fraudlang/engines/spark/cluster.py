@@ -91,7 +91,7 @@ class Cluster:
                     deadline = float("inf")
 
 
-def _settled(items: Iterable[Item]) -> Iterable[Item]:
+def _settled[Item](items: Iterable[Item]) -> Iterable[Item]:
     # A worker collects garbage after every task, and would walk all that it has imported.
     gc.freeze()
     return items

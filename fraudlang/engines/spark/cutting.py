@@ -48,7 +48,7 @@ def _header(head: bytes, encoding: str) -> tuple[int, Layout] | None:
         if not _PLAIN_ENCODINGS.fullmatch(codecs.lookup(encoding).name):
             return None
         text = head[: head.rfind(b"\n") + 1].decode(encoding)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         return None
     mark = "\ufeff" * text.startswith("\ufeff")
     lines = io.StringIO(text.removeprefix(mark), newline="").readlines(_HEAD // 2)
@@ -67,8 +67,7 @@ def _whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[tuple[int, 
     edge = rf"{re.escape(separator)}\r\n"
     # Only a quote at the start of a cell opens it. One that is still open takes all that is left.
     quoted = rf'(?<![^{edge}])"[^"]*+(?>""[^"]*+)*+(?:"(?=[{edge}])|"?\Z)'
-    # Before Python 3.11.5, `*+` on a group goes wrong unless the group is atomic.
-    rows = re.compile(rf'(?>(?>[^"\n]++|{quoted}|")*+\n)*+'.encode())
+    rows = re.compile(rf'(?:(?:[^"\n]++|{quoted}|")*+\n)*+'.encode())
     held = b""
     for block in blocks:
         held += block

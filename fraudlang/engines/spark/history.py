@@ -30,7 +30,7 @@ class Entries(NamedTuple):
     rows: Integers  # their numbers in the table
     ledger: Ledger
 
-    def take(self, places: Integers) -> "Entries":
+    def take(self, places: Integers) -> Entries:
         return Entries(self.rows[places], self.ledger.take(places))
 
 

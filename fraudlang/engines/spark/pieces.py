@@ -60,7 +60,7 @@ class Piece:
         """The columns without the rows, which needs no file."""
         return self._table(Contents(self.columns, []))
 
-    def counted(self) -> "Piece":
+    def counted(self) -> Piece:
         with self._unsliced() as table:
             count = self._stated_count() or sum(len(each.batch) for each in table.marked_batches())
         columns = tuple(dict.fromkeys([*table.columns, *self.file.constants]))

@@ -51,7 +51,9 @@ def train(
         return learned.model(plan.design, plan.left_out, data.counts(TRAIN), seed, _past(data))
 
 
-def fit_default(data: Dataset, then: Callable[[Fitted, Examples], Result]) -> tuple[Result, str]:
+def fit_default[Result](
+    data: Dataset, then: Callable[[Fitted, Examples], Result]
+) -> tuple[Result, str]:
     """The local engine's model, which learns from a sample anyway, fitted on one executor.
 
     Gives what `then` makes of it there, and a sentence on the sample if one was needed.

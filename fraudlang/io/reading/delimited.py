@@ -4,8 +4,6 @@ Python's `csv` module decides what a file means, since it can report a stray quo
 would swallow the rows after it. Arrow takes over for stretches that are provably regular.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 from collections import deque

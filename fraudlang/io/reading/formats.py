@@ -1,10 +1,8 @@
 """How a column is written: inferred in training, and remembered for scoring."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from fraudlang.errors import FraudlangError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Cells: TypeAlias = "Sequence[str] | pa.Array | pa.ChunkedArray"
+type Cells = "Sequence[str] | pa.Array | pa.ChunkedArray"
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "none", "?", "-")
 _LONGEST_ACCOUNT = 500

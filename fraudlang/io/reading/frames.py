@@ -1,7 +1,5 @@
 """Tables that are already in memory as columns: pandas DataFrames and Arrow tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date

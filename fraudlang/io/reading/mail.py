@@ -110,5 +110,5 @@ def _iso(date: str) -> str:
     """Blank where it cannot be read, since a sender may write anything there."""
     try:
         return parsedate_to_datetime(date).isoformat()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return ""

@@ -1,10 +1,8 @@
 """What the reader of each format hands over: a header, and records of text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from fraudlang.errors import FraudlangError
 
@@ -16,7 +14,6 @@ _MOST_COLUMNS = 16_384  # as in a spreadsheet
 
 # One cell for each column, and what is wrong with the row, if anything.
 Record = tuple[Sequence[str], str | None]
-_Item = TypeVar("_Item")
 
 
 class Marked(NamedTuple):
@@ -33,12 +30,12 @@ class Marked(NamedTuple):
 
 
 @dataclass
-class Rereadable(Generic[_Item]):
+class Rereadable[Item]:
     """An iterable that calls `read` for each pass. Starting a pass ends the one before it."""
 
-    read: Callable[[], Iterator[_Item]]
+    read: Callable[[], Iterator[Item]]
 
-    def __iter__(self) -> Iterator[_Item]:
+    def __iter__(self) -> Iterator[Item]:
         return self.read()
 
 

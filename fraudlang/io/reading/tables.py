@@ -1,18 +1,15 @@
 """The one way in for tables: CSV, TSV, JSON, Parquet and Excel files, and rows in memory."""
 
-from __future__ import annotations
-
 import lzma
 import os
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from compression.zstd import ZstdError
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeGuard
-
-from backports.zstd import ZstdError
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeGuard
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import match_column
@@ -29,9 +26,7 @@ if TYPE_CHECKING:
 
     from fraudlang.io.reading.formats import ColumnFormat
 
-Records: TypeAlias = (
-    "str | Path | pd.DataFrame | pa.Table | pa.RecordBatch | Sequence[Mapping[Any, Any]]"
-)
+type Records = "str | Path | pd.DataFrame | pa.Table | pa.RecordBatch | Sequence[Mapping[Any, Any]]"
 
 _ENCODING_ADVICE = (
     'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '

@@ -8,11 +8,10 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from compression import zstd
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
-
-from backports import zstd
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.pickles import is_pickle

@@ -6,12 +6,11 @@ import io
 import lzma
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from compression import zstd
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
-
-from backports import zstd
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.writing.atomic import (

@@ -55,7 +55,6 @@ def _cells(column: Any, separator: str) -> Any:
 
 
 def _cell(value: object, separator: str) -> str:
-    # Not the csv module, which before Python 3.13 leaves a lone CR unquoted in files with LF ends.
     text = repr(value) if isinstance(value, float) else guard_formula(cell_text(value))
     if '"' in text or separator in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'

@@ -29,7 +29,7 @@ def link(
     records: Records,
     output: str | Path | None = None,
     *,
-    known: "Records | None" = None,
+    known: Records | None = None,
     author: str | None = None,
     topic_masked: bool = False,
     false_links: float | None = None,

@@ -78,8 +78,6 @@ def _run(session: Any, numbers: np.ndarray) -> Floats:
 
 @cache
 def _load(encoder: Encoder) -> tuple[Any, Any]:
-    from tokenizers import Tokenizer
-
     network, tokenizer_file = _files(encoder.name, encoder.revision)
     if _version(network, tokenizer_file) != encoder.version:
         raise FraudlangError(
@@ -88,14 +86,20 @@ def _load(encoder: Encoder) -> tuple[Any, Any]:
         )
     try:
         session = load_network(network)
-        tokenizer = Tokenizer.from_file(str(tokenizer_file))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(_LONGEST_SENTENCE)
+        tokenizer = load_tokenizer(tokenizer_file, _LONGEST_SENTENCE)
         _run(session, np.array([tokenizer.encode("A trial.").ids], np.int64))
     except Exception as error:  # both libraries raise plain exceptions
         cause = str(error).partition("\n")[0][:200]
         raise FraudlangError(f"{encoder.name} is no usable sentence encoder: {cause}") from error
     return session, tokenizer
+
+
+def load_tokenizer(file: str | Path, most_pieces: int) -> Any:
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(file)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=most_pieces)
+    return tokenizer.compile()
 
 
 def _files(name: str, revision: str | None) -> tuple[Path, Path]:
@@ -122,7 +126,7 @@ def _fetch(name: str, revision: str | None, file: str, offline: bool) -> Path | 
         advance(f"Downloading {name}")
     try:
         return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

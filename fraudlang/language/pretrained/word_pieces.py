@@ -45,7 +45,7 @@ class WordPieces:
         tokenizer = Tokenizer(models.WordPiece(self._numbers | {"[UNK]": len(self.pieces)}))
         tokenizer.normalizer = normalizers.BertNormalizer()
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        return tokenizer
+        return tokenizer.compile()
 
 
 @cache

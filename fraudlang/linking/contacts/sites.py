@@ -138,7 +138,7 @@ def _has_long_suffix(host: str) -> bool:
 
 
 @cache
-def _suffixes() -> "PublicSuffixList":
+def _suffixes() -> PublicSuffixList:
     from publicsuffixlist import PSLFILE, PublicSuffixList
 
     rules = Path(PSLFILE).read_text(encoding="utf-8").splitlines() + _MORE_SUFFIXES.split()

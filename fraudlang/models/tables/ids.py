@@ -15,7 +15,7 @@ class Ids(NamedTuple):
     texts: pa.Array
     own: Booleans  # false where a row number stands in
 
-    def take(self, places: Integers) -> "Ids":
+    def take(self, places: Integers) -> Ids:
         return Ids(self.texts.take(places), self.own[places])
 
 

@@ -20,7 +20,7 @@ class Ledger(NamedTuple):
     entities: Hashes  # rows by entity columns; 0 where there is none
 
     @classmethod
-    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> "Ledger":
+    def of(cls, roles: Roles, rows: Rows, labels: Integers | None = None) -> Ledger:
         """`rows` is a whole file, so that rows that look alike can be numbered."""
         times = rows.numbers[roles.time or ""].copy()
         times[list(rows.problems)] = np.nan  # which keeps a doubtful row out of every window
@@ -31,7 +31,7 @@ class Ledger(NamedTuple):
         return cls.keyed(times, amounts, labels, np.column_stack(entities))
 
     @classmethod
-    def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> "Ledger":
+    def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> Ledger:
         """Of rows in their file's order, among them all that share a time with any."""
         count = len(times)
         looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], count)
@@ -40,17 +40,17 @@ class Ledger(NamedTuple):
         )
 
     @classmethod
-    def stacked(cls, parts: Sequence["Ledger"]) -> "Ledger":
+    def stacked(cls, parts: Sequence[Ledger]) -> Ledger:
         return cls._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
 
-    def take(self, places: Booleans | Integers) -> "Ledger":
+    def take(self, places: Booleans | Integers) -> Ledger:
         return Ledger._make(column[places] for column in self)
 
-    def with_verdicts(self, reviewed: Booleans | bool) -> "Ledger":
+    def with_verdicts(self, reviewed: Booleans | bool) -> Ledger:
         """Mark the labels that reviewers gave."""
         return self._replace(labels=self.labels + np.int8(BY_REVIEWER) * reviewed)
 
-    def joined(self, *others: "Ledger") -> "Ledger":
+    def joined(self, *others: Ledger) -> Ledger:
         """These rows, then the others' new ones. A reviewer's label holds, or the first."""
         whole = Ledger.stacked([self, *others])
         _, firsts, copies = np.unique(whole.keys, return_index=True, return_inverse=True)

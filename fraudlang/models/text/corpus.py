@@ -67,7 +67,7 @@ class Corpus:
     own_groups: Integers | None = None  # negative where missing
     times: Floats | None = None
     accounts: Integers | None = None  # negative where missing
-    unlabelled: "Corpus | None" = None  # whose `fraud` means nothing
+    unlabelled: Corpus | None = None  # whose `fraud` means nothing
     review: Review | None = None  # where some labels are reviewers' verdicts
 
     @cached_property

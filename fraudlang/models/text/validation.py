@@ -42,7 +42,7 @@ class Tested(NamedTuple):
     flagged: Booleans
     figures: Figures
 
-    def among(self, chosen: Booleans) -> "Tested":
+    def among(self, chosen: Booleans) -> Tested:
         """Keep the rows that are `chosen` of the whole corpus. The figures stay those of all."""
         kept = chosen[self.rows]
         return Tested(self.rows[kept], self.scores[kept], self.flagged[kept], self.figures)

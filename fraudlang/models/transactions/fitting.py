@@ -56,7 +56,7 @@ class Fitted(NamedTuple):
     tested: Integers  # the held-out rows
     scores: Floats  # theirs
 
-    def among(self, chosen: Booleans) -> "Fitted":
+    def among(self, chosen: Booleans) -> Fitted:
         """Keep the held-out rows that are `chosen` of all the examples."""
         kept = chosen[self.tested]
         return self._replace(tested=self.tested[kept], scores=self.scores[kept])

@@ -27,10 +27,10 @@ class Examples(NamedTuple):
     groups: Integers | None  # of duplicate rows; with a time, they already share a side
 
     @classmethod
-    def of(cls, values: Floats, marks: Marks) -> "Examples":
+    def of(cls, values: Floats, marks: Marks) -> Examples:
         return cls(values, marks.verdicts == 1, *marks[1:])
 
-    def take(self, places: Integers | Booleans) -> "Examples":
+    def take(self, places: Integers | Booleans) -> Examples:
         return Examples._make(None if column is None else column[places] for column in self)
 
     def duplicates(self) -> Integers:

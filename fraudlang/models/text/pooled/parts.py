@@ -26,7 +26,7 @@ _DISGUISE_ODDS = 4  # how much likelier a disguise is in fraud, until the corpus
 class Weighed(NamedTuple):
     """What each part makes of one batch."""
 
-    parts: "Parts"
+    parts: Parts
     dependencies: Dependencies
     weights: Floats  # by text part, dependency, and anywhere or in the opening
     columns: Floats  # by event and column
