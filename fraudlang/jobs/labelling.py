@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
@@ -86,6 +87,19 @@ def label(
     _warn_of_unseen(store, [n.id for n, own in judged if n.is_account and own.label is not None])
     _announce(stored, clashes, len(rows))
     return stored
+
+
+def read_verdict(word: str, is_account: bool) -> bool | None:
+    """Read one label as a file's would be read. None withdraws."""
+    if (word := word.strip().lower()) in _WITHDRAWING:
+        return None
+    if is_account and word in _OF_ACCOUNTS:
+        return _OF_ACCOUNTS[word]
+    with suppress(FraudlangError):
+        if (meaning := read_labels([word])[0]) is not None:
+            return meaning
+    usual = "banned, trusted" if is_account else "fraud, legitimate"
+    raise FraudlangError(f"the `label` {word[:40]!r} is no verdict. Write {usual} or withdrawn")
 
 
 def _read_verdicts(
@@ -180,10 +194,10 @@ def _name(asked: str | None, source: str, id: str, key: str, account: str) -> Na
     """A row with an account, and neither an id nor a key, judges the account."""
     if account.strip() and not (id.strip() or key.strip()):
         return Name(None, account.strip()[:LONGEST_ID], is_account=True)
-    return Name(asked or source or None, id, *_version(key))
+    return Name(asked or source or None, id, *read_version(key))
 
 
-def _version(cell: str) -> tuple[str | None, int | None]:
+def read_version(cell: str) -> tuple[str | None, int | None]:
     """Read a key, or a table row's content. A column of that name may also be the user's own."""
     if (row := re.fullmatch(r"row:(-?\d{1,19})", cell)) and abs(int(row[1])) < 2**63:
         return None, int(row[1])

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from starlette.middleware.sessions import SessionMiddleware
 
 from fraudlang.jobs.users import cookie_key
-from fraudlang.service import browse_routes, lead_routes, queue_routes, sign_in
+from fraudlang.service import browse_routes, lead_routes, queue_routes, sign_in, verdict_routes
 from fraudlang.service.access import Gate
 from fraudlang.service.context import Service, Settings
 from fraudlang.service.failures import explain_failures
@@ -20,6 +20,7 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app.state.gate = Gate(service)
     explain_failures(app)
     app.include_router(sign_in.router)
+    app.include_router(verdict_routes.router)
     for routes in (queue_routes, browse_routes, lead_routes):
         app.include_router(routes.router, prefix="/site", include_in_schema=False)
     key, _ = cookie_key(workspace.store)

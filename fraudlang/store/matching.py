@@ -132,7 +132,7 @@ def _chosen(candidates: list[Row]) -> list[Row]:
     if len({row.is_text for row in subjects}) < len(subjects):
         raise _doubt(
             "The id {} of {} is a row number, or names several records. Add the column `key`, "
-            "as `fraudlang sql queue` and the report's saved verdicts have it.",
+            "as `fraudlang sql queue` has it.",
             meant,
         )
     return subjects

@@ -1,6 +1,6 @@
 """The log of verdicts. Entries are only added, and for each subject the latest one stands."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -73,27 +73,42 @@ def save_verdicts(
 ) -> tuple[Stored, list[Clash]]:
     """Store all the verdicts or none, apart from those that name nothing."""
     with store.begin() as connection:
-        connection.exec_driver_sql("select lock_records()")
-        found = find_records(connection, names)
-        named = [(row, own) for rows, own in zip(found, verdicts, strict=True) for row in rows]
-        _refuse_contradictions(named)
-        log = _Log(connection, origin)
-        log.read([row for row, _ in named])
-        outcomes: Counter[str] = Counter()
-        by_id_alone = []
-        for place in sorted(range(len(names)), key=lambda place: verdicts[place].time or log.now):
-            outcomes.update({log.judge(row, verdicts[place]) for row in found[place][:1]})
-            for row in found[place][1:]:
-                log.judge(row, verdicts[place])
-            if names[place][2:4] == (None, None):
-                by_id_alone += [(row, verdicts[place]) for row in found[place] if row.has_own_id]
-        log.correct_earlier_versions(by_id_alone)
-        log.write()
-    if len(named) >= _VACUUM_FROM:  # or the next query would step over all that left the queue
+        found = lock_and_find(connection, names)
+        outcomes, clashes = add_verdicts(connection, names, found, verdicts, origin)
+    if sum(map(len, found)) >= _VACUUM_FROM:  # or queries would step over all that left the queue
         store.maintain("vacuum (skip_locked, index_cleanup on)", "scores")
         store.maintain("analyze (skip_locked)", "verdicts", "standing_verdicts")
     unknown = [name.id for name, rows in zip(names, found, strict=True) if not rows]
-    return Stored(outcomes["new"], outcomes["changed"], outcomes["unchanged"], unknown), log.clashes
+    return Stored(*map(outcomes.count, ("new", "changed", "unchanged")), unknown), clashes
+
+
+def lock_and_find(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
+    """Become the log's only writer, so that its numbers rise in the order of their commits."""
+    connection.exec_driver_sql("select lock_records()")
+    return find_records(connection, names)
+
+
+def add_verdicts(
+    connection: Connection,
+    names: Sequence[Name],
+    found: Sequence[Sequence[Row]],
+    verdicts: Sequence[Verdict],
+    origin: str,
+) -> tuple[list[str], list[Clash]]:
+    """Judge what `lock_and_find` found. Each is "new", "changed", "unchanged" or "unknown"."""
+    named = [(row, own) for rows, own in zip(found, verdicts, strict=True) for row in rows]
+    _refuse_contradictions(named)
+    log = _Log(connection, origin)
+    log.read([row for row, _ in named])
+    outcomes, by_id_alone = ["unknown"] * len(names), []
+    for place in sorted(range(len(names)), key=lambda place: verdicts[place].time or log.now):
+        if done := [log.judge(row, verdicts[place]) for row in found[place]]:
+            outcomes[place] = done[0]
+        if names[place][2:4] == (None, None):
+            by_id_alone += [(row, verdicts[place]) for row in found[place] if row.has_own_id]
+    log.correct_earlier_versions(by_id_alone)
+    log.write()
+    return outcomes, log.clashes
 
 
 def unseen_accounts(connection: Connection, accounts: Sequence[str]) -> list[str]:
@@ -122,7 +137,7 @@ def _refuse_contradictions(named: Sequence[tuple[Row, Verdict]]) -> None:
     for row, verdict in named:
         if labels.setdefault((row.subject, verdict.time), verdict.label) != verdict.label:
             raise FraudlangError(
-                f"The file gives the id {row.id[:60]!r} of {row.source or 'an account'!r} both "
+                f"The id {row.id[:60]!r} of {row.source or 'an account'!r} is given both "
                 "verdicts. Keep one, or give each its `time`. Nothing was stored."
             )
 

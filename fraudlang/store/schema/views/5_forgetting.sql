@@ -102,6 +102,8 @@ create or replace function sweep() returns void language sql set search_path = f
     )
     delete from verdicts where verdict_id in (select verdict_id from orphans where key is null);
 
+    delete from escalations where not is_stored(source, record_id, key);
+
     delete from mark_holders h
     where not exists (select from event_versions where event_key = h.event_key);
 
