@@ -123,4 +123,6 @@ def _is_retry(entry: Entry | None, verdict: Verdict) -> bool:
 
 
 def _name_of(row: Row) -> Name:
-    return Name(row.source, row.id, row.key) if row.key else Name(None, row.account, is_account=True)
+    return (
+        Name(row.source, row.id, row.key) if row.key else Name(None, row.account, is_account=True)
+    )

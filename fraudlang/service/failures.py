@@ -1,11 +1,13 @@
 """Every failure is answered as `{"detail": "what went wrong"}`."""
 
 from fastapi import FastAPI, Request
+from fastapi.encoders import jsonable_encoder
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.jobs.judging import Conflict, UnknownRecord
 
 _MOST_NAMED = 5
 
@@ -19,6 +21,15 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(FraudlangError)
     async def refused(_: Request, error: FraudlangError) -> JSONResponse:
         return failure(422, str(error))
+
+    @app.exception_handler(UnknownRecord)
+    async def unknown(_: Request, error: UnknownRecord) -> JSONResponse:
+        return failure(404, str(error))
+
+    @app.exception_handler(Conflict)
+    async def decided(_: Request, error: Conflict) -> JSONResponse:
+        conflicts = jsonable_encoder(error.conflicts)
+        return JSONResponse({"detail": str(error), "conflicts": conflicts}, 409)
 
     @app.exception_handler(Unavailable)
     async def unavailable(_: Request, error: Unavailable) -> JSONResponse:

@@ -165,7 +165,9 @@ def list_decisions(
     """List verdicts in the order in which they took effect, with none skipped."""
     with service.workspace.store.begin() as connection:
         rows = entries_after(connection, after, limit)
-    decisions = [Decision(**row._asdict() | {"label": _word(row.label, not row.key)}) for row in rows]
+    decisions = [
+        Decision(**row._asdict() | {"label": _word(row.label, not row.key)}) for row in rows
+    ]
     return Decisions(decisions=decisions, next=rows[-1].number if rows else after)
 
 

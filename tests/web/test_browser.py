@@ -1,14 +1,12 @@
 """The page itself, in headless Chromium."""
 
 import json
-import re
 
 import pytest
 
 import fraudlang
 from fraudlang import enron, transactions
 from fraudlang.evaluation.goals import Goal
-from fraudlang.io.writing.tables import open_output
 from tests.listings import HONEST, NEW_FILE, SCAM, column, write_csv
 from tests.pages import attribute, link
 from tests.payments import payments, people, saved
@@ -27,14 +25,6 @@ def listed(page):
 def press(page, keys):
     for key in keys:
         page.keyboard.press(key)
-
-
-def save(page, path):
-    with page.expect_download() as download:
-        page.keyboard.press("s")
-    download.value.save_as(path)
-    assert f"fraudlang label {download.value.suggested_filename}" in page.inner_text("#status")
-    return path
 
 
 def assert_adds_up(page):
@@ -57,62 +47,45 @@ def test_search_filter_and_keys(store, model, open_report):
     press(page, "/")
     page.keyboard.type("FEE gift")
     assert (listed(page), page.inner_text(".title h2")) == (["new-11"], "new-11")
-    assert page.is_disabled("#save")  # typing f marked nothing
     page.fill("#search", "")
     page.select_option("#filter", "Flagged, to do")
     assert listed(page) == ranked[: len(column("select 1 from event_scores where flagged"))]
 
 
-def test_marks_outlast_a_reload_and_reach_the_store(store, model, open_report, tmp_path):
-    fraudlang.score(NEW_FILE, model)
+def test_a_record_has_its_own_address_and_an_exact_id_comes_first(workspace, model, open_report):
+    rows = [("1329", f"{SCAM} Call 552."), ("5520", SCAM), ("552", HONEST)]
+    workspace.score([{"id": id, "text": text} for id, text in rows], model, source="a&b")
     page = open_report(model)
-    first, second, _, fourth, *_ = listed(page)
-    press(page, "flfkuj")
-    page.dblclick(".mark.fraud")
+    first, second, _ = listed(page)
+    page.click("#list li >> nth=1")
+    page.click("#list li >> nth=2")
     page.reload()
-    assert page.inner_text("#status") == "3 not saved"
-    fraudlang.label(save(page, tmp_path / "verdicts.csv"))
-    stored = fraudlang.sql("select event_id, label from events where label is not null")
-    assert dict(row.values() for row in stored) == {first: True, second: False, fourth: True}
+    assert page.inner_text(".title h2") == "552"
+    for id in (second, first):
+        page.go_back()
+        page.wait_for_selector(f".title h2 :text-is('{id}')")
+    press(page, ["/", *"552", "Enter", *"flus"])
+    assert (listed(page)[0], len(listed(page))) == ("552", 3)
+    assert page.inner_text(".title h2") == "552"
+    assert (page.locator(".mark").count(), page.evaluate("localStorage.length")) == (0, 0)
+    page.evaluate("location.hash = '#queue?id=7'")
+    page.wait_for_selector("text=This file does not hold the record 7.")
 
-    page = open_report(model)
-    assert page.is_disabled("#save")
-    assert first not in listed(page)
-    page.select_option("#filter", "Stored verdict")
-    assert listed(page) == [first, second, fourth]
 
-
-def test_the_verdict_file_is_written_like_any_other_csv(store, model, open_report, tmp_path):
-    ids = [
-        "=1+1",
-        "-5",
-        "+x",
-        "@a",
-        'a,"b"',
-        "a\nb",
-        "a\rb",
-        "-1e3",
-        "007",
-        "é😀",
-        "\tx",
-        "'=1",
-        "-5\n",
-    ]
-    fraudlang.score(write_csv(tmp_path / "a.csv", [(id, SCAM) for id in ids]), model, source="=s")
-    page = open_report(model)
-    press(page, "f" * len(ids))
-    rows = fraudlang.sql(
-        "select source, event_id, 'fraud' as label, event_key::text from event_scores "
-        "order by score desc, event_id"
+def test_label_reads_the_files_that_old_reports_saved(workspace, model, payment_folder, tmp_path):
+    workspace.score([{"id": "=1+1", "text": SCAM}], model, source="=s")
+    workspace.score(payments(300, seed=1), payment_folder, source="bank")
+    (text,) = column("select event_key::text from event_scores")
+    query = "select record_id, content_of(key) from scores where not is_text limit 1"
+    id, content = workspace.sql(query)[0].values()
+    (tmp_path / "verdicts.csv").write_text(
+        "source,id,label,key,time\n"
+        f"'=s,'=1+1,fraud,{text},2025-03-04T09:30:00.000Z\n"
+        f"bank,{id},legitimate,row:{content},\n"
     )
-    columns = dict.fromkeys(("source", "id", "label", "key"), str)
-    with open_output(tmp_path / "expected.csv", columns) as output:
-        output.write([*row.values()] for row in rows)
-    untimed = re.sub(
-        rb",(time|[\d-]{10}T[\d:.]+Z)\n", b"\n", save(page, tmp_path / "v.csv").read_bytes()
-    )
-    assert untimed == (tmp_path / "expected.csv").read_bytes()
-    assert fraudlang.label(tmp_path / "v.csv").new == len(ids)
+    assert workspace.label(tmp_path / "verdicts.csv").new == 2
+    stored = workspace.sql("select event_id, label from current_verdicts")
+    assert dict(row.values() for row in stored) == {"=1+1": True, id: False}
 
 
 def test_hostile_text_stays_text(store, model, open_report, tmp_path):
@@ -174,13 +147,12 @@ def test_transactions_and_the_cost_of_thresholds(store, payment_folder, open_rep
     page = open_report(payment_folder)
     assert_adds_up(page)
     first = listed(page)[0]
-    press(page, "l")
-    assert f"new.csv,{first},legitimate," in save(page, tmp_path / "v.csv").read_text()
-    fraudlang.label(tmp_path / "v.csv")
+    fraudlang.label([{"id": first, "label": "legitimate"}])
     page = open_report(payment_folder)
     assert first not in listed(page)
 
     press(page, "2")
+    page.wait_for_selector(".confusion")
     model = fraudlang.load_model(payment_folder)
     assert texts(page, ".confusion b")[0] == f"{model.validation['true_positives']:.0f}"
     page.locator("[type=range]").fill("30")

@@ -10,7 +10,7 @@ from fraudlang.evaluation.calibration import log_odds
 from tests.listings import HONEST, NEW_FILE, SCAM, column
 from tests.pages import contents
 from tests.payments import payments
-from tests.web.test_browser import MARKUP, listed, press, save, texts
+from tests.web.test_browser import MARKUP, listed, press, texts
 
 # The model sees no harm in it.
 QUIET = (
@@ -44,11 +44,9 @@ def assert_adds_up_to(page, risk):
     assert total == pytest.approx(log_odds(risk), abs=0.0051)
 
 
-def test_a_repost_of_a_confirmed_fraud_rises_by_its_risk(workspace, model, open_report, tmp_path):
+def test_a_repost_of_a_confirmed_fraud_rises_by_its_risk(workspace, model, open_report):
     post(workspace, model, ("first", QUIET, "ann"))
-    page = open_report(model)
-    press(page, "f")
-    workspace.label(save(page, tmp_path / "v.csv"))
+    confirm(workspace, "first")
     repost, _ = post(workspace, model, ("repost", QUIET, "bob"), ("picnic", HONEST, "cy"))
     assert repost["score"] < model.threshold < repost["risk"]
 

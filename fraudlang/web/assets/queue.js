@@ -1,16 +1,15 @@
-// The ranked queue: searching, choosing and marking.
+// The exported report's ranked queue: searching and choosing.
 
 const FILTERS = {
   "No stored verdict": (item) => item.label === null,
-  "Flagged, to do": (item) => item.flagged && item.label === null && !marks.has(item),
+  "Flagged, to do": (item) => item.flagged && item.label === null,
   ...(report?.items.some(isBlocked) && { Blocked: isBlocked }),
   "Not flagged": (item) => !item.flagged,
-  "Marked here": (item) => marks.has(item),
   "Stored verdict": (item) => item.label !== null,
   ...(report?.kind === "text" && { Linked: (item) => item.links.length + item.writers.length }),
   All: () => true,
 };
-const queue = { listed: [], chosen: null, entries: new Map(), words: new Map() };
+const queue = { listed: [], chosen: null, entries: new Map(), words: new Map(), view: null };
 
 const searchable = (text) =>
   text
@@ -30,33 +29,6 @@ function wordsOf(item) {
   return queue.words.get(item);
 }
 
-const verdictChip = (fraud, how) =>
-  html(`span.chip.${verdictName(fraud)}`, `${fraud ? "✕" : "✓"} ${how} ${verdictName(fraud)}`);
-
-function chips(item) {
-  const tied = item.links.some((link) => link.label);
-  return [
-    marks.has(item) && verdictChip(marks.get(item).fraud, "marked"),
-    item.label !== null && labelChip(item.label, item.kind),
-    item.links.length + item.writers.length > 0 &&
-      html("span.chip", tied ? "linked to fraud" : "linked"),
-  ];
-}
-
-function drawEntry(item) {
-  const entry = queue.entries.get(item);
-  entry.classList.toggle("done", marks.has(item));
-  refill(
-    entry,
-    riskFigure(item),
-    html(
-      "div.gist",
-      html("div.names", html("bdi.id", item.id), html("bdi.source", item.source), chips(item)),
-      html("p", { dir: "auto" }, item.headline),
-    ),
-  );
-}
-
 function applyFilters() {
   const terms = searchable(byId("search").value).split(/\s+/).filter(Boolean);
   const source = queue.sources[byId("source")?.value];
@@ -66,6 +38,9 @@ function applyFilters() {
       (source === undefined || item.source === source) &&
       terms.every((term) => wordsOf(item).includes(term)),
   );
+  const typed = searchable(byId("search").value.trim());
+  const exact = queue.listed.filter((item) => typed && searchable(item.id) === typed);
+  queue.listed = [...new Set([...exact, ...queue.listed])];
   byId("list").replaceChildren(...queue.listed.map((item) => queue.entries.get(item)));
   const held = report.items.length;
   const ranked = report.counts.scored + report.counts.flagged_unscored;
@@ -74,7 +49,13 @@ function applyFilters() {
       ? `This file holds only the top ${whole(held)} of ${whole(ranked)}.`
       : `This file holds all ${whole(held)}.`;
   refill(byId("extent"), html("b", `${whole(queue.listed.length)} listed. `), extent);
-  choose(queue.listed.includes(queue.chosen) ? queue.chosen : queue.listed[0]);
+  const stays = !exact.length && queue.listed.includes(queue.chosen);
+  choose(stays ? queue.chosen : queue.listed[0]);
+}
+
+function refilter() {
+  applyFilters();
+  history.replaceState(placeInReport(), "", address("queue"));
 }
 
 function choose(item) {
@@ -88,58 +69,31 @@ function choose(item) {
   }
   entry.setAttribute("aria-selected", "true");
   entry.scrollIntoView({ block: "nearest" });
+  const back = () => (showDetail(false), history.pushState(placeInReport(), "", address("queue")));
   refill(
     byId("detail"),
-    html("div.verdict-bar", { id: "bar" }),
+    html(
+      "div.verdict-bar",
+      html("button.back", { type: "button", click: back }, "‹ Queue"),
+      recordTitle(item),
+    ),
     html("div.cards", itemDetails(item)),
   );
   byId("detail").scrollTop = 0;
-  drawBar(item);
 }
 
-function drawBar(item) {
-  const verdict = marks.get(item)?.fraud ?? item.label;
-  const button = (fraud, name, key) =>
-    html(
-      `button.mark.${verdictName(fraud)}`,
-      { type: "button", "aria-pressed": verdict === fraud },
-      // The second click of a double click would land on the next event.
-      { click: (event) => event.detail > 1 || markChosen(verdict === fraud ? null : fraud) },
-      { keydown: (event) => event.repeat && event.key === "Enter" && event.preventDefault() },
-      name,
-      html("kbd", { "aria-hidden": "true" }, key),
-    );
-  refill(
-    byId("bar"),
-    html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue"),
-    html(
-      "div.title",
-      html(
-        "div.names",
-        html("h2", html("bdi", item.id)),
-        html("bdi.source", item.source),
-        actionChip(item),
-        chips(item),
-      ),
-      note(
-        decisionInBrief(item),
-        item.numbered && " The id is a row number, which another file would reuse.",
-      ),
-    ),
-    html("div.marks", button(true, "Fraud", "f"), button(false, "Legitimate", "l")),
-  );
-}
+const placeInReport = () => ({ place: report.items.indexOf(queue.chosen) });
+const addressInReport = ({ source, id, key }) => address("queue", { source, id, key });
 
-// On a narrow screen the list and the evidence take turns.
-const showDetail = (shown) => byId("view-queue").classList.toggle("reading", shown);
-
+// Moving by key leaves no trail for Back to go through.
 function step(by) {
-  const place = queue.listed.indexOf(queue.chosen) + by;
-  const next = queue.listed[Math.max(0, Math.min(queue.listed.length - 1, place))];
-  if (next !== queue.chosen) choose(next);
+  const next = queue.listed[queue.listed.indexOf(queue.chosen) + by];
+  if (!next) return;
+  choose(next);
+  history.replaceState(null, "", addressInReport(next));
 }
 
-function jumpTo(item) {
+function reveal(item) {
   if (!queue.listed.includes(item)) {
     byId("search").value = "";
     byId("filter").value = "All";
@@ -149,16 +103,38 @@ function jumpTo(item) {
   choose(item);
 }
 
-// A marked entry stays listed until the filters change, so that a slip can be undone.
-function markChosen(fraud) {
-  if (!queue.chosen) return;
-  const pressed = [...byId("bar").querySelectorAll(".mark")].indexOf(document.activeElement);
-  setMark(queue.chosen, fraud);
-  drawEntry(queue.chosen);
-  drawBar(queue.chosen);
-  showMarkStatus();
-  if (fraud !== null) step(1);
-  byId("bar").querySelectorAll(".mark")[pressed]?.focus();
+function jumpTo(item) {
+  history.replaceState(placeInReport(), "");
+  showDetail(true);
+  reveal(item);
+  if (location.hash !== addressInReport(item)) history.pushState(null, "", addressInReport(item));
+}
+
+function showAddressed() {
+  if (!report.items.length) return;
+  const { source, id, key } = current.values;
+  const isMeant = (item) =>
+    item.id === id && item.source === (source ?? item.source) && item.key === (key ?? item.key);
+  const item = id === undefined ? report.items[history.state?.place] : report.items.find(isMeant);
+  showDetail(id !== undefined && item !== undefined);
+  applyFilters();
+  if (item) reveal(item);
+  else if (id !== undefined) {
+    choose(undefined);
+    refill(byId("detail"), html("p.empty", `This file does not hold the record ${id}.`));
+  }
+}
+
+function reportKeys({ target }) {
+  if (!report.items.length) return {};
+  const [next, previous] = [() => step(1), () => step(-1)];
+  return {
+    j: next,
+    k: previous,
+    "/": () => (showDetail(false), byId("search").focus()),
+    ...(!byId("detail").contains(target) && { ArrowDown: next, ArrowUp: previous }),
+    ...(target.id === "list" && queue.chosen && { Enter: () => jumpTo(queue.chosen) }),
+  };
 }
 
 function queueSummary() {
@@ -174,32 +150,30 @@ function queueSummary() {
 }
 
 function queueView() {
-  if (site.live) return [];
   if (!report.items.length) {
     const unscored = report.counts.unscored;
     const why = unscored ? ` ${counted(unscored)} could not be scored: see their status.` : "";
     return html("p.empty", `The queue is empty.${why}`);
   }
   report.items.forEach((item, place) => {
-    const click = () => (showDetail(true), choose(item));
+    const click = () => jumpTo(item);
     const entry = html("li", {
       id: `entry-${place}`,
       role: "option",
       "aria-selected": false,
       click,
     });
-    queue.entries.set(item, entry);
-    drawEntry(item);
+    queue.entries.set(item, refill(entry, entryParts(item, recordChips(item))));
   });
   queue.sources = [...new Set(report.items.map((item) => item.source))].sort();
   const first = report.items.some((item) => item.label === null) ? "No stored verdict" : "All";
   const menu = (id, name, options) =>
-    html("select", { id, "aria-label": name, change: applyFilters }, options);
+    html("select", { id, "aria-label": name, change: refilter }, options);
   const filters = Object.keys(FILTERS).map((name) =>
     html("option", { selected: name === first ? "" : null }, name),
   );
   const sources = queue.sources.map((name, value) => html("option", { value }, name));
-  const search = { id: "search", type: "search", placeholder: "Search ( / )", input: applyFilters };
+  const search = { id: "search", type: "search", placeholder: "Search ( / )", input: refilter };
   return [
     html(
       "div.side",
@@ -218,4 +192,8 @@ function queueView() {
   ];
 }
 
-addPage("queue", { tab: "Queue", place: 10, build: queueView, shown: () => report && applyFilters() });
+if (!site.live) {
+  // It is built once, so that the search and the filters outlast a visit to another page.
+  const build = () => (queue.view ??= queueView());
+  addPage("queue", { tab: "Queue", place: 10, build, shown: showAddressed, keys: reportKeys });
+}

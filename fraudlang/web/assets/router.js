@@ -5,6 +5,7 @@ const current = { name: null, values: {}, visit: 0 };
 
 // `build(values)` gives the page's contents, or a promise of them. With a `tab` it is in the
 // navigation, by its `place`. `keys(event)` gives its actions by key, and `leave()` tidies up.
+// `shown()` runs once it is drawn, and `undone(record)` in place of going to a record after undo.
 function addPage(name, page) {
   pages.set(name, page);
 }

@@ -2,13 +2,24 @@
 
 const isTyping = (target) => target.matches("input, select, textarea");
 
+// Enter is left alone where it may send a form or open a menu.
+function leaveField(event) {
+  const isDone = event.key === "Enter" && event.target.matches(".filters input, .remarks input");
+  if (event.isComposing || !(isDone || event.key === "Escape")) return;
+  event.preventDefault();
+  event.target.blur();
+  byId(event.target.closest(".side") ? "list" : "detail")?.focus();
+}
+
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (isTyping(event.target) || document.querySelector("dialog[open]")) return;
+  if (document.querySelector("dialog[open]")) return;
+  if (isTyping(event.target)) return leaveField(event);
   const actions = {
     "?": () => byId("help").showModal(),
     ...Object.fromEntries(tabs().map(([name], place) => [place + 1, () => go(name)])),
     ...(pages.has("search") && { "/": () => go("search") }),
+    ...(site.live && verdictKeys(event)),
     ...pages.get(current.name).keys?.(event),
   };
   if (Object.hasOwn(actions, event.key)) {
@@ -41,7 +52,9 @@ function start() {
     refill(byId("made"), `This file holds your data: share it as you would that. ${origin}${made}`);
     document.title = `fraudlang: ${report.model}`;
     showNotices(report.notices);
+    if (!report.items.length && !location.hash) history.replaceState(null, "", address("model"));
   }
+  byId("verdict-keys").hidden = !site.live;
   byId("show-help").addEventListener("click", () => byId("help").showModal());
   addEventListener("hashchange", showPage);
   addEventListener("keydown", onKey);

@@ -1,0 +1,202 @@
+// The live queue: the record that this reviewer has claimed, beside what waits.
+
+const RENEW_EVERY = 60_000; // ms, of a claim that lasts five minutes
+const IDLE_AFTER = 30 * 60_000; // so that a forgotten tab lets its record go
+const desk = { filters: {}, item: null, listed: [], turn: 0, timer: null, activeAt: 0 };
+
+const isAtDesk = (turn) => turn === desk.turn;
+const isOpenAtDesk = ({ source, key }) => desk.item?.source === source && desk.item.key === key;
+
+// Claim and show the `wanted` record, or else the next one.
+async function takeRecord(wanted = null, { unlessJudged = false } = {}) {
+  const turn = ++desk.turn;
+  byId("judging")?.firstChild.setAttribute("disabled", "");
+  try {
+    const { record, holder } = await tell("queue/next", { ...desk.filters, wanted });
+    const item = record && (await ask("record", recordName(record)));
+    if (!isAtDesk(turn)) return;
+    if (unlessJudged && item && standingVerdict(item)) return takeRecord();
+    // What was typed about a record is kept while it stays open.
+    const typed = item && isOpenAtDesk(item) ? [...document.querySelectorAll(".remarks input")] : [];
+    desk.item = item;
+    refill(byId("detail"), item ? claimedRecord(item, record) : emptyDesk()).scrollTop = 0;
+    for (const { name, value } of typed) byId("judging").firstChild.elements[name].value = value;
+    if (holder) announce(`${holder} has ${wanted.id} open, so this is the next record.`);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (!isAtDesk(turn)) return;
+    desk.item = null;
+    const again = () => (error.status === 401 ? location.reload() : takeRecord(wanted));
+    const why = html("p", { role: "alert" }, `No record could be fetched. ${error.message}`);
+    refill(byId("detail"), html("div.empty", why, keyButton("Try again", "g", again)));
+  }
+  if (!document.activeElement.matches("select")) byId("detail").focus();
+  await drawWaiting();
+}
+
+function claimedRecord(item, { is_spot_check, escalation }) {
+  const afterwards = () => (is_spot_check && drawMissed(), takeRecord());
+  const before = html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue");
+  return [
+    verdictBar(item, { afterwards, skips: true, before }),
+    html(
+      "div.cards",
+      html("p.notice", { id: "taken", role: "alert", hidden: "" }),
+      escalation &&
+        html(
+          "p.notice.escalation",
+          html("b", "Escalated by ", html("bdi", escalation.reviewer)),
+          ` on ${moment(escalation.escalated_at)}. `,
+          html("bdi.raw", escalation.note),
+        ),
+      is_spot_check &&
+        html(
+          "p.notice.spot-check",
+          html("b", "Spot check. "),
+          "This record was passed, and drawn at random. Judge it like any other.",
+        ),
+      itemDetails(item),
+      pages.has("record") &&
+        note(linkTo("record", recordName(item), "Its account, campaign and similar records")),
+    ),
+  ];
+}
+
+const emptyDesk = () =>
+  html(
+    "div.empty",
+    html("p", "Nothing waits for you. New records appear here by themselves."),
+    html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue"),
+  );
+
+// The list is only a view, so if it cannot be fetched, the last one stays.
+async function askForDesk(name) {
+  const { filters } = desk;
+  const answer = await ask(name, filters).catch(() => null);
+  return filters === desk.filters && current.name === "queue" ? answer : null;
+}
+
+async function drawMissed() {
+  const missed = await askForDesk("queue/missed");
+  if (missed) refill(byId("extent"), missedEstimate(missed));
+}
+
+async function drawWaiting() {
+  const { turn } = desk;
+  const overview = await askForDesk("queue");
+  if (!overview || !isAtDesk(turn)) return;
+  const { waiting, is_exact, escalated, skipped } = overview.counts;
+  const unskip = () => tell("queue/unskip").then(resumeDesk, (error) => announce(error.message));
+  const back = html("button.plain", { type: "button", click: unskip }, "Bring back");
+  refill(
+    byId("counts"),
+    stat(`${is_exact ? "" : "≈ "}${whole(waiting)}`, "to review"),
+    stat(whole(escalated), "with the leads"),
+    stat(whole(skipped), "skipped by you", skipped > 0 && back),
+  );
+  desk.listed = overview.records;
+  refill(byId("list"), desk.listed.map(waitingEntry));
+  const known = [...byId("source").options].map((option) => option.value);
+  const added = overview.sources.filter((name) => !known.includes(name));
+  byId("source").append(...added.map((value) => html("option", { value }, value)));
+}
+
+const isColleagues = (record) => record.holder !== null && record.holder !== site.user.name;
+
+function waitingEntry(record) {
+  const click = () => {
+    if (isColleagues(record)) return announce(`${record.holder} has ${record.id} open.`);
+    showDetail(true);
+    if (!isOpenAtDesk(record)) takeRecord(recordName(record));
+  };
+  return html(
+    `li.${isColleagues(record) ? "done" : ""}`,
+    { role: "option", "aria-selected": isOpenAtDesk(record), click },
+    entryParts({ ...record, flagged: record.action !== "pass" }, [
+      record.is_escalated && html("span.chip.review", "escalated"),
+      isColleagues(record) && html("span.chip.holder", `with ${record.holder}`),
+    ]),
+  );
+}
+
+function stepAtDesk(by) {
+  const free = desk.listed.filter((record) => !isColleagues(record));
+  const next = free[free.findIndex(isOpenAtDesk) + by];
+  if (next && !byId("judging")?.matches("[aria-busy=true]")) takeRecord(recordName(next));
+}
+
+async function keepClaim() {
+  const { item, turn } = desk;
+  if (Date.now() - desk.activeAt > IDLE_AFTER) return;
+  if (!item) return takeRecord();
+  const kept = await tell("queue/renew", recordName(item)).catch(() => null);
+  if (!kept || !isAtDesk(turn)) return;
+  const text = `Your claim lapsed, and ${kept.holder} has this record open now. Skip it to go on.`;
+  refill(byId("taken"), text).hidden = !isColleagues(kept);
+  await drawWaiting();
+}
+
+function noteActivity() {
+  const wasIdle = Date.now() - desk.activeAt > IDLE_AFTER;
+  desk.activeAt = Date.now();
+  if (wasIdle) keepClaim();
+}
+
+// Back from another page, the reviewer has the same record, unless it was judged meanwhile.
+const resumeDesk = () => takeRecord(desk.item && recordName(desk.item), { unlessJudged: true });
+
+function deskView({ source = null, kind = null }) {
+  const filters = { source, kind: ["text", "row"].includes(kind) ? kind : null };
+  if (queryOf(filters) !== queryOf(desk.filters)) desk.item = null;
+  desk.filters = filters;
+  // The menus are not drawn anew: one would lose the focus, and the next letter would judge.
+  const change = () => {
+    desk.filters = { source: byId("source").value || null, kind: byId("kind").value || null };
+    history.replaceState(null, "", address("queue", desk.filters));
+    takeRecord();
+    drawMissed();
+  };
+  const menu = (id, name, options) =>
+    html(
+      "select",
+      { id, "aria-label": name, change },
+      options.map(([value, text]) =>
+        html("option", { value, selected: value === filters[id] ? "" : null }, text),
+      ),
+    );
+  const kinds = { "": "Texts and rows", text: "Texts", row: "Table rows" };
+  return [
+    html(
+      "div.side",
+      html("div.summary", { id: "counts" }),
+      html(
+        "div.filters",
+        menu("source", "Source", [["", "All sources"], ...(source ? [[source, source]] : [])]),
+        menu("kind", "Kind", Object.entries(kinds)),
+      ),
+      html("ul", { id: "list", role: "listbox", tabindex: 0, "aria-label": "The queue" }),
+      html("div.note", { id: "extent" }),
+    ),
+    html("article", { id: "detail", tabindex: 0, "aria-label": "The evidence" }),
+  ];
+}
+
+addPage("queue", {
+  tab: "Queue",
+  place: 10,
+  build: deskView,
+  shown() {
+    Object.assign(desk, { timer: setInterval(keepClaim, RENEW_EVERY), activeAt: Date.now() });
+    for (const name of ["keydown", "pointermove"]) addEventListener(name, noteActivity);
+    showDetail(true);
+    resumeDesk();
+    drawMissed();
+  },
+  leave() {
+    desk.turn += 1;
+    clearInterval(desk.timer);
+    for (const name of ["keydown", "pointermove"]) removeEventListener(name, noteActivity);
+  },
+  keys: ({ repeat }) => ({ j: () => repeat || stepAtDesk(1), k: () => repeat || stepAtDesk(-1) }),
+  undone: (record) => (record ? takeRecord(record) : resumeDesk()),
+});
