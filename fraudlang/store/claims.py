@@ -155,8 +155,8 @@ def save_escalation(
         note = "\n".join(filter(None, (earlier["note"], f"{reviewer}: {note}")))
         reviewer = earlier["reviewer"]
     connection.exec_driver_sql(
-        "insert into escalations values (%s, %s, %s, %s, %s, %s, %s) on conflict (subject) do update "
-        "set (reviewer, note, verdict_id, escalated_at) "
+        "insert into escalations values (%s, %s, %s, %s, %s, %s, %s) on conflict (subject) "
+        "do update set (reviewer, note, verdict_id, escalated_at) "
         "= (excluded.reviewer, excluded.note, excluded.verdict_id, now())",
         (record.subject, record.source, record.id, record.key, reviewer, note, over),
     )

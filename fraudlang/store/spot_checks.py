@@ -16,17 +16,19 @@ _SAMPLE = f"""
     select ctid as place, subject, source_id, is_text from scores
     where not flagged and mod(uuid_hash(subject), {ONE_IN}) = 0
         and scored_at > now() - interval '{DAYS} days' and coalesce(is_text = %(is_text)s, true)
-        and (%(source)s is null or source_id = (select source_id from sources where source = %(source)s))
+        and (%(source)s is null
+            or source_id = (select source_id from sources where source = %(source)s))
 """
 # The record of `w`, if it is still passed, has no label, and has not been replaced.
 _UNSETTLED = """
     select o.source, record_id as id, key::text, subject::text
     from scores s join sources o using (source_id)
     where s.ctid = w.place and queued_in is null
-        and not exists (select from file_labels f where (f.subject, f.source) = (s.subject, o.source))
+        and not exists (select from file_labels where subject = s.subject and source = o.source)
         and exists (
             select from unsettled u
-            where (u.source_id, u.id, u.key, u.model_id) = (s.source_id, s.record_id, s.key, s.model_id)
+            where (u.source_id, u.id, u.key, u.model_id)
+                = (s.source_id, s.record_id, s.key, s.model_id)
             offset 0
         )
     offset 0
