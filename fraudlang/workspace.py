@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fraudlang.errors import FraudlangError
+from fraudlang.jobs import users
 from fraudlang.jobs.limits import ALL, checked_limit
-from fraudlang.store.connection import Store
+from fraudlang.store.connection import CONNECTIONS, Store
 
 # Each method imports its own job, so that a query does not wait for the models' libraries.
 if TYPE_CHECKING:
     from fraudlang.io.reading.tables import Records
+    from fraudlang.jobs.answering import Answers, Asked
     from fraudlang.jobs.linking.run import LinkSummary
     from fraudlang.jobs.rules_testing import Trial
     from fraudlang.models.model import Model
@@ -36,13 +38,20 @@ class Workspace:
     url : Your own Postgres server. Default: `FRAUDLANG_DATABASE_URL`, or else the embedded one.
     home : The embedded server's folder. Default: `FRAUDLANG_HOME`.
     demo : Use the demo's database.
+    connections : The most that it holds at once. Further threads wait.
     """
 
     def __init__(
-        self, url: str | None = None, *, home: str | Path | None = None, demo: bool = False
+        self,
+        url: str | None = None,
+        *,
+        home: str | Path | None = None,
+        demo: bool = False,
+        connections: int = CONNECTIONS,
     ) -> None:
-        self._store = Store(url, home, demo)
+        self._store = Store(url, home, demo, connections)
         self._load = lru_cache(_MODELS_KEPT)(_load_model)
+        self._answerer = lru_cache(4 * _MODELS_KEPT)(_new_answerer)
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +112,22 @@ class Workspace:
         is_live = loaded is not model
         summary = score(self.store, records, loaded, output, collect, is_live, **options)
         return _shaped_like(records, batches, steps_of(loaded).columns) if collect else summary
+
+    def answer(
+        self,
+        requests: Sequence[Asked],
+        model: str | Path | Model,
+        source: str,
+        *,
+        account: str | None = None,
+        time: str | None = None,
+    ) -> list[Answers | Exception]:
+        """Score and store small requests together, as the service does.
+
+        Each is a dict, or a list of dicts. It gets a list of answers, or the error that it caused.
+        """
+        answerer = self._answerer(self._store, self.load_model(model), source, account, time)
+        return answerer.answer(requests)
 
     def label(self, verdicts: Records, **options: Any) -> Stored:
         """Add verdicts on stored records to the log, and count those that were new or changed."""
@@ -303,6 +328,21 @@ class Workspace:
 
         return forget(self.store, source, id, account, contact, older_than, dry_run)
 
+    def add_user(self, name: str, role: str) -> str:
+        """Add a user of the service, and give their secret, which is not stored."""
+        return users.add_user(self.store, name, role)
+
+    def list_users(self) -> list[dict[str, Any]]:
+        return users.list_users(self.store)
+
+    def revoke_user(self, name: str) -> None:
+        """End a user's secret, links and sessions. Their verdicts stay."""
+        users.revoke_user(self.store, name)
+
+    def sign_in_link(self, name: str, site: str = "http://127.0.0.1:8000") -> str:
+        """Make a link that signs a reviewer or lead in once, within an hour."""
+        return site.rstrip("/") + users.sign_in_path(self.store, name)
+
     def back_up(self, file: str | Path) -> None:
         """Write everything in the embedded database, as of one moment, to a private file."""
         from fraudlang.store.backups import back_up
@@ -334,6 +374,12 @@ def _load_model(folder: str | Path, _last_change: object) -> Model:
     from fraudlang.models.model import Model
 
     return Model.load(folder)
+
+
+def _new_answerer(*arguments: Any) -> Any:
+    from fraudlang.jobs.answering import Answerer
+
+    return Answerer(*arguments)
 
 
 def _shaped_like(records: Any, batches: list[Any], columns: Mapping[str, type]) -> Any:

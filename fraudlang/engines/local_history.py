@@ -11,14 +11,15 @@ from fraudlang.arrays import Floats
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.records import Marked
 from fraudlang.io.reading.tables import Records, is_path
-from fraudlang.models.tables.ids import row_ids
+from fraudlang.models.tables.ids import Ids, row_ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.values import read_rows
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.gaps import warn_of_gaps
 from fraudlang.progress import advance
 from fraudlang.scoring.rows import RowSteps
-from fraudlang.store.row_history import load_history, save_history
+from fraudlang.store.row_history import load_history, load_history_of, save_history, stored_keys
+from fraudlang.store.scores import stored_ids
 from fraudlang.store.runs import begin_run
 
 
@@ -52,6 +53,19 @@ def history_of(table: Held, steps: Any, given: Input, earlier: Sequence[Records]
     return model.history(ledger, before)
 
 
+def history_in_stream(table: Held, steps: Any) -> Floats:
+    """Like `history_of`, for a few rows that follow those in the store as if in one file."""
+    model, run, name = steps.model, steps.run, steps.model.history_name
+    ledger, ids = _ledger_of(table, steps)
+    if not (times := ledger.times[~np.isnan(ledger.times)].tolist()):
+        return model.history_among(ledger, ledger)
+    if holders := stored_keys(run, name, times):
+        ledger = ledger.after(holders, stored_ids(ids).to_pylist())
+    save_history(run, name, ledger, ids)
+    period = min(times) - model.design.horizon * DAY, max(times)
+    return model.history_among(ledger, load_history_of(run, name, ledger.entities, *period))
+
+
 def _of_earlier(records: Records, steps: RowSteps, encoding: str | None) -> Ledger | None:
     given = Input(records, encoding=encoding if is_path(records) else None)
     with given.open() as table:
@@ -69,13 +83,17 @@ def _of_earlier(records: Records, steps: RowSteps, encoding: str | None) -> Ledg
 def _remember(table: Held, steps: Any) -> Ledger | None:
     if not table.batches:
         return None
-    whole = pa.Table.from_batches([marked.batch for marked in table.batches])
-    problems = {
-        stretch.rows_before + place: problem
-        for stretch in steps.batches(table, 0, None)
-        for place, problem in stretch.marked.problems.items()
-    }
-    ledger = steps.model.ledger(whole, read_rows(steps.model.design, whole, problems))
+    ledger, ids = _ledger_of(table, steps)
     if steps.run:
-        save_history(steps.run, steps.model.history_name, ledger, row_ids(whole, steps.id_column))
+        save_history(steps.run, steps.model.history_name, ledger, ids)
     return ledger
+
+
+def _ledger_of(table: Held, steps: Any) -> tuple[Ledger, Ids]:
+    whole = pa.Table.from_batches([marked.batch for marked in table.batches])
+    problems, done = {}, 0
+    for batch, own in table.batches:
+        problems |= {done + place: problem for place, problem in own.items()}
+        done += batch.num_rows
+    ledger = steps.model.ledger(whole, read_rows(steps.model.design, whole, problems))
+    return ledger, row_ids(whole, steps.id_column)

@@ -23,7 +23,6 @@ from fraudlang.io.reading.tables import Table
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import OK
-from fraudlang.linking.boilerplate import SAMPLE, boilerplate_in
 from fraudlang.linking.marks import Marks
 from fraudlang.models.accounts import Past
 from fraudlang.models.text.aggregation import Evidence
@@ -31,12 +30,11 @@ from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
 from fraudlang.records import DECISION_COLUMNS, SCORE_COLUMNS, Columns, Event, Scored
 from fraudlang.scoring.account_pasts import Trail
-from fraudlang.scoring.memory import ties_to_fraud, with_verdicts
+from fraudlang.scoring.memory import Boilerplate, ties_to_fraud, with_verdicts
 from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
 from fraudlang.store.identity import LONGEST_ID, EventIdentity
 from fraudlang.store.joining import Tie, campaigns_by_key
 from fraudlang.store.judged import catch_up
-from fraudlang.store.marks import ordinary_marks
 from fraudlang.store.rules import active_rules
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import save_event_scores
@@ -69,7 +67,7 @@ class EventSteps:
     reader: EventReader
     header: tuple[str, ...]
     run: Run | None = None
-    _boilerplate: dict[int, set[int]] = field(default_factory=dict)  # by run
+    _boilerplate: Boilerplate = field(default_factory=Boilerplate)
 
     @classmethod
     def of(cls, model: TextModel, given: Input, table: Any) -> Self:
@@ -77,9 +75,21 @@ class EventSteps:
         if model.training["parser"] != model.parser.version:
             log.warning("Warning: the parser has changed since this model was trained. Train anew.")
         columns = choose_columns(table, given.asked, model.columns)
-        settled, count = table.settle([*model.formats, *time_formats(columns)]), len(model.formats)
-        reader = EventReader(columns, settled[count:], model.parser, model.parser.version)
-        return cls(model.with_formats(settled[:count]), reader, tuple(table.columns))
+        settled = table.settle([*model.formats, *time_formats(columns)])
+        return cls.reading_as(model, columns, table.columns, settled)
+
+    @classmethod
+    def reading_as(
+        cls,
+        model: TextModel,
+        columns: Columns,
+        header: Sequence[str],
+        formats: Sequence[ColumnFormat],
+    ) -> Self:
+        """`formats` are the model's, and then that of the time."""
+        count = len(model.formats)
+        reader = EventReader(columns, formats[count:], model.parser, model.parser.version)
+        return cls(model.with_formats(formats[:count]), reader, tuple(header))
 
     @property
     def account_column(self) -> str | None:
@@ -146,13 +156,6 @@ class EventSteps:
         past: Past | None,
     ) -> tuple[Knowledge, Callable[[], None]]:
         """Ask what the store knows of the events. The function adds them to its campaigns."""
-
-        def boilerplate() -> set[int]:
-            if run.id not in self._boilerplate:
-                sample = ordinary_marks(connection, run.id, SAMPLE)
-                self._boilerplate[run.id] = boilerplate_in(sample)
-            return self._boilerplate[run.id]
-
         events, parses = prepared.events, list(map(prepared.parses.get, prepared.texts))
         probes = {
             row: Probe(
@@ -162,7 +165,7 @@ class EventSteps:
         }
         trusted = np.flatnonzero(past.standing < 0).tolist() if past else []
         untrusted = {row: probes[row] for row in probes.keys() - set(trusted)}
-        ties = ties_to_fraud(connection, untrusted, boilerplate)
+        ties = ties_to_fraud(connection, untrusted, partial(self._boilerplate, connection, run))
         findings, keys = with_verdicts(connection, probes, ties), [own.key for own in identities]
         filed = identities, marks, _campaign_ties(keys, ties)
         join = cache(partial(prepared.join_campaigns, connection, run, *filed))

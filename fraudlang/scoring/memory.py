@@ -1,5 +1,6 @@
 """Ask the store what it knows of a batch's records: their ties, and what reviewers said of them."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 
@@ -7,15 +8,34 @@ from sqlalchemy import Connection
 
 from fraudlang.decisions.risk import Finding
 from fraudlang.decisions.ties import Context, Probe, Tie, find_ties, likeliest_sources, weigh_ties
+from fraudlang.linking.boilerplate import SAMPLE, boilerplate_in
 from fraudlang.store.accounts import earlier_uses
 from fraudlang.store.contact_notes import noted_marks
 from fraudlang.store.judged import JudgedRecord, cleared_mark, holders_of, verdicts_on, words_of
-from fraudlang.store.marks import holder_counts
+from fraudlang.store.marks import holder_counts, ordinary_marks
+from fraudlang.store.runs import Run
 
+_SAMPLE_LASTS = 60  # seconds
 _WIDESPREAD = 50  # events with one contact
 _CONFIRMED = Finding("confirmed", "A reviewer confirmed this record as fraud.", 4, 0.99)
 _CLEARED = Finding("cleared", "A reviewer cleared this record.", -4, 0.01)
 _CLEARED_TEXT = Finding("cleared", "This text was cleared before, for this account.", -4, 0.01)
+
+
+class Boilerplate:
+    """Finds the marks of the site's boilerplate once for a run, or for a quick series of runs."""
+
+    def __init__(self) -> None:
+        self._found: tuple[int, float, set[int]] = (0, 0.0, set())
+
+    def __call__(self, connection: Connection, run: Run) -> set[int]:
+        run_id, until, marks = self._found
+        if run_id != run.id and (start := time.monotonic()) > until:
+            sample = ordinary_marks(connection, run.id, SAMPLE)
+            # A small store is quick to sample, and may look quite different a moment later.
+            until = start + _SAMPLE_LASTS * (len(sample) / SAMPLE) ** 2
+            self._found = run.id, until, (marks := boilerplate_in(sample))
+        return marks
 
 
 def ties_to_fraud(

@@ -1,6 +1,6 @@
 """The steps that score a batch of table rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from fraudlang.decisions.rules import Facts
 from fraudlang.decisions.ties import Probe
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, match_column
-from fraudlang.io.reading.formats import account_names, texts_of
+from fraudlang.io.reading.formats import ColumnFormat, account_names, texts_of
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.records import Marked
 from fraudlang.linking.contacts import cell_contacts, contact_columns
@@ -27,7 +27,7 @@ from fraudlang.models.tables.scores import COLUMNS
 from fraudlang.models.tables.values import Rows, find_columns, read_rows
 from fraudlang.models.transactions import kept_rows as kept
 from fraudlang.models.transactions.history import labels_in
-from fraudlang.records import DECISION_COLUMNS, Scored
+from fraudlang.records import DECISION_COLUMNS, Columns, Scored
 from fraudlang.scoring.account_pasts import Trail
 from fraudlang.scoring.memory import ties_to_fraud
 from fraudlang.store.identity import row_keys
@@ -78,6 +78,16 @@ class RowSteps:
         id_column = model.id_column(table.columns, given.id)
         settled = model.with_formats(table.settle(model.formats))
         return cls(settled, id_column, account, tuple(table.columns))
+
+    @classmethod
+    def reading_as(
+        cls,
+        model: TableModel,
+        columns: Columns,
+        header: Sequence[str],
+        formats: Sequence[ColumnFormat],
+    ) -> Self:
+        return cls(model.with_formats(formats), columns.id, columns.account, tuple(header))
 
     def reading(self) -> dict[str, Any]:
         return {"header": self.header}

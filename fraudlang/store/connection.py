@@ -18,7 +18,7 @@ from fraudlang.postgres import EmbeddedServer, default_home
 from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"
-_MOST_CONNECTIONS = 4
+CONNECTIONS = 4
 _PASSING = (psycopg2.OperationalError, psycopg2.InterfaceError)
 # For each transaction and not the session, which a pooler would hand on to other clients.
 _SETTINGS = f"set local search_path = {SCHEMA}, public; set local jit = off"
@@ -33,8 +33,13 @@ class Store:
     _engine: Engine | None
 
     def __init__(
-        self, url: str | None = None, home: str | Path | None = None, demo: bool = False
+        self,
+        url: str | None = None,
+        home: str | Path | None = None,
+        demo: bool = False,
+        connections: int = CONNECTIONS,
     ) -> None:
+        self._connections = connections
         if url is not None and (home is not None or demo):
             raise FraudlangError("Give --url for your own server, or --home for the embedded one.")
         self._named_by = URL_VARIABLE if url is None else "--url"
@@ -64,6 +69,12 @@ class Store:
             connection.exec_driver_sql(_SETTINGS)
             yield connection
 
+    @contextmanager
+    def as_one(self) -> Iterator["Store"]:
+        """Give a store for one thread, all of whose transactions are one."""
+        with self.begin() as connection:
+            yield _OneTransaction(connection)
+
     def maintain(self, command: str, *tables: str) -> None:
         """Run a command such as `vacuum`, which no transaction may hold."""
         with self._explained_failures(), self._connected().connect() as connection:
@@ -92,7 +103,7 @@ class Store:
         return {name: getattr(self, name) for name in ("_own", "_named_by", "_socket", "demo")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, server=None)
+        self.__dict__.update(state, server=None, _connections=CONNECTIONS)
         self._set_up(is_guest=True)
 
     def _set_up(self, *, is_guest: bool) -> None:
@@ -127,7 +138,7 @@ class Store:
         return sqlalchemy.create_engine(
             self._own or "postgresql+psycopg2://",
             connect_args=options | {"client_encoding": "UTF8"},
-            pool_size=_MOST_CONNECTIONS,
+            pool_size=self._connections,
             max_overflow=0,
             pool_timeout=3600,
             pool_pre_ping=True,  # servers drop a connection that waits while a model is fitted
@@ -149,6 +160,15 @@ class Store:
                 f"The {place} failed: {cause}. What was stored is intact: run the command again "
                 "once that is mended."
             ) from None
+
+
+class _OneTransaction(Store):
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    @contextmanager
+    def begin(self) -> Iterator[Connection]:
+        yield self._connection
 
 
 def _checked_url(given: str, named_by: str) -> URL:

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from sqlalchemy import Connection
+
+from fraudlang.arrays import Hashes
 from fraudlang.models.tables.ids import Ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.windows import BY_REVIEWER
@@ -28,6 +31,18 @@ _LOAD = f"""
         and (last_run <> %(run)s or judged.label is not null or h.label >= 0 and %(has_blanks)s)
     order by last_run desc
 """
+_LOAD_SOME = f"""
+    select row_key, moment, amount, coalesce((
+        select s.label::integer + {BY_REVIEWER}
+        from (select * from verdicts where record_id = row_id offset 0) v
+        join standing_verdicts s using (verdict_id)
+        where not is_text and (v.source, v.moment) = (h.source, h.moment)
+        order by s.label is null, verdict_id desc limit 1
+    ), label)::smallint, entities
+    from ({{}}) h where history = %(name)s order by last_run desc
+"""
+# Runs of one model take turns, so each sees a file's history whole.
+_TAKE_TURN = "select pg_advisory_xact_lock(hashtext(%s))"
 
 
 def save_history(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
@@ -36,8 +51,7 @@ def save_history(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
     if not len(timed):
         return
     with run.loading() as connection:
-        # Runs of one model take turns, so each sees a file's history whole.
-        connection.exec_driver_sql("select pg_advisory_xact_lock(hashtext(%s))", (name,))
+        connection.exec_driver_sql(_TAKE_TURN, (name,))
         for places in np.array_split(timed, len(timed) // _ROWS_AT_ONCE + 1):
             part, own = ledger.take(places), ids.take(places)
             columns = {
@@ -69,6 +83,43 @@ def save_history(run: Run, name: str, ledger: Ledger, ids: Ids) -> None:
         )
 
 
+def index_entities(connection: Connection, count: int) -> None:
+    """Index the history by entity. Only the service needs that, so files are spared its cost."""
+    for place in range(count):
+        if not connection.exec_driver_sql(f"select to_regclass('history_by_{place}')").scalar():
+            connection.exec_driver_sql(
+                "select pg_advisory_xact_lock(hashtext('fraudlang schema')); create index if not "
+                f"exists history_by_{place} on row_history ({_entity(place)}, moment)"
+            )
+
+
+def stored_keys(run: Run, name: str, moments: list[float]) -> dict[int, str]:
+    """Give the id of each key at these moments in the run's source, and take the model's turn."""
+    with run.loading() as connection:
+        rows = connection.exec_driver_sql(
+            f"{_TAKE_TURN}; select row_key, row_id from row_history "
+            "where history = %s and moment = any(%s::float8[]) and source = %s",
+            (name, name, moments, run.source),
+        )
+        return {key % 2**64: row_id for key, row_id in rows}
+
+
+def load_history_of(run: Run, name: str, entities: Hashes, start: float, end: float) -> Ledger:
+    """Like `load_history`, but only the rows that share an entity with a row of `entities`."""
+    values: dict[str, object] = {"name": name, "start": start, "end": end}
+    parts = []
+    for place, column in enumerate(entities.T):
+        values[str(place)] = [own.to_bytes(8) for own in set(column.tolist()) - {0}]
+        parts.append(
+            f"select own.* from unnest(%({place})s::bytea[]) given, lateral (select * from "
+            f"row_history where {_entity(place)} = given and moment between %(start)s and %(end)s "
+            "offset 0) own"
+        )
+    query = _LOAD_SOME.format(" union ".join(parts))
+    with run.store.begin() as connection:
+        return Ledger(*fetch_columns(connection, query, values, _kinds(entities.shape[1])))
+
+
 def load_history(
     run: Run, name: str, entity_count: int, start: float, end: float, has_blanks: bool = True
 ) -> Ledger:
@@ -77,8 +128,15 @@ def load_history(
     The run's own rows are left out where the store knows no more of them, as of their labels if
     the run's table `has_blanks` for some.
     """
-    kinds = (">u8", ">f8", ">f8", ">i2", (">u8", (entity_count,)))
     values = {"name": name, "start": float(start), "end": float(end)}
     values |= {"run": run.id, "has_blanks": has_blanks}
     with run.store.begin() as connection:
-        return Ledger(*fetch_columns(connection, _LOAD, values, kinds))
+        return Ledger(*fetch_columns(connection, _LOAD, values, _kinds(entity_count)))
+
+
+def _kinds(entity_count: int) -> tuple:
+    return ">u8", ">f8", ">f8", ">i2", (">u8", (entity_count,))
+
+
+def _entity(place: int) -> str:
+    return f"substr(entities, {8 * place + 1}, 8)"

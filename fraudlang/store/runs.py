@@ -23,6 +23,15 @@ _OF_EVENTS = (
     "parses, event_versions, file_labels, event_marks, campaign_members, campaign_ties, "
     "judged_records"
 )
+_SHARE_LOCK = "select pg_advisory_xact_lock_shared(hashtext('fraudlang records'))"
+_NEXT_RUN = f"""
+    {_SHARE_LOCK};
+    insert into runs (
+        command, source, model, threshold, block_threshold, columns, row_count, finished_at
+    )
+    select %s, source, model, %s, %s, %s, %s, now() from sources, models
+    where source_id = %s and model_id = %s returning run_id
+"""
 _ANALYSE_FROM = 500  # rows; an on-demand server rarely lives until autovacuum
 
 
@@ -36,16 +45,14 @@ class Run:
     # Without a file or a name, there is no telling that two inputs are the same export.
     source_is_known: bool
     model_id: int | None = None
+    holds_lock: bool = False  # in the one transaction of its store
 
     @contextmanager
     def loading(self) -> Iterator[Connection]:
         """Open a transaction in which no verdict, threshold or `forget` can interfere."""
         with self.store.begin() as connection:
-            if not connection.exec_driver_sql(
-                "select pg_advisory_xact_lock_shared(hashtext('fraudlang records')); "
-                "select 1 from runs where run_id = %s",
-                (self.id,),
-            ).all():
+            query = f"{_SHARE_LOCK}; select 1 from runs where run_id = %s"
+            if not (self.holds_lock or connection.exec_driver_sql(query, (self.id,)).all()):
                 raise FraudlangError(f"Source {self.source!r} was forgotten meanwhile. Run again.")
             yield connection
 
@@ -75,6 +82,29 @@ class Run:
                 )
                 if parsed is None:  # too many rows to look each one up, as events are
                     trim_source(connection, self.source)
+
+
+class RunSeries:
+    """Small runs of one model into one named source, each of them a single transaction."""
+
+    def __init__(self, command: str, source: str, model: Model) -> None:
+        self._command, self._source, self._model = command, source, model
+        self._known = 0, 0, source  # the ids of the source and the model, and the scope
+
+    def begin(self, store: Store, columns: Mapping[str, Any] | None, rows: int) -> Run:
+        """`store` is from `Store.as_one`, so the run is stored whole or not at all."""
+        limits = self._model.threshold, self._model.decision.block_threshold
+        values = self._command, *limits, columns and storable_json(columns), rows
+        with store.begin() as connection:
+            source_id, model_id, scope = self._known
+            run_id = connection.exec_driver_sql(_NEXT_RUN, (*values, source_id, model_id)).scalar()
+            if run_id is None:  # the first, or the first since its source was forgotten
+                found = add_source(connection, self._source, None, is_named=True)
+                source_id, model_id = found.source_id, register_model(connection, self._model)
+                self._known = source_id, model_id, (scope := self._source * found.is_named)
+                ids = source_id, model_id
+                run_id = connection.exec_driver_sql(_NEXT_RUN, (*values, *ids)).scalar_one()
+        return Run(store, run_id, self._source, source_id, scope, True, model_id, holds_lock=True)
 
 
 def begin_run(

@@ -1,6 +1,6 @@
 """The little that must be remembered of a transaction for later ones to have a history."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +33,19 @@ class Ledger(NamedTuple):
     @classmethod
     def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> Ledger:
         """Of rows in their file's order, among them all that share a time with any."""
-        count = len(times)
-        looks = hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], count)
-        return cls(
-            hash_rows([looks, repeat_numbers(looks)], count), times, amounts, labels, entities
-        )
+        looks = _looks(times, amounts, entities)
+        keys = hash_rows([looks, repeat_numbers(looks)], len(times))
+        return cls(keys, times, amounts, labels, entities)
+
+    def after(self, holders: Mapping[int, str], ids: Sequence[str]) -> "Ledger":
+        """Number these rows after those alike whose keys other ids hold, as one file would."""
+        holders, keys = dict(holders), self.keys.copy()
+        looks = _looks(self.times, self.amounts, self.entities)
+        most = np.arange(len(holders) + len(ids), dtype=np.uint64)
+        for place, own in enumerate(ids):
+            choices = hash_rows([looks[place].repeat(len(most)), most], len(most)).tolist()
+            keys[place] = next(key for key in choices if holders.setdefault(key, own) == own)
+        return self._replace(keys=keys)
 
     @classmethod
     def stacked(cls, parts: Sequence[Ledger]) -> Ledger:
@@ -59,6 +67,10 @@ class Ledger(NamedTuple):
         _, earliest = np.unique(copies[labelled], return_index=True)
         whole.labels[firsts[copies[labelled[earliest]]]] = whole.labels[labelled[earliest]]
         return whole.take(np.sort(firsts))
+
+
+def _looks(times: Floats, amounts: Floats, entities: Hashes) -> Hashes:
+    return hash_rows([hash_numbers(times), hash_numbers(amounts), *entities.T], len(times))
 
 
 def repeat_numbers(keys: Hashes) -> Hashes:

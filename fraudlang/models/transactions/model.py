@@ -68,6 +68,24 @@ class TransactionModel(TableModel):
         earlier = [part for part in (before, self.past) if part is not None]
         return history_values(self.design, rows, earlier[0].joined(*earlier[1:]))
 
+    def history_among(self, rows: Ledger, before: Ledger) -> Floats:
+        """Like `history`, but far quicker for a few rows."""
+        assert self.past
+        places = [
+            order[start:end]
+            for (order, known), wanted in zip(self._past_by_entity, rows.entities.T, strict=True)
+            for start, end in zip(
+                known.searchsorted(wanted), known.searchsorted(wanted, "right"), strict=True
+            )
+        ]
+        past = self.past.take(np.unique(np.concatenate(places)))
+        return history_values(self.design, rows, before.joined(past))
+
+    @cached_property
+    def _past_by_entity(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        assert self.past
+        return [(order := np.argsort(own), own[order]) for own in self.past.entities.T]
+
     def arrays(self) -> dict[str, np.ndarray]:
         past = self.past._asdict() if self.past else {}
         return super().arrays() | {f"past.{name}": array for name, array in past.items()}

@@ -1,0 +1,111 @@
+"""Score the requests of many callers together, a database transaction for each batch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from fraudlang.engines.local_history import Held, history_in_stream
+from fraudlang.errors import FraudlangError, Unavailable
+from fraudlang.io.reading.tables import open_table
+from fraudlang.jobs.scoring import steps_of
+from fraudlang.records import predict_batch
+from fraudlang.scoring.account_pasts import account_pasts
+from fraudlang.scoring.requests import Expected, Request, Shape
+from fraudlang.store.connection import Store
+from fraudlang.store.models import apply_threshold
+from fraudlang.store.row_history import index_entities
+from fraudlang.store.runs import RunSeries
+
+Answers = list[dict[str, Any]]
+Asked = Mapping[str, Any] | Sequence[Mapping[str, Any]]  # one record, or a batch
+
+
+class Answerer:
+    """Scores with one loaded model, into one source. Threads may share it."""
+
+    def __init__(
+        self, store: Store, model: Any, source: str, account: str | None, time: str | None
+    ) -> None:
+        if model.kind == "enron":
+            raise FraudlangError("An Enron model scores whole tables: use `fraudlang enron score`.")
+        self._store, self._model = store, model
+        self._expected = Expected(model, account, time)
+        self._steps = lru_cache(64)(self._new_steps)
+        command = "score" if model.kind == "text" else f"{model.kind} score"
+        self._runs = RunSeries(command, source, model)
+        with store.begin() as connection:
+            apply_threshold(connection, model)
+            if getattr(model, "past", None):
+                index_entities(connection, len(model.design.roles.entities))
+
+    def answer(self, asked: Sequence[Asked]) -> list[Answers | Exception]:
+        """Give each request its answers, which are then stored, or else what went wrong."""
+        outcomes: dict[int, Answers | Exception] = {}
+        requests = {}
+        for place, own in enumerate(asked):
+            try:
+                records = [own] if isinstance(own, Mapping) else own
+                requests[place] = self._expected.request(records, strict=records is not own)
+            except Exception as error:
+                outcomes[place] = error
+        for places in self._batches(requests):
+            outcomes.update(zip(places, self._tried([requests[p] for p in places]), strict=True))
+        return [outcomes.get(place, []) for place in range(len(asked))]
+
+    def _batches(self, requests: Mapping[int, Request]) -> Iterator[list[int]]:
+        """Join neighbours of one shape. An id that comes again is an edit, so it must be later."""
+        places: list[int] = []
+        ids: set[str] = set()
+        for place, request in requests.items():
+            own = {record[self._expected.columns.id or ""] for record in request.records}
+            if places and (request.shape != requests[places[0]].shape or own & ids):
+                yield places
+                places, ids = [], set()
+            places += [place] * bool(own)
+            ids |= own
+        if places:
+            yield places
+
+    def _tried(self, requests: list[Request]) -> list[Answers | Exception]:
+        """One request's fault fails no other."""
+        try:
+            try:
+                return [*self._score(requests)]
+            except Unavailable:
+                self._store.revive()
+                return [*self._score(requests)]
+        except Exception as error:
+            if len(requests) == 1 or isinstance(error, Unavailable):
+                return [error] * len(requests)
+        return [self._tried([own])[0] for own in requests]
+
+    def _score(self, requests: list[Request]) -> list[Answers]:
+        records = [record for request in requests for record in request.records]
+        steps, reading = self._steps(requests[0].shape)
+        table: Any = open_table(records)
+        with self._store.as_one() as store:
+            run, history = self._runs.begin(store, reading, len(records)), None
+            steps = replace(steps, run=run)
+            if getattr(steps.model, "past", None):
+                table = Held(table.all_marked_batches())
+                history = history_in_stream(table, steps)
+            predicted = [predict_batch(steps, batch) for batch in steps.batches(table, 0, history)]
+            pasts: Sequence[Any] = [None] * len(predicted)
+            if (account := steps.account_column) and any(own[account] for own in records):
+                trails = [steps.trail(*own) for own in predicted]
+                pasts = account_pasts(run, steps.model.kind == "text", trails)
+            outputs = [steps.record(*own, past) for own, past in zip(predicted, pasts, strict=True)]
+        rows = (row for scored in outputs for row in scored.output.to_pylist())
+        return [
+            [
+                row | {"model": self._model.version, "absent": request.absent}
+                for row in islice(rows, len(request.records))
+            ]
+            for request in requests
+        ]
+
+    def _new_steps(self, shape: Shape) -> tuple[Any, Mapping[str, Any] | None]:
+        steps = steps_of(self._model).reading_as(self._model, self._expected.columns, *shape)
+        return steps, steps.reading()
