@@ -97,7 +97,7 @@ def trial(
 def variants_found(recent: list[str], earlier: list[str]) -> int:
     """Count the most variants in a top-three wave of which they are at least half."""
     waves = [wave.members for wave in islice(find_waves(recent, earlier), 3)]
-    found = [((wave < VARIANTS).sum(), len(wave)) for wave in waves]
+    found = [(int((wave < VARIANTS).sum()), len(wave)) for wave in waves]
     return max((variants for variants, size in found if 2 * variants >= size), default=0)
 
 

@@ -169,7 +169,7 @@ def _about_cell(clause: str, cell: str) -> str:
 
 
 def _quote(batch: Dependencies, place: Place) -> str:
-    event = batch.events[place.first]
+    event = int(batch.events[place.first])
     parse, offset = batch.parses[event], batch.event_starts[event]
     start, end = parse.starts[place.first - offset], parse.ends[place.last - offset]
     return _shortened(parse.text[start:end])

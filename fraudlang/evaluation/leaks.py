@@ -17,7 +17,7 @@ def category_gives_away(codes: Integers, fraud: Booleans) -> bool:
     unique = np.bincount(codes)[codes] < 2
     codes = np.where(unique, 0, codes + 1)  # a note that only frauds have differs each time
     guessed = 2 * (np.bincount(codes, rarer)[codes] - rarer) > np.bincount(codes)[codes] - 1
-    return 2 * (guessed & rarer).sum() >= _GIVEAWAY_F1 * (guessed.sum() + rarer.sum())
+    return bool(2 * (guessed & rarer).sum() >= _GIVEAWAY_F1 * (guessed.sum() + rarer.sum()))
 
 
 def number_gives_away(values: Floats, fraud: Booleans) -> bool:
@@ -42,4 +42,4 @@ def _rarer(fraud: Booleans) -> Booleans:
 
 
 def _enough(fraud: Booleans) -> bool:
-    return _LEAST_OF_EACH <= fraud.sum() <= len(fraud) - _LEAST_OF_EACH
+    return _LEAST_OF_EACH <= int(fraud.sum()) <= len(fraud) - _LEAST_OF_EACH

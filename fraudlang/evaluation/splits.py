@@ -99,4 +99,4 @@ def narrowed(splits: list[Split], chosen: Booleans, fraud: Booleans) -> list[Spl
 
 
 def _usable(split: Split, fraud: Booleans) -> bool:
-    return len(split.test) > 0 and 0 < fraud[split.train].sum() < len(split.train)
+    return len(split.test) > 0 and 0 < int(fraud[split.train].sum()) < len(split.train)

@@ -248,7 +248,7 @@ class Decision:
         assert self.held_out
         # A weak model does best by flagging everything, but below-average rows accuse nobody.
         least = min(self.base_rate or self.fraud_share, 0.5)
-        half = max(_f1(self.curve).max() / 2, least)
+        half = max(float(_f1(self.curve).max()) / 2, least)
         choices = self.curve.thresholds[self.curve.thresholds >= least]
         lowest, highest = self._edges
         # Inside a band, what it flags would not be known exactly.

@@ -85,10 +85,10 @@ def draw_missed(
         return np.zeros(len(suspicion), bool)
     passed = ~np.isnan(review.scores) & ~review.flagged
     # Passed rows are no worse than all traffic. Scores that say so must not be handed down.
-    trust = min(1, rate / chances.mean())
+    trust = min(1, float(rate / chances.mean()))
     chances = trust * chances
     found, foretold = fraud[passed].sum(), trust * review.scores[passed].sum()
-    if _are_complaints(fraud[passed], review.scores[passed], passed.sum() + len(chances)):
+    if _are_complaints(fraud[passed], review.scores[passed], int(passed.sum()) + len(chances)):
         factor = max(0, 1 - (found - foretold) / chances.sum())  # these are no longer hidden
     else:
         factor = (found + _LEAST_FAIR) / (foretold + _LEAST_FAIR)

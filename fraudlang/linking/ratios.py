@@ -59,7 +59,7 @@ class Scale:
             enough = (used & trials.by_stranger).sum() >= min(_AMPLE_STRANGERS, 0.8 * strangers)
             if enough and (not has_ratios or (used & ~trials.by_stranger).any()):
                 typical = float(np.minimum(lengths[used], words).mean())
-                bands.append(_fit_band(trials, used, cut, typical, false_links, has_ratios))
+                bands.append(_fit_band(trials, used, cut, typical, false_links, bool(has_ratios)))
         pairs = trials.stands_for[trials.by_stranger].sum()
         return cls(bands, min(float(pairs), _LARGEST_RATIO) if has_ratios else None, strangers)
 

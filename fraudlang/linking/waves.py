@@ -72,7 +72,7 @@ class _Search:
             rows = self._gathered(core, is_free)
             is_free[rows] = False
             before = int(self.before[rows].sum())
-            if self._is_growing(self.now[rows].sum(), before):
+            if self._is_growing(int(self.now[rows].sum()), before):
                 members = np.concatenate([np.flatnonzero(self.recent == row) for row in rows])
                 words = self._telling_words(rows)
                 yield Wave(members, before, words)

@@ -148,7 +148,7 @@ class KnownWriters:
     def _nearest(self, new: Sketches, writer: int) -> tuple[int, float]:
         start, end = self._starts[writer : writer + 2]
         shared = self._wording.shared(new, self._wording.sketches[start:end])
-        return self._rows[start + shared.argmax()], shared.max()
+        return self._rows[start + shared.argmax()], float(shared.max())
 
 
 def _usable_rows(parses: Sequence[Parse], authors: Sequence[str]) -> list[int]:

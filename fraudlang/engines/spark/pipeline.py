@@ -142,7 +142,7 @@ class Learner:
         )
         margin = 2 * vector_to_array(sql.col("rawPrediction"))[1]
         found = model.transform(rows).select(margin, "label", "weight").collect()
-        margins, labels, weights = np.array(found).T
+        margins, labels, weights = map(np.array, zip(*found, strict=True))
         return Examples(margins, labels == 1, weights / shares[labels.astype(int)], None, None)
 
 

@@ -31,7 +31,7 @@ class Parse:
     @property
     def sentence_ends(self) -> Integers:
         """The index after each sentence's last word."""
-        return np.append(self.sentence_starts, len(self.words))[1:]
+        return np.append(self.sentence_starts, np.int64(len(self.words)))[1:]
 
     def sentences(self) -> list[range]:
         """The word indexes of each sentence."""

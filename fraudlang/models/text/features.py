@@ -33,7 +33,7 @@ def context_features(dependencies: Dependencies) -> Hashes:
     head, masked_head = (dependencies.of_head(values, root=0) for values in (word, masked))
     before = dependencies.of_previous
     word_before, masked_before = before(word), before(masked)
-    templates: dict[str, list[list[Integers]]] = {
+    templates: dict[str, list[list[np.ndarray]]] = {
         "words": [[word], [word_before, word]],
         "triples": [[relation, head, word], [relation, head, tag], [relation, head_tag, word]],
         "word_tags": [[word_before, tag], [before(tag), word]],

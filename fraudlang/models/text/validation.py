@@ -141,7 +141,7 @@ class _SecondStage:
     def _enough(self, folds: list[_Fold]) -> bool:
         fraud, weights, _ = self.corpus.cases.take(_rows(folds))
         fraud = fraud[weights > 0]
-        return min(fraud.sum(), (~fraud).sum()) >= _LEAST_OF_EACH
+        return int(min(fraud.sum(), (~fraud).sum())) >= _LEAST_OF_EACH
 
 
 def _rows(folds: list[_Fold]) -> Integers:

@@ -127,7 +127,7 @@ def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Sp
     """By time where that leaves enough of each class on both sides."""
 
     def enough(fraud: Booleans, least: int) -> bool:
-        return least <= fraud.sum() <= len(fraud) - least
+        return least <= int(fraud.sum()) <= len(fraud) - least
 
     def usable(folds: list[Split]) -> list[Split]:
         folds = [split for split in folds if enough(examples.fraud[split.train], 3)]
