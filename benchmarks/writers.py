@@ -111,7 +111,9 @@ def strangers(known: Texts, questioned: Texts, masked: bool) -> None:
             elif one.verdict != COPIED:
                 own_ratios.append(dict(_ratios(one)).get(author, 0))
     header = ("strangers linked", "copied", "known: linked rightly", "copied", "linked wrongly")
-    print_table(header, ([f"{x:.3f}" for x in row] for row in np.vstack([rows, np.mean(rows, axis=0)])))
+    print_table(
+        header, ([f"{x:.3f}" for x in row] for row in np.vstack([rows, np.mean(rows, axis=0)]))
+    )
     own = np.histogram(own_ratios, RATIO_BINS)[0] / len(own_ratios)
     pairs = len(stranger_ratios) * (len(names) - 5)
     others = np.histogram(np.ravel(stranger_ratios), RATIO_BINS)[0] / pairs

@@ -332,9 +332,6 @@ class Workspace:
         """Add a user of the service, and give their secret, which is not stored."""
         return users.add_user(self.store, name, role)
 
-    def list_users(self) -> list[dict[str, Any]]:
-        return users.list_users(self.store)
-
     def revoke_user(self, name: str) -> None:
         """End a user's secret, links and sessions. Their verdicts stay."""
         users.revoke_user(self.store, name)

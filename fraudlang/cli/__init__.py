@@ -15,10 +15,12 @@ from fraudlang.cli import (
     report,
     rule,
     score,
+    serve,
     sql,
     threshold,
     train,
     transactions,
+    users,
     versions,
     waves,
 )
@@ -30,7 +32,7 @@ from fraudlang.cli.terminal import reporting_to_terminal
     commands=[
         *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
-        *(waves.waves, waves.similar),
+        *(waves.waves, waves.similar, serve.serve, users.users),
         *(
             label.label,
             case.case,

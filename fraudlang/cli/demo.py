@@ -25,22 +25,19 @@ def demo() -> None:
     from rich.text import Text
 
     from fraudlang.cli.evidence import sentence_table
-    from fraudlang.postgres import default_home
 
     console = Console(highlight=False)
     console.print(
         "These event listings are fictional, model-written and model-labelled. They show how "
         "fraudlang works, and nothing about its accuracy. They go into a database of their own.\n"
     )
-    folder = default_home() / "demo-model"
+    folder = _demo_folder()
     with fraudlang.Workspace(demo=True) as workspace:
-        model = workspace.train(_LISTINGS / "past_listings.jsonl", folder, source="past")
-        workspace.score(_LISTINGS / "new_listings.jsonl", model, source="new")
+        story = _comeback(workspace, model := _train_and_score(workspace))
         flagged = workspace.sql(
             "select event_id, score, description, fields ->> 'title' as title from latest_scores "
             "where flagged and source = 'new' order by score desc",
         )
-        story = _comeback(workspace, model)
     console.print(f"\n[bold]{len(flagged)} new listings are flagged. The first of them:[/]")
     for event in flagged[:_SHOWN]:
         heading = f"\n{event['event_id']}  score {event['score']:.3f}  {event['title']}"
@@ -56,6 +53,7 @@ Look further:
   fraudlang explain "Wire the fee today to hold your seat." --model {shlex.quote(str(folder))}
 
 Review them in a browser, with the evidence shaded:
+  fraudlang serve --demo
   fraudlang report --demo --model {shlex.quote(str(folder))} --output demo.html
 
 Then use your own events:
@@ -63,6 +61,26 @@ Then use your own events:
   fraudlang score new.csv --model models/mine --output scores.csv
   fraudlang report --model models/mine --output report.html"""
     )
+
+
+def ready_demo() -> Path:
+    """Run the demo unless it has been run, so that verdicts stay, and give its model's folder."""
+    with fraudlang.Workspace(demo=True) as workspace:
+        if not (_demo_folder().exists() and workspace.sql("select 1 from scores limit 1")):
+            _comeback(workspace, _train_and_score(workspace))
+    return _demo_folder()
+
+
+def _demo_folder() -> Path:
+    from fraudlang.postgres import default_home
+
+    return default_home() / "demo-model"
+
+
+def _train_and_score(workspace: fraudlang.Workspace) -> Any:
+    model = workspace.train(_LISTINGS / "past_listings.jsonl", _demo_folder(), source="past")
+    workspace.score(_LISTINGS / "new_listings.jsonl", model, source="new")
+    return model
 
 
 def _comeback(workspace: fraudlang.Workspace, model: Any) -> str:

@@ -1,7 +1,6 @@
 """Add and revoke the service's users, and sign them in."""
 
 import time
-from typing import Any
 
 from fraudlang.errors import FraudlangError
 from fraudlang.store import users
@@ -24,11 +23,6 @@ def add_user(store: Store, name: str, role: str) -> str:
     with store.begin() as connection:
         users.save_user(connection, User(name, role))
         return users.issue(connection, name, "secret")
-
-
-def list_users(store: Store) -> list[dict[str, Any]]:
-    with store.begin() as connection:
-        return users.all_users(connection)
 
 
 def revoke_user(store: Store, name: str) -> None:

@@ -70,7 +70,8 @@ class Expected:
         doubtful = [
             own
             for own in formats
-            if own.kind in _PLAIN and not all(self._is_plain(cells[own.name], own) for cells in whole)
+            if own.kind in _PLAIN
+            and not all(self._is_plain(cells[own.name], own) for cells in whole)
         ]
         if doubtful:
             settled = dict(zip(doubtful, open_table(whole).settle(doubtful), strict=True))
@@ -103,7 +104,9 @@ class Expected:
         """Give a record's names as the model spells them."""
         names = [replace_surrogates(name).strip() or "unnamed" for name in given]
         if len(names) > MOST_FIELDS or any(len(name) > MOST_FIELDS for name in names):
-            raise FraudlangError(f"A record takes at most {MOST_FIELDS:,} fields, with short names.")
+            raise FraudlangError(
+                f"A record takes at most {MOST_FIELDS:,} fields, with short names."
+            )
         found = {own: name for own in self.names if (name := match_column(names, own))}
         others = [name for name in names if name not in found.values()]
         if (own := self.columns.id or "") not in found and (usual := self._usual_id(others)):
@@ -138,4 +141,6 @@ class Expected:
         is_seconds = column.name == self.columns.time and type(cell) is JsonNumber
         if not is_seconds and column.unreadable([cell])[0]:
             example = "2024-12-31 23:59" if column.kind == "date" else "1234.5"
-            raise FraudlangError(f"The field {column.name!r} takes a {column.kind}, as in {example}.")
+            raise FraudlangError(
+                f"The field {column.name!r} takes a {column.kind}, as in {example}."
+            )

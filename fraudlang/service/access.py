@@ -4,9 +4,8 @@ import time
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from fastapi import HTTPException, Request, Security
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from fraudlang.jobs.users import REMEMBERED_FOR, identify
@@ -21,7 +20,7 @@ class Gate:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._users: dict[tuple[str, str], tuple[User, float]] = TTLCache(1000, REMEMBERED_FOR)  # type: ignore[assignment]
+        self._users: LRUCache[tuple[str, str], tuple[User, float]] = LRUCache(1000)
         self._failures: TTLCache[str, int] = TTLCache(100_000, _FAILURES_LAST)
 
     async def user_of(self, request: Request) -> User | None:
@@ -50,8 +49,7 @@ class Gate:
         user, asked_at = self._users.get((token, kind), (None, 0.0))
         if (now := time.monotonic()) - asked_at < REMEMBERED_FOR:
             return user
-        workspace = self._service.workspace
-        if user := await run_in_threadpool(lambda: identify(workspace.store, token, kind)):
+        if user := await self._service.quickly(lambda store: identify(store, token, kind)):
             self._users[token, kind] = user, now
         return user
 
@@ -76,6 +74,7 @@ class _Role(HTTPBearer):
     async def __call__(self, request: Request) -> User:  # type: ignore[override]
         if not (user := await request.app.state.gate.user_of(request)):
             raise _unknown("Sign in, or send the header `Authorization: Bearer SECRET`.")
+        request.scope["caller"] = user.name  # for the log
         if user.role not in self._roles:
             raise HTTPException(403, f"This takes the role {' or '.join(self._roles)}.")
         return user
@@ -90,6 +89,6 @@ def _address(request: Request) -> str:
 
 
 Anyone = Annotated[User, Security(_Role("app", "reviewer", "lead"))]
-Backend = Annotated[User, Security(_Role("app", "lead"))]
+backend = _Role("app", "lead")
 Reviewer = Annotated[User, Security(_Role("reviewer", "lead"))]
 Lead = Annotated[User, Security(_Role("lead"))]

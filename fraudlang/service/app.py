@@ -1,24 +1,47 @@
 """Put the service together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from hashlib import sha256
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
 from fraudlang.jobs.users import cookie_key
-from fraudlang.service import browse_routes, lead_routes, queue_routes, sign_in, verdict_routes
+from fraudlang.service import (
+    browse_routes,
+    lead_routes,
+    queue_routes,
+    score_routes,
+    sign_in,
+    status_routes,
+    verdict_routes,
+)
 from fraudlang.service.access import Gate
-from fraudlang.service.context import Service, Settings
+from fraudlang.service.context import PAGE_THREADS, Service, Settings
 from fraudlang.service.failures import explain_failures
+from fraudlang.service.guards import LARGEST_BODY, Guards
+from fraudlang.service.score_routes import Lanes
 from fraudlang.store.users import LIFETIMES
 from fraudlang.workspace import Workspace
 
 
 def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
-    app = FastAPI(title="fraudlang", openapi_url=None)
-    app.state.service = service = Service(settings, workspace)
-    app.state.gate = Gate(service)
+    (service := Service(settings, workspace)).load_models()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        current_default_thread_limiter().total_tokens = PAGE_THREADS
+        with closing(Lanes(service)) as app.state.lanes:
+            yield
+
+    app = FastAPI(title="fraudlang", version="1", openapi_url=None, lifespan=lifespan)
+    app.state.service, app.state.gate = service, Gate(service)
     explain_failures(app)
+    app.include_router(score_routes.router)
+    app.include_router(status_routes.router)
     app.include_router(sign_in.router)
     app.include_router(verdict_routes.router)
     for routes in (queue_routes, browse_routes, lead_routes):
@@ -32,4 +55,6 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
         max_age=LIFETIMES["session"],
         https_only=any(url.startswith("https:") for url in settings.public_urls),
     )
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LARGEST_BODY)
+    app.add_middleware(Guards, settings=settings)
     return app

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from fraudlang.jobs.users import close_session, open_session
@@ -47,8 +46,6 @@ def sign_out(request: Request, service: Served, _: Reviewer) -> None:
 
 
 async def _signed_in(request: Request, service: Service, token: str, kind: str) -> bool:
-    if session := await run_in_threadpool(
-        lambda: open_session(service.workspace.store, token, kind)
-    ):
+    if session := await service.quickly(lambda store: open_session(store, token, kind)):
         request.session["token"] = session
     return bool(session)

@@ -70,7 +70,7 @@ class Store:
             yield connection
 
     @contextmanager
-    def as_one(self) -> Iterator["Store"]:
+    def as_one(self) -> Iterator[Store]:
         """Give a store for one thread, all of whose transactions are one."""
         with self.begin() as connection:
             yield _OneTransaction(connection)
@@ -81,6 +81,11 @@ class Store:
             names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
             connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.exec_driver_sql(f"{command} {names}")
+
+    def check(self) -> None:
+        """Raise `Unavailable` unless the database answers."""
+        with self.begin():
+            pass
 
     def revive(self) -> None:
         """Start the embedded server again, if it has died while this store was open."""

@@ -63,7 +63,16 @@ def save_events(
 ) -> list[EventIdentity]:
     """Store events beside their cleaned texts. Storing one again changes only its last run."""
     identities = [identify_event(run, *pair) for pair in zip(events, texts, strict=True)]
-    identities = _with_earlier_subjects(connection, events, identities)
+    earlier = _earlier_subjects(connection, identities)
+    identities = [
+        own._replace(
+            subject=earlier.get((own.lineage, text_hash(storable(event.description))))
+            or earlier.get((own.lineage, own.cells_hash), own.subject)
+        )
+        if earlier
+        else own
+        for event, own in zip(events, identities, strict=True)
+    ]
     keys, lineages, subjects, cells_hashes, fields = map(list, zip(*identities, strict=True))
     columns = {
         "event_key": keys,
@@ -86,7 +95,7 @@ def save_events(
         "moment = coalesce(excluded.moment, stored.moment), "
         "last_run = greatest(stored.last_run, excluded.last_run)"
     )
-    upsert(connection, "event_versions", columns, "event_key", update)
+    upsert(connection, "event_versions", columns, "event_key", update, mostly_new=not earlier)
     return identities
 
 
@@ -178,10 +187,13 @@ def labelled_sources(connection: Connection) -> dict[str, dict[str, Any] | None]
     return dict(map(tuple, rows))
 
 
-def _with_earlier_subjects(
-    connection: Connection, events: Sequence[Event], identities: list[EventIdentity]
-) -> list[EventIdentity]:
-    """Keep an event's subject when its row is read again with other columns as the text."""
+def _earlier_subjects(
+    connection: Connection, identities: list[EventIdentity]
+) -> dict[tuple[bytes, bytes], bytes]:
+    """Find stored subjects by lineage and by a hash of the text or the row.
+
+    An event keeps its subject when its row is read again with other columns as the text.
+    """
     rows = connection.exec_driver_sql(
         """
         select uuid_send(lineage), uuid_send(subject), uuid_send(cells_hash),
@@ -193,17 +205,8 @@ def _with_earlier_subjects(
         """,
         (uuid_array({own.lineage for own in identities}),),
     ).all()
-    if not rows:
-        return identities
-    known = {
+    return {
         (bytes(lineage), bytes(mark)): bytes(subject)
         for lineage, subject, *marks in rows
         for mark in filter(None, marks)
     }
-    return [
-        own._replace(
-            subject=known.get((own.lineage, text_hash(storable(event.description))))
-            or known.get((own.lineage, own.cells_hash), own.subject)
-        )
-        for event, own in zip(events, identities, strict=True)
-    ]

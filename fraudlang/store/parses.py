@@ -55,4 +55,4 @@ def save_parses(connection: Connection, parses: Sequence[Parse], parser: str) ->
         "words": ["\t".join(parse.words) for parse in parses],
         **{name: [getattr(parse, name) for parse in parses] for name in _ARRAYS},
     }
-    upsert(connection, "parses", columns, "text_hash, parser")
+    upsert(connection, "parses", columns, "text_hash, parser", mostly_new=True)

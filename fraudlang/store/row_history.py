@@ -1,7 +1,6 @@
 """The stored history of entities, so that tomorrow's file sees today's."""
 
 import numpy as np
-
 from sqlalchemy import Connection
 
 from fraudlang.arrays import Hashes

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row
 from fraudlang.errors import FraudlangError
 
 STDIN = "stdin"
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 
 def all_sources(connection: Connection) -> list[str]:
@@ -31,12 +31,15 @@ def choose_source(record_id: str, holders: set[str], asked: str | None) -> str:
     raise FraudlangError(f"The id {record_id!r} {problem}. Give --source with one of: {listed}.")
 
 
+def check_name(name: object) -> None:
+    if not (isinstance(name, str) and 0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise FraudlangError(f"--source takes a name of 1 to {LONGEST_NAME} printable characters.")
+
+
 def add_source(connection: Connection, name: str, path: str | None, *, is_named: bool) -> Row:
     """Give the source of this name, which is added if it is new."""
-    if is_named and not (
-        isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME and name.isprintable()
-    ):
-        raise FraudlangError(f"--source takes a name of 1 to {_LONGEST_NAME} characters.")
+    if is_named:
+        check_name(name)
     values = {"name": name, "path": path, "is_named": is_named}
     return connection.exec_driver_sql(
         "insert into sources (source, path, is_named) select %(name)s, %(path)s, %(is_named)s "
@@ -49,7 +52,7 @@ def add_source(connection: Connection, name: str, path: str | None, *, is_named:
 def name_after(connection: Connection, path: str) -> Row:
     """Name a source after a file, with as many folders as tell it from others of that name."""
     if "://" in path:
-        return add_source(connection, path[-_LONGEST_NAME:], path, is_named=False)
+        return add_source(connection, path[-LONGEST_NAME:], path, is_named=False)
     parts = Path(path).parts
     for first in reversed(range(len(parts))):
         found = add_source(connection, Path(*parts[first:]).as_posix(), path, is_named=False)

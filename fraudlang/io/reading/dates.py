@@ -99,7 +99,10 @@ def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
 def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
     real = (month >= 1) & (month <= 12) & (day >= 1) & (year >= 0)
     months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
-    start, end = (edge.astype("datetime64[D]").astype(int) for edge in (months, months + np.timedelta64(1, "M")))
+    start, end = (
+        edge.astype("datetime64[D]").astype(int)
+        for edge in (months, months + np.timedelta64(1, "M"))
+    )
     return np.where(real & (day <= end - start), (start + day - 1) * 86_400, np.nan)
 
 

@@ -37,7 +37,7 @@ class Ledger(NamedTuple):
         keys = hash_rows([looks, repeat_numbers(looks)], len(times))
         return cls(keys, times, amounts, labels, entities)
 
-    def after(self, holders: Mapping[int, str], ids: Sequence[str]) -> "Ledger":
+    def after(self, holders: Mapping[int, str], ids: Sequence[str]) -> Ledger:
         """Number these rows after those alike whose keys other ids hold, as one file would."""
         holders, keys = dict(holders), self.keys.copy()
         looks = _looks(self.times, self.amounts, self.entities)
