@@ -75,7 +75,7 @@ class Phrases:
         words = np.repeat(np.arange(len(batch)), counts)
         each = map(parts_of_types.__getitem__, batch.word_types.tolist())
         parts = np.array(list(chain.from_iterable(each)), object)
-        events = np.append(batch.events[words], -1)
+        events = np.append(batch.events[words], np.int64(-1))
         # Or `send` would be found in "it's end".
         is_ending = np.array([word[0] in _APOSTROPHES for word in batch.types])
         firsts = lasts = np.flatnonzero(~is_ending[batch.word_types[words]])

@@ -91,7 +91,7 @@ def _remember(table: Held, steps: Any) -> Ledger | None:
 
 def _ledger_of(table: Held, steps: Any) -> tuple[Ledger, Ids]:
     whole = pa.Table.from_batches([marked.batch for marked in table.batches])
-    problems, done = {}, 0
+    problems, done = dict[int, str](), 0
     for batch, own in table.batches:
         problems |= {done + place: problem for place, problem in own.items()}
         done += batch.num_rows

@@ -10,7 +10,7 @@ from fraudlang.engines.local_history import Held, history_in_stream
 from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.io.reading.tables import open_table
 from fraudlang.jobs.scoring import steps_of
-from fraudlang.records import predict_batch
+from fraudlang.records import Scored, predict_batch
 from fraudlang.scoring.account_pasts import account_pasts
 from fraudlang.scoring.requests import Expected, Request, Shape
 from fraudlang.store.connection import Store
@@ -85,13 +85,14 @@ class Answerer:
         records = [record for request in requests for record in request.records]
         steps, reading = self._steps(requests[0].shape)
         table: Any = open_table(records)
+        predicted = None
+        if not getattr(steps.model, "past", None):  # first, so that no verdict waits for a parse
+            predicted = _predicted(steps, table, None)
         with self._store.as_one() as store:
-            run, history = self._runs.begin(store, reading, len(records)), None
-            steps = replace(steps, run=run)
-            if getattr(steps.model, "past", None):
+            steps = replace(steps, run=(run := self._runs.begin(store, reading, len(records))))
+            if predicted is None:
                 table = Held(table.all_marked_batches())
-                history = history_in_stream(table, steps)
-            predicted = [predict_batch(steps, batch) for batch in steps.batches(table, 0, history)]
+                predicted = _predicted(steps, table, history_in_stream(table, steps))
             pasts: Sequence[Any] = [None] * len(predicted)
             if (account := steps.account_column) and any(own[account] for own in records):
                 trails = [steps.trail(*own) for own in predicted]
@@ -109,3 +110,7 @@ class Answerer:
     def _new_steps(self, shape: Shape) -> tuple[Any, Mapping[str, Any] | None]:
         steps = steps_of(self._model).reading_as(self._model, self._expected.columns, *shape)
         return steps, steps.reading()
+
+
+def _predicted(steps: Any, table: Any, history: Any) -> list[tuple[Any, Scored]]:
+    return [predict_batch(steps, batch) for batch in steps.batches(table, 0, history)]

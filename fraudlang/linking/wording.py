@@ -22,10 +22,13 @@ def has_wording(parse: Parse) -> bool:
 class Wording:
     def __init__(self, sketches: Sketches) -> None:
         self.sketches = sketches
+        self._has_footer = False
+        if len(sketches) < _FEWEST_TEXTS:
+            return
         tallies = (np.bincount(column, minlength=1) for column in sketches.T)
         commonest, counts = np.array([(top := own.argmax(), own[top]) for own in tallies]).T
-        shares = counts / max(1, len(sketches))
-        self._has_footer = len(sketches) >= _FEWEST_TEXTS and shares.max() >= _NEARLY_ALL
+        shares = counts / len(sketches)
+        self._has_footer = bool(shares.max() >= _NEARLY_ALL)
         self._footer = np.where(shares >= _SOME, commonest, -1)
 
     def shared(self, these: Sketches, those: Sketches) -> Floats:

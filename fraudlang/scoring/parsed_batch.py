@@ -82,6 +82,7 @@ class ParsedBatch:
         )
 
     def save_parses(self, connection: Connection) -> None:
-        save_parses(connection, self.new, self.parser.version)
+        # All of them, since those that were found in the store may have been forgotten since.
+        save_parses(connection, self.parses.values(), self.parser.version)
         if self.encoder:
             save_vectors(connection, self.newly_encoded, self.parser.version, self.encoder.version)

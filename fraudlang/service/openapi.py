@@ -59,7 +59,7 @@ def _scoring(service: Service) -> Schema:
         for name, model in models.items()
         if model.kind != "enron"
     ]
-    record, answer = {"anyOf": records or [False]}, Answer.model_json_schema()
+    record, answer = {"anyOf": records or [{"not": {}}]}, Answer.model_json_schema()
     source = {"type": "string", "minLength": 1, "maxLength": LONGEST_NAME}
     return {
         "operationId": "score",

@@ -1,9 +1,11 @@
-"""Load and fetch whole columns with binary COPY, with no Python step per row."""
+"""Load and fetch whole columns with binary COPY."""
 
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import struct
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,8 @@ _NUMBERS["timestamptz"] = "i8"  # microseconds since 2000
 _ELEMENT_TYPES = {"i2": 21, "i4": 23, "i8": 20, "f4": 700, "f8": 701, "text": 25}
 _ARRAY_HEADER_SIZE = 20
 _ESCAPE = re.compile(r"(\\\\)|\\u0000")
+_NULL = (-1).to_bytes(4, signed=True)
+_FEW_ROWS = 100  # for which calling Arrow costs more than it saves
 _MANY = (list, np.ndarray, pa.Array)
 _column_types: dict[str, dict[str, str]] = {}  # by table; the same in every current store
 
@@ -140,20 +144,52 @@ def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
         _column_types[table] = dict(map(tuple, found))
     pieces: list[Any] = [len(columns).to_bytes(2)]
     for name, values in columns.items():
-        own = _fields(values if name in many else [values], _column_types[table][name])
-        pieces += own if name in many else [piece[0] for piece in own]
+        kind = _column_types[table][name]
+        if isinstance(values, pa.Array) and len(values) <= _FEW_ROWS:
+            values = values.to_pylist()
+        if isinstance(values, list):
+            pieces.append(pa.array(_list_fields(values, kind), pa.binary()))
+        else:
+            pieces += _column_fields(values, kind) if name in many else _list_fields([values], kind)
     rows = pc.binary_join_element_wise(*pieces, b"", null_handling="replace")
     return b"".join(
         (_HEADER, rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()], _TRAILER)
     )
 
 
-def _fields(values: Any, kind: str) -> list[pa.Array]:
-    """Binary arrays that, joined row by row, give each value's size and bytes."""
+def _list_fields(values: list[Any], kind: str) -> list[bytes]:
+    """The size and bytes of each Python value."""
+    present = [own for own in values if own is not None]
     if kind == "_text":
-        return _fields([own and _text_array(own) for own in values], "bytea")
+        present = [
+            _array_header(kind[1:], own) + b"".join(_list_fields(own, "text")) for own in present
+        ]
+    elif kind.startswith("_"):
+        number = _NUMBERS[kind[1:]]
+        elements = _sized(np.concatenate([np.empty(0, number), *filter(len, present)]), number)
+        flat, ends = elements.tobytes(), accumulate(len(own) * elements.itemsize for own in present)
+        spans = zip(present, pairwise([0, *ends]), strict=True)
+        present = [_array_header(number, own) + flat[start:end] for own, (start, end) in spans]
+    elif kind in _NUMBERS:
+        present = (
+            np.array(present, f">{_NUMBERS[kind]}")
+            .view(f"V{np.dtype(_NUMBERS[kind]).itemsize}")
+            .tolist()
+        )
+    elif kind in ("text", "jsonb"):
+        present = [b"\1" * (kind == "jsonb") + storable(own).encode() for own in present]
+    sized = (len(own).to_bytes(4) + own for own in present)
+    return [_NULL if own is None else next(sized) for own in values]
+
+
+def _array_header(kind: str, elements: Sized) -> bytes:
+    return struct.pack(">5i", 1, 0, _ELEMENT_TYPES[kind], len(elements), 1)
+
+
+def _column_fields(values: np.ndarray | pa.Array, kind: str) -> list[pa.Array]:
+    """Binary arrays that, joined row by row, give each value's size and bytes."""
     if kind.startswith("_"):
-        return _array_fields(values, _NUMBERS[kind[1:]])
+        return _matrix_fields(values, _NUMBERS[kind[1:]])
     if kind in _NUMBERS:
         cells = pa.array(values, pa.from_numpy_dtype(np.dtype(_NUMBERS[kind])), safe=False)
         if not cells.null_count:
@@ -164,7 +200,7 @@ def _fields(values: Any, kind: str) -> list[pa.Array]:
     elif isinstance(values, np.ndarray):
         data = _rows(values)
     else:
-        data = pa.array(values, pa.binary()) if isinstance(values, list) else values
+        data = values
         if kind in ("text", "jsonb") and b"\0" in bytes(data.buffers()[2] or b""):
             data = pc.replace_substring(data, "\0", storable("\0"))
         data = data.cast(pa.binary())
@@ -173,32 +209,15 @@ def _fields(values: Any, kind: str) -> list[pa.Array]:
     return [_rows(pc.binary_length(data).fill_null(-1).to_numpy().astype(">i4")), data]
 
 
-def _array_fields(values: Any, kind: str) -> list[pa.Array]:
-    """A row of a matrix is null where it is masked."""
-    if isinstance(values, np.ndarray):
-        present = ~np.ma.getmaskarray(values[:, 0])
-        lengths, flat = np.full(len(values), values.shape[1]), np.asarray(values)
-    else:
-        present = np.array([own is not None for own in values])
-        lengths = np.array([0 if own is None else len(own) for own in values])
-        flat = np.concatenate(
-            [np.empty(0, kind), *(own for own in values if own is not None and len(own))]
-        )
-    elements = _sized(flat, kind)
-    sizes = lengths * elements.itemsize
-    header = np.tile(np.array([1, 0, _ELEMENT_TYPES[kind], 0, 1], ">i4"), (len(lengths), 1))
-    header[:, 3] = lengths
+def _matrix_fields(matrix: np.ndarray, kind: str) -> list[pa.Array]:
+    """A row is null where it is masked."""
+    present, elements = ~np.ma.getmaskarray(matrix[:, 0]), _sized(np.asarray(matrix), kind)
+    header = np.frombuffer(_array_header(kind, matrix.T), np.uint8)
     return [
-        _rows(np.where(present, _ARRAY_HEADER_SIZE + sizes, -1).astype(">i4")),
-        _rows(header, present),
-        _rows(elements, present, np.append(0, sizes.cumsum())),
+        _rows(np.where(present, len(header) + elements[0].nbytes, -1).astype(">i4")),
+        _rows(np.tile(header, (len(matrix), 1)), present),
+        _rows(elements, present),
     ]
-
-
-def _text_array(texts: Sequence[str]) -> bytes:
-    encoded = [storable(text).encode() for text in texts]
-    header = np.array([1, 0, _ELEMENT_TYPES["text"], len(texts), 1], ">i4").tobytes()
-    return header + b"".join(len(own).to_bytes(4) + own for own in encoded)
 
 
 def _field(kind: str) -> np.dtype:
@@ -211,10 +230,10 @@ def _sized(numbers: np.ndarray, kind: str) -> np.ndarray:
     return fields
 
 
-def _rows(cells: np.ndarray, present: Booleans | None = None, ends: Any = None) -> pa.Array:
-    """The bytes of each row of `cells`, or those between `ends`."""
+def _rows(cells: np.ndarray, present: Booleans | None = None) -> pa.Array:
+    """The bytes of each row of `cells`."""
     data = np.ascontiguousarray(cells).reshape(-1).view(np.uint8)
-    ends = np.arange(len(cells) + 1) * (len(data) // len(cells)) if ends is None else ends
+    ends = np.arange(len(cells) + 1) * (len(data) // len(cells))
     valid = None if present is None else pa.py_buffer(np.packbits(present, bitorder="little"))
     buffers = [valid, pa.py_buffer(ends.astype(np.int32)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.binary(), len(ends) - 1, buffers)

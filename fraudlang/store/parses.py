@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, Row
 
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.store.copying import unpack_array, upsert, uuid_array
+from fraudlang.store.copying import fetch_columns, unpack_array, upsert, uuid_array
 from fraudlang.store.identity import text_hash
 
 _ARRAYS = {
@@ -47,9 +47,15 @@ def parses_of(connection: Connection, rows: Sequence[Row]) -> list[Parse | None]
     return [found[row.parser].get(row.text) if row.text else None for row in rows]
 
 
-def save_parses(connection: Connection, parses: Sequence[Parse], parser: str) -> None:
+def save_parses(connection: Connection, given: Iterable[Parse], parser: str) -> None:
+    """Store those that are not stored yet."""
+    by_hash = {text_hash(parse.text): parse for parse in given}
+    query = "select text_hash from parses where text_hash = any(%s::uuid[]) and parser = %s"
+    for key in fetch_columns(connection, query, (uuid_array(by_hash), parser), ["V16"])[0].tolist():
+        del by_hash[key]
+    parses = by_hash.values()
     columns = {
-        "text_hash": [text_hash(parse.text) for parse in parses],
+        "text_hash": list(by_hash),
         "parser": parser,
         "text": [parse.text for parse in parses],
         "words": ["\t".join(parse.words) for parse in parses],

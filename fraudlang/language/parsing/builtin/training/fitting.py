@@ -25,7 +25,7 @@ _WORDS_PER_BATCH = 450
 _BATCHES_PER_STEP = 3  # a batch holds one sentence length, so a step mixes several
 _RECASED_SHARE = 0.04  # of sentences in capitals, and again in lower case, as fraud often is
 
-Batch = tuple[Integers, ...]
+Batch = tuple[np.ndarray, ...]
 
 
 def train_parser(
