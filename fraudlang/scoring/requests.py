@@ -82,14 +82,16 @@ class Expected:
         return Request(Shape(tuple(blanks), formats), whole, absent)
 
     def _cells(self, place: int, record: Mapping[str, Any], count: int) -> dict[str, str]:
+        where = f"Record {place + 1}: " * (count > 1)
         try:
             pairs = list(zip(self._spelling(tuple(record)), record.values(), strict=True))
             for name, value in pairs:
                 if isinstance(value, dict | list) and name in self.names:
                     raise FraudlangError(f"The field {name!r} takes one value, not several.")
             cells = {n: own if type(own) is JsonNumber else cell_text(own) for n, own in pairs}
+        except RecursionError:
+            raise FraudlangError(f"{where}A field is nested too deeply.") from None
         except FraudlangError as error:
-            where = f"Record {place + 1}: " * (count > 1)
             raise FraudlangError(where + error.for_command) from None
         for own in self.formats:
             if own.decimal == "," and type(cells.get(own.name)) is JsonNumber:

@@ -1,7 +1,7 @@
 """Who is calling, and whether their role allows it."""
 
 import time
-from typing import Annotated
+from typing import Annotated, NoReturn
 from urllib.parse import urlsplit
 
 from cachetools import LRUCache, TTLCache
@@ -21,27 +21,29 @@ class Gate:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._users: LRUCache[tuple[str, str], tuple[User, float]] = LRUCache(1000)
-        self._failures: TTLCache[str, int] = TTLCache(100_000, _FAILURES_LAST)
+        self._failures: TTLCache[str, set[int]] = TTLCache(100_000, _FAILURES_LAST)
 
     async def user_of(self, request: Request) -> User | None:
         """Give the holder of the request's secret or session, or None if it has neither."""
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return await self._holder(secret.strip(), "secret") or self.refuse(request)
+            return await self._holder(secret.strip(), "secret") or self.refuse(request, secret)
         if token := request.session.get("token"):
             if request.method not in ("GET", "HEAD"):
                 refuse_other_sites(request)
             return await self._holder(token, "session")
         return None
 
-    def refuse(self, request: Request) -> User:
-        """Answer a wrong secret, and count it against the caller's address."""
+    def refuse(self, request: Request, secret: str) -> NoReturn:
+        """Answer a wrong secret. Each different one counts against the caller's address."""
         self.refuse_guessers(request)
-        self._failures[_address(request)] = self._failures.get(_address(request), 0) + 1
+        self._failures[_address(request)] = self._failures.get(_address(request), set()) | {
+            hash(secret)
+        }
         raise _unknown("The secret is wrong, or was revoked.")
 
     def refuse_guessers(self, request: Request) -> None:
-        if self._failures.get(_address(request), 0) >= _MOST_FAILURES:
+        if len(self._failures.get(_address(request), ())) >= _MOST_FAILURES:
             wait = {"Retry-After": str(_FAILURES_LAST)}
             raise HTTPException(429, "Too many wrong secrets. Wait a minute.", wait)
 

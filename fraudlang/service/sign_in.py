@@ -37,7 +37,7 @@ async def sign_in(
     refuse_other_sites(request)
     request.app.state.gate.refuse_guessers(request)
     if not await _signed_in(request, service, secret.strip(), "secret"):
-        request.app.state.gate.refuse(request)
+        request.app.state.gate.refuse(request, secret)
 
 
 @router.post("/sign-out", status_code=204)

@@ -38,4 +38,4 @@ def save_vectors(
         "encoder": encoder,
         "vectors": [parse.sentence_vectors.astype("<f2").tobytes() for parse in parses],
     }
-    upsert(connection, "sentence_vectors", columns, "text_hash, parser, encoder")
+    upsert(connection, "sentence_vectors", columns, "text_hash, parser, encoder", mostly_new=True)

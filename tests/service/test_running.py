@@ -20,7 +20,7 @@ from tests.listings import COMMAND, SCAM, run
 
 @pytest.fixture
 def start(tmp_path):
-    """Starts the command on a database of its own, and gives it with the lines that it greets with."""
+    """Starts the command on a database of its own, and reads its greeting."""
     servers = []
     variables = os.environ | {"FRAUDLANG_HOME": str(tmp_path), "FRAUDLANG_DATABASE_URL": ""}
 
@@ -82,11 +82,12 @@ def test_no_answered_request_is_lost_or_doubled_by_any_crash(start, model_folder
             metrics = backend.client.get(f"{server.url}/metrics").text
             assert float(re.search(r"fraudlang_records_total\S+ (\S+)", metrics)[1]) >= 40
 
-            workers = psutil.Process(server.pid).children()
+            children = psutil.Process(server.pid).children()
+            workers = [own for own in children if "spawn_main" in " ".join(own.cmdline())]
             server.kill()
             server = start("--model", model_folder)
             assert "token" not in server.greeting
-            assert not psutil.wait_procs(workers, 10)[1]
+            assert len(psutil.wait_procs(workers, 10)[0]) == 2
             backend.url = server.url
             backend.wait_for_more()
 

@@ -1,6 +1,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import fraudlang
@@ -95,12 +96,12 @@ def test_optional_columns_may_be_absent_and_formats_are_each_requests_own(worksp
     assert bare[0]["score"] == workspace.score([whole], model, store=False)[0]["score"]
 
 
-@pytest.mark.parametrize("options", [{}, {"entity": "customer", "account": "customer"}])
+@pytest.mark.parametrize("options", [{}, {"entity": "terminal_id", "account": "terminal_id"}])
 def test_transactions_one_by_one_get_the_results_of_their_file(serve, workspace, tmp_path, options):
-    rows = payments().to_pylist()
+    rows = payments().astype({"when": str}).replace({np.nan: None}).to_dict("records")
     past, new = rows[:-40], [own | {"is_fraud": None} for own in rows[-40:]]
     new[5:5] = [new[4] | {"id": f"twin {n}"} for n in range(2)]  # as in card testing
-    new += [new[4] | {"id": "after", "time": new[-1]["time"]}]
+    new += [new[4] | {"id": "after", "when": new[-1]["when"]}]
     model = workspace.train(past, tmp_path / "m", kind="transactions", **options)
     expected = workspace.score(new, model, source="file")
     values = "select feature_values::text from latest_row_scores order by row_id"
@@ -121,9 +122,9 @@ def test_transactions_one_by_one_get_the_results_of_their_file(serve, workspace,
     assert "'amount'" in post(client, new[0], 422)["detail"]
 
 
-@pytest.mark.parametrize(
-    ("body", "query", "status", "named"),
-    [
+def test_bad_input_is_named_and_stores_nothing(serve, model_folder):
+    client = serve(model_folder).client("app")
+    for body, query, status, named in [
         (b"{", {}, 400, "JSON"),
         (b"\xff\xfe{", {}, 400, "JSON"),
         (b"[]", {}, 422, "records"),
@@ -136,12 +137,9 @@ def test_transactions_one_by_one_get_the_results_of_their_file(serve, workspace,
         (b'{"description": "a"}', {"source": "\0"}, 422, "source"),
         (b'{"description": "a"}', {"model": "other"}, 404, "model"),
         (b" " * (4 * 2**20 + 1), {}, 413, "Too Large"),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_bad_input_is_named_and_stores_nothing(serve, model_folder, body, query, status, named):
-    response = serve(model_folder).client("app").post("/v1/score", content=body, params=query)
-    assert (response.status_code, named in response.text) == (status, True), response.text
+    ]:
+        response = client.post("/v1/score", content=body, params=query)
+        assert (response.status_code, named in response.text) == (status, True), response.text
     assert fraudlang.sql("select from events") == []
 
 
