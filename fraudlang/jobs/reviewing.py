@@ -5,16 +5,21 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from fraudlang.jobs.judging import Conflict, is_unseen, refuse_unknown
+from fraudlang.language.cleaning import clean
 from fraudlang.store import claims, spot_checks
 from fraudlang.store.claims import Desk
 from fraudlang.store.connection import Store
 from fraudlang.store.matching import Name, find_records
+from fraudlang.store.records import Version
 from fraudlang.store.sources import all_sources
 from fraudlang.store.verdict_log import standing_entries
 from fraudlang.store.verdicts import lock_and_find
+from fraudlang.web.items import LONGEST_HEADLINE, cut
+from fraudlang.web.records import record_items
 
 SPOT_CHECK_EVERY = 10  # turns of a reviewer, however long the queue is
 _LISTED = 30
+_IN_LIST = ("source", "id", "key", "score", "risk", "action", "holder")
 
 
 def take_next(store: Store, desk: Desk, wanted: Name | None = None) -> dict[str, Any]:
@@ -86,8 +91,19 @@ def overview(store: Store, desk: Desk) -> dict[str, Any]:
         return {
             "counts": claims.counts(connection, desk),
             "sources": sorted(all_sources(connection)),
-            "records": [row._asdict() | {"is_escalated": row in handed_up} for row in rows],
+            "records": [
+                {name: getattr(row, name) for name in _IN_LIST}
+                | {"headline": headline, "is_escalated": row in handed_up}
+                for row, headline in zip(rows, _headlines(connection, rows), strict=True)
+            ],
         }
+
+
+def _headlines(connection: Connection, rows: list[Row]) -> list[str]:
+    """Give a text's first words, or a table row's main reasons."""
+    versions = [Version(row.source, row.id, row.key) for row in rows if not row.is_text]
+    reasons = {item["key"]: item["headline"] for item in record_items(connection, versions)}
+    return [cut(reasons.get(row.key) or clean(row.opening or ""), LONGEST_HEADLINE) for row in rows]
 
 
 def _find(connection: Connection, name: Name) -> Row:

@@ -21,9 +21,9 @@ IS_FREE = """
 NOT_ESCALATED = "not exists (select from open_escalations where subject = w.subject offset 0)"
 _ESCALATED = """(
     select e.source, record_id as id, e.key, e.subject, s.is_text, s.score, s.risk, s.action,
-        s.reasons, escalated_at
+        e.reviewer, escalated_at
     from open_escalations e join sources o using (source), lateral (
-        select is_text, score, coalesce(store_risk, score) as risk, reasons,
+        select is_text, score, coalesce(store_risk, score) as risk,
             action_of(flagged, is_blocked) as action
         from scores where (source_id, record_id, key) = (o.source_id, e.record_id, e.key)
         order by last_run desc limit 1
@@ -31,11 +31,9 @@ _ESCALATED = """(
     where coalesce(e.source = %(source)s, true) and coalesce(is_text = %(is_text)s, true)
 )"""
 _SHOWN = """
-    select source, id, key::text, subject::text, is_text, score, risk, action, coalesce(
-        (select left(description, 200) from event_versions where event_key = w.key and is_text),
-        left(reasons, 200), ''
-    ) as headline,
-    (select reviewer from claims where subject = w.subject and until > now()) as holder
+    select source, id, key::text, subject::text, is_text, score, risk, action,
+        (select left(description, 1000) from event_versions where event_key = w.key) as opening,
+        (select reviewer from claims where subject = w.subject and until > now()) as holder
 """
 
 
@@ -63,8 +61,8 @@ def highest(connection: Connection, desk: Desk, count: int, *, free: bool) -> Se
 
 
 def escalated(connection: Connection, desk: Desk, count: int, *, free: bool) -> Sequence[Row]:
-    """Give the records that have waited longest for a lead."""
-    condition = IS_FREE if free else "true"
+    """Give the records that have waited longest for a lead: if `free`, for another than this."""
+    condition = f"w.reviewer <> %(reviewer)s and {IS_FREE}" if free else "true"
     query = f"{_SHOWN} from {_ESCALATED} w where {condition} order by escalated_at limit {count}"
     return connection.exec_driver_sql(query, desk._asdict()).all()
 

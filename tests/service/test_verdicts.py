@@ -113,11 +113,25 @@ def test_a_verdict_on_many_is_taken_back_except_where_a_colleague_came_later(sit
     assert column("select reviewer from current_verdicts") == ["bob"]
 
 
+def test_an_escalation_goes_to_another_lead_and_is_forgotten_with_its_record(site, workspace):
+    lea, leo = site.client("lead", "lea"), site.client("lead", "leo")
+    record = post(lea, "/site/queue/next")["record"]
+    for _ in "12":
+        post(lea, "/site/queue/escalate", **record, note="rang 555 0100")
+    assert post(lea, "/site/queue/next")["record"]["id"] != record["id"]
+    assert post(leo, "/site/queue/next")["record"]["escalation"]["note"] == "rang 555 0100"
+    workspace.forget(account="sam")
+    assert column("select note from escalations") == []
+    assert post(leo, "/site/queue/next")["record"] is None
+
+
 def test_spot_checks_are_worked_beside_a_long_queue_and_alone_make_the_estimate(
     site, workspace, payment_folder
 ):
     scores = workspace.score(payments(5000, seed=1), payment_folder, source="bank")
     ann, kinds = site.client("reviewer"), []
+    rows = ann.get("/site/queue?kind=row").json()["records"]
+    assert {(own["source"], " is " in own["headline"]) for own in rows} == {("bank", True)}
     risks = [own["risk"] for own in ann.get("/site/queue").json()["records"]]
     assert risks == sorted(risks, reverse=True)
     assert post(ann, "/site/queue/next", kind="text")["record"]["source"] == "site"

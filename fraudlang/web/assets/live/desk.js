@@ -1,6 +1,6 @@
 // The live queue: the record that this reviewer has claimed, beside what waits.
 
-const RENEW_EVERY = 60_000; // ms, of a claim that lasts five minutes
+const RENEW_EVERY = 15_000; // ms. The list is brought up to date too.
 const IDLE_AFTER = 30 * 60_000; // so that a forgotten tab lets its record go
 const desk = { filters: {}, item: null, listed: [], turn: 0, timer: null, activeAt: 0 };
 
@@ -56,8 +56,6 @@ function claimedRecord(item, { is_spot_check, escalation }) {
           "This record was passed, and drawn at random. Judge it like any other.",
         ),
       itemDetails(item),
-      pages.has("record") &&
-        note(linkTo("record", recordName(item), "Its account, campaign and similar records")),
     ),
   ];
 }

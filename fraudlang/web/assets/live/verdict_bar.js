@@ -8,7 +8,7 @@ function verdictBar(item, { afterwards = showPage, skips = false, before = null 
   const field = (name, key, maxlength) =>
     html("input", {
       name: name.toLowerCase(),
-      placeholder: `${name} ( ${key} )`,
+      placeholder: `${name} (${key})`,
       autocomplete: "off",
       maxlength,
       "aria-label": name,
