@@ -19,7 +19,7 @@ class Stratum(NamedTuple):
 
 class Estimate(NamedTuple):
     share: tuple[float, float, float]  # the estimate, and the ends of its 95% interval
-    count: tuple[float, float, float]
+    total: tuple[float, float, float]  # how many frauds, likewise
 
 
 def estimate_missed(strata: Sequence[Stratum]) -> Estimate | None:

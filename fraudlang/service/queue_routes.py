@@ -29,7 +29,7 @@ class Record(BaseModel):
     seen: Number | None = None  # the verdict that the page shows
 
     def name(self) -> Name:
-        return Name(self.source, self.id, self.key and str(self.key))
+        return Name(self.source, self.id, str(self.key) if self.key else None)
 
 
 class Account(BaseModel):

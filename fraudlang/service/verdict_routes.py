@@ -166,7 +166,8 @@ def list_decisions(
     with service.workspace.store.begin() as connection:
         rows = entries_after(connection, after, limit)
     decisions = [
-        Decision(**row._asdict() | {"label": _word(row.label, not row.key)}) for row in rows
+        Decision.model_validate(row._asdict() | {"label": _word(row.label, not row.key)})
+        for row in rows
     ]
     return Decisions(decisions=decisions, next=rows[-1].number if rows else after)
 

@@ -82,7 +82,7 @@ def missed_fraud(
     estimate = estimate_missed([own for own in strata if own.checked])
     return {
         "share": estimate and estimate.share,
-        "count": estimate and estimate.count,
+        "count": estimate and estimate.total,
         "checked": sum(row.checked for row in rows),
         "frauds": sum(row.frauds for row in rows),
         "undecided": sum(row.undecided for row in rows),

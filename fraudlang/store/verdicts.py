@@ -79,7 +79,8 @@ def save_verdicts(
         store.maintain("vacuum (skip_locked, index_cleanup on)", "scores")
         store.maintain("analyze (skip_locked)", "verdicts", "standing_verdicts")
     unknown = [name.id for name, rows in zip(names, found, strict=True) if not rows]
-    return Stored(*map(outcomes.count, ("new", "changed", "unchanged")), unknown), clashes
+    new, changed, unchanged = map(outcomes.count, ("new", "changed", "unchanged"))
+    return Stored(new, changed, unchanged, unknown), clashes
 
 
 def lock_and_find(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:

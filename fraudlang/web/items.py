@@ -1,7 +1,6 @@
 """What every entry of the queue has, whether it is a text event or a table row."""
 
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -23,10 +22,8 @@ def record_line(row: Row) -> Json:
     }
 
 
-def queue_item(row: Row, version: object) -> Json:
+def queue_item(row: Row) -> Json:
     return record_line(row) | {
-        # The browser keeps marks under this name, which tells nothing about the event.
-        "mark": sha256(f"{row.source}\0{row.id}\0{version}".encode()).hexdigest()[:24],
         "model": row.model,
         "threshold": row.threshold,
         "is_ruled": row.is_ruled,

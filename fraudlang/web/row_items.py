@@ -22,7 +22,7 @@ _HEADLINE_REASONS = 3
 
 def row_item(row: Row, features: Sequence[StoredFeature]) -> Json:
     return {
-        **queue_item(row, row.content),
+        **queue_item(row),
         **(no_evidence(row) if row.score is None else _evidence(row, features)),
         "numbered": not row.has_own_id,
         "links": [],

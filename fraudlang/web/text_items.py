@@ -45,10 +45,10 @@ def text_items(
         row = by_key[found.key]
         if patterns is not None and row.model == model:
             patterns.add_text(found.parse, found.contributions)
-        items[row.key] = queue_item(row, row.key) | _evidence(row, found)
+        items[row.key] = queue_item(row) | _evidence(row, found)
     for row in rows:
         if row.score is None:
-            items[row.key] = queue_item(row, row.key) | no_evidence(row)
+            items[row.key] = queue_item(row) | no_evidence(row)
     return [
         {
             **items[key],
