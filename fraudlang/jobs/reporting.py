@@ -1,4 +1,4 @@
-"""Write the HTML report of a model and its stored scores."""
+"""Report on a model and its stored scores: in an HTML file, or for the live site."""
 
 from pathlib import Path
 
@@ -10,10 +10,20 @@ from fraudlang.store.connection import Store
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.sources import check_source
 from fraudlang.web.comparison import read_comparison
-from fraudlang.web.contents import contents
+from fraudlang.web.contents import contents, overview
+from fraudlang.web.items import Json
 from fraudlang.web.page import render
 
 _MOST_SHOWN = 5000
+LATEST, _RISKIEST = 10_000, 200  # scores that a live page reads, while somebody waits
+
+
+def live_overview(store: Store, model: Model, *, demo: bool) -> Json:
+    """Give what the site's Model and Drift pages show, from the latest scores."""
+    with store.begin() as connection:
+        connection.exec_driver_sql("set transaction isolation level repeatable read")
+        ranking = Ranking(connection, model, None, LATEST)
+        return overview(model, ranking, ranking.highest(_RISKIEST, judged=False), demo=demo)
 
 
 def report(
@@ -38,7 +48,7 @@ def report(
         raise FraudlangError(
             f"--top takes 1 to {_MOST_SHOWN:,}, not {top}. For more, use `fraudlang sql`."
         )
-    comparison = None if compare is None else read_comparison(compare)
+    comparison = None if compare is None else read_comparison(compare, model.kind)
     with replace_when_done(path, private=True) as draft:
         with store.begin() as connection:
             # One snapshot, so that the figures agree while another command is scoring.

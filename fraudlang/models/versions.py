@@ -58,14 +58,17 @@ def aim(model: str | Path, goal: Goal, base_rate: float | None, block: Goal) -> 
     """Give the live version another goal. A base rate changes scores, and so makes a version."""
     read_settings(folder := Path(model).expanduser())  # or the lock would make the folder
     with changing(folder):
-        live = Model.load(folder)
-        decision = live.decision.aimed(goal, base_rate)
-        if block.given():
-            decision = replace(decision, block=None if block.threshold == 1 else block)
-        if not goal.given() and base_rate is None:
-            decision.__dict__["threshold"] = live.threshold  # as it was saved
-        aimed = replace(live, decision=decision)
-        if aimed.decision.shift != live.decision.shift:
-            aimed = replace(aimed, trained_at=None)
-        decision.warn_of_low_block()
+        aimed = with_goals(Model.load(folder), goal, base_rate, block)
+        aimed.decision.warn_of_low_block()
         return aimed.write(folder)
+
+
+def with_goals(model: Model, goal: Goal, base_rate: float | None, block: Goal) -> Model:
+    """Give the model as `aim` would leave it, without saving anything."""
+    decision = model.decision.aimed(goal, base_rate)
+    if block.given():
+        decision = replace(decision, block=None if block.threshold == 1 else block)
+    if not goal.given() and base_rate is None:
+        decision.__dict__["threshold"] = model.threshold  # as it was saved
+    aimed = replace(model, decision=decision)
+    return aimed if decision.shift == model.decision.shift else replace(aimed, trained_at=None)

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter
 
-from fraudlang.service import rule_routes
+from fraudlang.service import model_routes, rule_routes, team_routes
 
 router = APIRouter()
-router.include_router(rule_routes.router)
+for routes in (rule_routes, model_routes, team_routes):
+    router.include_router(routes.router)

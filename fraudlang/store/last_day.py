@@ -11,18 +11,32 @@ from fraudlang.arrays import Integers
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.record_times import TIME_OF_SUBJECT, latest_time
 
-_TIMED = f"""
-    create temporary table timed on commit drop as
-    -- By the score alone, as the flags of the held-out rows are.
-    select subject, time, source, score,
-        score > (select threshold from models where model = %(model)s) as flagged
-    from scored join (
+_ALL_TIMES = f"""
+    join (
         select subject, {TIME_OF_SUBJECT} as time from (
             select subject, moment, stored_at from event_versions
             union all
             select subject, moment, scored_at from scores where not is_text
         ) arrivals group by subject
     ) times using (subject)
+"""
+# For a few scores of a large store. No index leads to a table row's copies in other sources.
+_OWN_TIMES = f"""
+    cross join lateral (
+        select {TIME_OF_SUBJECT} as time from (
+            select moment, stored_at from event_versions where subject = s.subject
+            union all
+            select moment, scored_at from scores
+            where (source_id, record_id, key) = (s.source_id, s.id, s.key) and not is_text
+        ) arrivals
+    ) times
+"""
+_TIMED = """
+    create temporary table timed on commit drop as
+    -- By the score alone, as the flags of the held-out rows are.
+    select subject, time, source, score,
+        score > (select threshold from models where model = %(model)s) as flagged
+    from scored s {times}
     where model = %(model)s and score is not null
 """
 
@@ -36,7 +50,8 @@ class Histogram(NamedTuple):
 class LastDay:
     def __init__(self, ranking: Ranking, version: str) -> None:
         self._ranking, self._run = ranking, ranking.connection.exec_driver_sql
-        self._run(_TIMED, {"model": version})
+        times = _OWN_TIMES if ranking.latest else _ALL_TIMES
+        self._run(_TIMED.format(times=times), {"model": version})
         self._end = latest_time(ranking.connection, "timed")
         self._start = self._end and self._end - timedelta(days=1)
         self._run(

@@ -4,22 +4,31 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.models.model import Model
 from fraudlang.store.models import relatives_of
 from fraudlang.store.records import Version, stored_records
 
+_VERSIONS = """
+    select model_id from models where model = any(%(relatives)s::text[])
+        and settings ->> 'method' is not distinct from %(method)s
+"""
+_ALL = f"select * from record_score_history where model_id in ({_VERSIONS})"
+_LATEST = f"""
+    select own.* from ({_VERSIONS}) m, lateral (
+        select * from record_score_history where model_id = m.model_id
+        order by last_run desc limit %(latest)s
+    ) own
+    order by last_run desc limit %(latest)s
+"""
 # Each record under the version that scored it last, and once however many exports hold it.
 _SCORED = """
     create temporary table scored on commit drop as
     select source, id, score, flagged, label, key, subject, model, source_id, model_id, has_own_id,
         last_run, risk
-    from record_score_history
-    where coalesce(source = %(source)s, true) and model in (
-        select model from models where model = any(%(relatives)s::text[])
-            and settings ->> 'method' is not distinct from %(method)s
-    );
+    from ({scores}) own where coalesce(source = %(source)s, true);
     analyze scored (source_id, id, subject, last_run, has_own_id);
     delete from scored s where (select min(last_run) < max(last_run) from scored)
         and exists (
@@ -38,7 +47,6 @@ _SCORED = """
 # As in the SQL queue, a record that is flagged without a score comes first.
 _BY_RISK = "flagged desc, risk desc, score desc, source, id, key"
 _LONGEST_UNSCORED = 5000  # characters
-_RUNS = "runs where command like '%%score' and coalesce(source = %(source)s, true)"
 
 
 class Counts(NamedTuple):
@@ -51,28 +59,53 @@ class Counts(NamedTuple):
     scored_at: datetime | None  # when the latest run began
 
 
+def latest_above(
+    connection: Connection, version: str, thresholds: Sequence[float | None], latest: int
+) -> Sequence[int]:
+    """Count a version's latest scores, and then those whose risk is above each threshold."""
+    risks = connection.exec_driver_sql(
+        "select coalesce(store_risk, score) from scores "
+        "where model_id = (select model_id from models where model = %s) and score is not null "
+        "order by last_run desc limit %s",
+        (version, latest),
+    )
+    found = np.array(risks.scalars().all())
+    return [len(found), *(0 if own is None else int((found > own).sum()) for own in thresholds)]
+
+
 class Ranking:
-    def __init__(self, connection: Connection, model: Model, source: str | None) -> None:
-        """Telling which scores are current takes a pass over them all, so it is done once."""
-        self.connection, self.source = connection, source
+    def __init__(
+        self, connection: Connection, model: Model, source: str | None, latest: int | None = None
+    ) -> None:
+        """Telling which scores are current takes a pass over them, so it is done once.
+
+        With `latest`, only so many of the latest scores are read, however large the store.
+        """
+        self.connection, self.source, self.latest = connection, source, latest
         self._settings = {
             "model": model.version,
             "kind": model.kind,
             "method": model.settings().get("method"),
             "relatives": relatives_of(connection, model),
             "source": source,
+            "latest": latest,
         }
-        self._query(_SCORED)
+        self._query(_SCORED.format(scores=_LATEST if latest else _ALL))
+
+    def is_partial(self) -> bool:
+        """Whether there are more scores than the `latest` that were read."""
+        beyond = f"select 1 from scores where model_id = any(array({_VERSIONS})) offset %(latest)s"
+        return bool(self.latest and self._query(f"{beyond} limit 1").scalar())
 
     def counts(self) -> Counts:
         return Counts(
             *self._query(
-                f"""
+                """
                 select count(score), count(*) filter (where flagged),
                     count(*) filter (where flagged and label is null), count(*) - count(score),
                     count(*) filter (where flagged and score is null),
                     count(score) filter (where model <> %(model)s),
-                    (select max(started_at) from {_RUNS} and model = any(%(relatives)s::text[]))
+                    (select started_at from runs where run_id = (select max(last_run) from scored))
                 from scored
                 """
             ).one()
@@ -83,12 +116,28 @@ class Ranking:
         condition = "label is not null" if judged else "label is null"
         return self.first(count, f"(score is not null or flagged) and {condition}", _BY_RISK)
 
+    def unscored(self, count: int) -> Sequence[Row]:
+        """Name records that have no score, each with the reason. The latest run's come first."""
+        return self._query(
+            """
+            select source, id, key::text, (
+                select status from scores
+                where (source_id, record_id, key, model_id) = (s.source_id, s.id, s.key, s.model_id)
+            )
+            from (
+                select * from scored where score is null
+                order by last_run desc, source, length(id), id limit %(count)s
+            ) s
+            """,
+            count=count,
+        ).all()
+
     def waiting_elsewhere(self) -> dict[str, int]:
-        """Count, by source, what waits for review under other models of this kind alone."""
+        """Count what waits under other models of this kind alone, in each source of this one."""
         rows = self._query(
             """
             select source, count(*) from queue q
-            where coalesce(source = %(source)s, true)
+            where source_id in (select source_id from scored)
                 and not exists (select from scored where subject = q.subject)
                 and model_id in (
                     select model_id from models where settings ->> 'kind' = %(kind)s

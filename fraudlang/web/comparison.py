@@ -10,16 +10,25 @@ from fraudlang.evaluation.metrics import COUNTS, RATES
 from fraudlang.web.items import Json, cut
 
 _ADVICE = "Give what `fraudlang enron compare --json` or `transactions compare --json` printed."
+_KINDS = {"notes": "enron", "top": "transactions"}  # by a key that only its comparisons have
 
 
-def read_comparison(file: str | Path) -> Json:
+def read_comparison(file: str | Path, kind: str) -> Json:
+    """`kind` is that of the model that it will be shown with."""
     try:
         # From bytes, so that the UTF-16 of a PowerShell redirection is understood.
         saved = json.loads(Path(file).expanduser().read_bytes())
         models = [_model(name, figures) for name, figures in saved["models"].items()]
         if not models:
             raise ValueError("no models")
+        for other in {_KINDS[key] for key in _KINDS if key in saved} - {kind}:
+            raise FraudlangError(
+                f"--compare {file} compares models of the kind {other!r}, and this model is of "
+                f"the kind {kind!r}. Leave it out, or report on the model that it belongs to."
+            )
         return {"protocol": cut(str(saved.get("protocol", "")), 2000), "models": models}
+    except FraudlangError:
+        raise
     except OSError as error:
         raise FraudlangError(f"Cannot read {file}: {error.strerror}. {_ADVICE}") from error
     except (

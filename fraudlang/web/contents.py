@@ -15,7 +15,7 @@ from fraudlang.store.models import own_sources
 from fraudlang.store.ranking import Ranking
 from fraudlang.store.sentence_vectors import with_stored_vectors
 from fraudlang.web.drift import EDGES, LEAST_EVENTS, score_drift, word_drift
-from fraudlang.web.items import Json
+from fraudlang.web.items import Json, cut
 from fraudlang.web.notices import notices
 from fraudlang.web.patterns import Patterns
 from fraudlang.web.performance import no_longer_holds, performance
@@ -25,20 +25,39 @@ from fraudlang.web.text_items import text_items
 _SAMPLE = 1000
 _LONGEST_SAMPLED = 50_000  # bytes
 _ENOUGH_FOR_PATTERNS = 200
+_UNSCORED = 200
 
 
 def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: bool) -> Json:
-    settings, about, counts = model.settings(), model.describe(), ranking.counts()
+    """Give what an export holds."""
     waiting = ranking.highest(top, judged=False)
     # Those with a verdict can be looked up and corrected, but must not crowd out the work.
     judged = ranking.highest(max(top // 5, top - len(waiting)), judged=True)
     rows = sorted([*waiting, *judged], key=_place_in_queue)
+    found = overview(model, ranking, rows, demo=demo)
+    if isinstance(model, TextModel):
+        items = text_items(ranking.connection, rows, Patterns(), model.version)
+    else:
+        stored = stored_features(ranking.connection, {row.model for row in rows})
+        items = [row_item(row, stored[row.model]) for row in rows]
+    return found | {
+        "items": items,
+        "folder": folder,
+        "source": ranking.source,
+        "made_at": datetime.now(UTC).isoformat(),
+        "notices": notices(model.settings(), folder, ranking.counts(), ranking, demo=demo),
+    }
+
+
+def overview(model: Model, ranking: Ranking, rows: Sequence[Row], *, demo: bool) -> Json:
+    """Give what the Model and Drift pages show. Patterns come from `rows` and the latest scores."""
+    settings, about, counts = model.settings(), model.describe(), ranking.counts()
     last_day = LastDay(ranking, model.version)
     sample = last_day.sample(_SAMPLE)
     if isinstance(model, TextModel):
         own = _of_text(model, ranking, rows, sample)
     else:
-        own = _of_table(model, ranking, rows, sample)
+        own = _of_table(model, rows, sample)
     histogram = last_day.histogram(EDGES)
     drift = None
     if histogram.counts.any() and model.decision.held_out is not None:
@@ -54,15 +73,15 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
         "kind": settings["kind"],
         "is_vote": is_vote,
         "model": model.version,
-        "folder": folder,
         "threshold": model.decision.threshold,
         "decision": model.decision.describe(),
-        "source": ranking.source,
         "demo": demo,
-        "made_at": datetime.now(UTC).isoformat(),
         "counts": counts._asdict()
         | {"scored_at": counts.scored_at and counts.scored_at.isoformat()},
-        "notices": notices(settings, folder, counts, ranking, demo=demo),
+        "latest_only": ranking.latest if ranking.is_partial() else None,
+        "unscored": [
+            row._asdict() | {"status": cut(row.status, 300)} for row in ranking.unscored(_UNSCORED)
+        ],
         # The demo's fictional listings say nothing of accuracy, so no figure of it is in the file.
         "performance": None if demo else results,
         "score_drift": drift,
@@ -79,7 +98,9 @@ def _of_text(
     model: TextModel, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]
 ) -> Json:
     connection, patterns, training = ranking.connection, Patterns(), model.training
-    items = text_items(connection, rows, patterns, model.version)
+    queued = [row for row in rows if row.model == model.version and row.score is not None]
+    for found in stored_evidence(connection, queued, _LONGEST_SAMPLED):
+        patterns.add_text(found.parse, found.contributions)
     parses = []
     for found in stored_evidence(connection, sample, _LONGEST_SAMPLED):
         patterns.add_text(found.parse, found.contributions)
@@ -95,25 +116,26 @@ def _of_text(
             if evidence:
                 patterns.add_text(parse, evidence.contributions)
     return {
-        "items": items,
         "patterns": patterns.strongest() | {"from_training": patterns.events - scored},
         "word_drift": word_drift(training["vocabulary"], parses),
         "reads": [*model.columns.text, *model.columns.features],
-        "threshold_moved": training["decision"] != model.decision.describe(),
+        "threshold_moved": _flagging(training["decision"]) != _flagging(model.decision.describe()),
     }
 
 
-def _of_table(model: Model, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
+def _flagging(description: str) -> str:
+    return description.partition(" Blocks")[0]
+
+
+def _of_table(model: Model, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
     patterns, training, features = Patterns(), model.training, model.features
     distinct = {
         (row.source, row.id, row.key): row
         for row in (*rows, *sample)
         if row.model == model.version and row.score is not None
     }
-    stored = stored_features(ranking.connection, {row.model for row in rows})
     patterns.add_rows(list(distinct.values()), features)
     return {
-        "items": [row_item(row, stored[row.model]) for row in rows],
         "patterns": patterns.strongest() | {"from_training": 0},
         "threshold_moved": model.validation and no_longer_holds(model.validation, model.decision),
         "reads": [feature.name for feature in features],

@@ -41,8 +41,8 @@ function precisionRecallChart({ points, current, fraud_share }, marker) {
   ]);
   return chart(
     "Precision against recall. The table of thresholds gives the figures.",
-    "Recall: the share of fraud that is flagged",
-    "Precision: the share of flags that are fraud",
+    `Recall: the share of ${classWords().mass} flagged`,
+    `Precision: the share of flags that are ${classWords().are}`,
     svg("path.area", { d: `${plotPath([[0, 0], ...steps, [1, 0]])}z` }),
     svg("path.guide", {
       d: plotPath([
@@ -60,14 +60,14 @@ function precisionRecallChart({ points, current, fraud_share }, marker) {
 function calibrationChart(bins) {
   const most = largest(bins.map((bin) => bin.rows));
   const told = (bin) =>
-    `${counted(bin.rows)} scored about ${percent(bin.score)}, and ${percent(bin.fraud)} were fraud`;
+    `${counted(bin.rows)} scored about ${percent(bin.score)}, and ${percent(bin.fraud)} were ${classWords().are}`;
   const dots = bins.map((bin) =>
     dot("bin", bin.score, bin.fraud, 3.5 + 5 * Math.sqrt(bin.rows / most), svg("title", told(bin))),
   );
   return chart(
     bins.map(told).join("; "),
     "Mean score",
-    "The share that was fraud",
+    `The share that was ${classWords().are}`,
     svg("path.guide", {
       d: plotPath([
         [0, 0],

@@ -9,6 +9,8 @@ const driftVerdicts = () => ({
 const hasDrifted = () =>
   [report.score_drift, report.word_drift].some((d) => d?.verdict === "drifted");
 
+const driftChip = () => hasDrifted() && html("span.chip.fraud", "▲ drifted");
+
 function driftCard(title, drift, ...parts) {
   const [classes, verdict] = driftVerdicts()[drift.verdict];
   return card("", [title, html(`span.chip.${classes}`, verdict)], parts);
@@ -51,7 +53,8 @@ function scoreDriftCard(drift) {
     html("dl.levels", ranges),
     note(
       "Drift is when the odds of a flag, or those of the mean score, have doubled or halved, beyond ",
-      "chance. More fraud does that too, as does a rebalanced training file. The bars need not ",
+      `chance. More ${classWords().mass} can do that too, as can a rebalanced training file. `,
+      "The bars need not ",
       "match: held-out scores came from models that had learned less, and tend to be less sure.",
     ),
   );
@@ -91,21 +94,25 @@ function periodText({ start, end, sources }) {
   );
 }
 
-function driftView() {
+function driftCards() {
   const { scored } = report.counts;
   const lacking = (title, why) => card("", title, note(scored ? why : "Nothing is scored yet."));
   const noWords = "The latest events have no words to compare.";
   const advice = "Figures from training may no longer hold. Review a sample, and train anew.";
-  return html(
-    "div.board.two",
-    report.drift_period &&
-      html("p.lead", periodText(report.drift_period), hasDrifted() && html("b", advice)),
+  const { drift_period, latest_only } = report;
+  const part = latest_only && `Only the ${whole(latest_only)} records scored last were read. `;
+  return [
+    drift_period &&
+      html("p.lead", periodText(drift_period), part, hasDrifted() && html("b", advice)),
     report.score_drift
       ? scoreDriftCard(report.score_drift)
       : lacking("Scores", "There are no held-out scores, or no new ones, to compare."),
     report.kind === "text" &&
       (report.word_drift ? wordDriftCard(report.word_drift) : lacking("Vocabulary", noWords)),
-  );
+  ];
 }
 
-if (!site.live) addPage("drift", { tab: "Drift", place: 70, build: driftView });
+if (!site.live) {
+  const build = () => html("div.board.two", driftCards());
+  addPage("drift", { tab: ["Drift", driftChip()], place: 70, build });
+}

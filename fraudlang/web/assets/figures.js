@@ -13,6 +13,13 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const side = (amount) => (amount > 0 ? "raises" : amount < 0 ? "lowers" : "neutral");
 const verdictName = (isFraud) => (isFraud ? "fraud" : "legitimate");
 
+// The two classes of the model on show. To be of interest in the Enron case is no fraud.
+const classWords = () =>
+  report.kind === "enron"
+    ? { are: "of interest", other: "other", mass: "people of interest", many: "people of interest" }
+    : { are: "fraud", other: "legitimate", mass: "fraud", many: "frauds" };
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
 function signed(value, digits = 2) {
   const size = Math.abs(value).toFixed(digits);
   return Number(size) === 0 ? size : (value > 0 ? "+" : "−") + size;

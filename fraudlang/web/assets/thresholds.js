@@ -3,7 +3,10 @@
 const shellWord = (text) =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-function thresholdCard(curve, marker) {
+const thresholdCommand = (threshold) =>
+  command(`fraudlang threshold --model ${shellWord(report.folder)} --threshold ${threshold}`);
+
+function thresholdCard(curve, marker, offer) {
   const { points, current, choices, labels, fraud_share } = curve;
   const per = 10 ** Math.max(3, Math.ceil(Math.log10(50 / fraud_share)));
   // Rounded before they are added, so that each row's figures agree.
@@ -31,7 +34,7 @@ function thresholdCard(curve, marker) {
   const outcome = html("div.outcome");
   const tryOut = (point) => {
     const [reviews, caught, alarms, missed] = costs(point);
-    const [threshold, folder] = [thresholdText(point[0]), shellWord(report.folder)];
+    const threshold = thresholdText(point[0]);
     marker.setAttribute("cx", plotX(point[2]));
     marker.setAttribute("cy", plotY(point[1] ?? 1));
     slider.setAttribute("aria-valuetext", `${threshold}: ${reviews} reviews, ${missed} missed`);
@@ -41,12 +44,12 @@ function thresholdCard(curve, marker) {
         "p",
         ["Above ", html("b", threshold), ": ", html("b", `${reviews} reviews`)],
         [
-          ` find ${caught} frauds, with ${alarms} false alarms and `,
+          ` find ${caught} ${classWords().many}, with ${alarms} false alarms and `,
           html("b", `${missed} missed`),
           ".",
         ],
       ),
-      command(`fraudlang threshold --model ${folder} --threshold ${point[0]}`),
+      offer(point[0]),
     );
   };
   const slider = html("input", {
@@ -76,7 +79,7 @@ function thresholdCard(curve, marker) {
       ),
     ),
     note(
-      `Where ${percent(fraud_share)} are fraud. The curves and this table come from held-out `,
+      `Where ${percent(fraud_share)} are ${classWords().are}. The curves and this table come from held-out `,
       `${plural()}. A calibration or a threshold chosen on those same ones looks a little too good.`,
     ),
   );

@@ -1,0 +1,98 @@
+// The team: who judged how much, what was overturned, what is being missed, and appeals.
+
+const TEAM_PERIODS = { 1: "24 hours", 7: "7 days", 30: "30 days", 90: "90 days", 365: "365 days" };
+const judgeName = (name) => html("bdi", name ?? "nobody named");
+
+function reviewersCard(reviewers, days) {
+  const change = (event) => go("team", { days: event.target.value });
+  const periods = { [days]: `${days} days`, ...TEAM_PERIODS };
+  const line = ({ reviewer, judged, fraud, overturned }) =>
+    tableRow([
+      judgeName(reviewer),
+      ...[judged, fraud, judged - fraud].map(whole),
+      [whole(overturned), html("small", percent(overturned / judged))],
+    ]);
+  const names = ["Reviewer", "Judged", "Fraud", "Legitimate", "Overturned"];
+  return card(
+    "wide.named",
+    "Reviewers",
+    labelledField("In the last", html("select", { change }, optionsOf(periods, days))),
+    reviewers.length ? table(names, reviewers.map(line)) : note("No verdict was given in this time."),
+    note(
+      "Each reviewer's last verdict on a record or account counts, unless they undid it. It is ",
+      "overturned if somebody else's different verdict stands now. Few verdicts get a second look, ",
+      "so this is no error rate.",
+    ),
+  );
+}
+
+function overturnedCard(overturned, total) {
+  const said = (who, label) => [judgeName(who), `: ${label === null ? "withdrawn" : verdictName(label)}`];
+  const line = ({ source, id, key, account, reviewer, label, by, label_now, reason, given_at }) =>
+    tableRow([
+      key
+        ? [linkTo("record", { source, id, key }, html("bdi", id)), " ", html("bdi.source", source)]
+        : linkTo("account", { name: account }, "account ", html("bdi", account)),
+      said(reviewer, label),
+      [said(by, label_now), html("small", moment(given_at), reason && [", ", html("bdi", reason)])],
+    ]);
+  return card(
+    "wide.worded",
+    "Overturned verdicts",
+    table(["Record", "Was", "Is now"], overturned.map(line)),
+    total > overturned.length && note(`The latest ${overturned.length} of ${whole(total)}.`),
+  );
+}
+
+function missedFraudCard(missed) {
+  const { share, count, checked, frauds, waiting, undecided, uncovered, passed } = missed;
+  const range = ([, low, high], text) => `${text(low)} to ${text(high)}`;
+  return card(
+    "wide",
+    `Missed fraud, in the last ${missed.days} days`,
+    html(
+      "div.stats",
+      count && stat(whole(count[0]), "frauds passed, estimated", range(count, whole)),
+      share && stat(percent(share[0]), `of about ${whole(passed)} passed`, range(share, percent)),
+      stat(whole(checked), "spot checks", `${whole(frauds)} found fraud`),
+      stat(whole(waiting), "still to check"),
+    ),
+    !count && html("p", `There is no estimate yet: it takes at least ${missed.least} spot checks.`),
+    note(
+      `One in ${missed.one_in} passed records is drawn at random for review. `,
+      count && "Ranges are 95% intervals. Fraud that a reviewer cannot see is not counted. ",
+      count && uncovered > 0 && `About ${whole(uncovered)} more records are in sources with no check. `,
+      undecided > 0 && `${whole(undecided)} that were drawn have no verdict, and are left out.`,
+    ),
+  );
+}
+
+function appealCard() {
+  const id = html("input", { type: "text", required: "" });
+  const source = html("input", { type: "text" });
+  const submit = (event) => {
+    event.preventDefault();
+    go("case", { source: source.value.trim() || null, id: id.value.trim() });
+  };
+  const fields = [labelledField("Record's id", id), labelledField("Source (optional)", source)];
+  return card(
+    "wide",
+    "An appeal",
+    html("form.form-line", { submit }, fields, html("button", "Open the case")),
+    note("A case has each version of the record, with its decisions and verdicts as they stood."),
+  );
+}
+
+async function teamPage({ days = "7" }) {
+  const [work, missed] = await Promise.all([ask("team", { days }), ask("queue/missed")]);
+  const total = sum(work.reviewers.map((own) => own.overturned));
+  return html(
+    "div.board.narrow",
+    reviewersCard(work.reviewers, days),
+    total > 0 && overturnedCard(work.overturned, total),
+    missedFraudCard(missed),
+    appealCard(),
+  );
+}
+
+if (isLead()) addPage("team", { tab: "Team", place: 90, build: teamPage });
