@@ -1,4 +1,4 @@
-"""Retrain a served model in a process of its own, at the lowest priority.
+"""Retrain a served model in a process of its own, at low priority.
 
 A thread of the service watches that process and vouches for it in the store. The process reads
 its task from a pipe, and ends when the pipe closes, so it cannot outlive the service.
@@ -20,7 +20,7 @@ from fraudlang.store.copying import storable
 
 COMMANDS = {"text": "train", "transactions": "transactions train"}  # for kinds that can retrain
 _BEAT = 1  # seconds
-_LOWEST_PRIORITY = 19
+NICENESS = 10  # a tenth of a core that scoring wants too, so that it ends even on a busy machine
 
 
 def start_retraining(store: Store, name: str, folder: str, author: str) -> bool:
@@ -45,12 +45,14 @@ def _supervise(store: Store, attempt: str, folder: Path) -> None:
         assert process.stdin
         with suppress(BrokenPipeError, ProcessLookupError):
             if sys.platform != "win32":  # before it starts threads, which keep their priority
-                os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
+                own = os.getpriority(os.PRIO_PROCESS, 0)
+                os.setpriority(os.PRIO_PROCESS, process.pid, own + NICENESS)
             process.stdin.write(pickle.dumps((store, attempt, folder)))
         while _is_wanted(store, attempt):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_BEAT)
                 break
+        process.kill()
     problem = (
         "It was killed, or it crashed. To see why, run "
         f"`fraudlang {COMMANDS.get(kind_in(folder) or 'text')} --from-store` on this model."

@@ -55,7 +55,7 @@ def latest(connection: Connection, name: str) -> dict[str, Any] | None:
         f"""
         select author, started_at, version,
             case when {_IS_DEAD} then 'failed' else state end as state,
-            case when {_IS_DEAD} then 'The service stopped while it ran.' else problem end as problem
+            case when {_IS_DEAD} then 'The service went down.' else problem end as problem
         from retrainings r where name = %s
         """,
         (name,),

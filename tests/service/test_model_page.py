@@ -1,4 +1,3 @@
-import os
 import shutil
 import time
 from dataclasses import replace
@@ -7,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from fraudlang.jobs import reporting
+from fraudlang.jobs import reporting, retraining
 from tests.listings import NEW_FILE, SCAM, column
 from tests.pages import contents
 from tests.payments import payments
@@ -94,13 +93,13 @@ def test_a_lead_sets_thresholds_from_costs(site, visit, workspace, folder, width
     expect(page.get_by_text("Nothing is scored yet.")).to_be_visible()
 
 
-def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder):
+def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder, monkeypatch):
+    monkeypatch.setattr(retraining, "NICENESS", 0)  # other work must not stall this test
     first = workspace.load_model(folder).version
     workspace.label([{"id": own["id"], "label": "fraud"} for own in workspace.queue()])
     page, lead = visit(site, "lead", "lena", at="#model", width=390), site.client("lead")
     page.get_by_role("button", name="Retrain from the verdicts").click()
     expect(page.locator("#retraining")).to_contain_text("is running")
-    assert trainer().nice() == 19
     wish = {"model": "listings", "version": first}
     for path in ("retrain", "make-live", "set-thresholds"):
         assert lead.post(f"/site/model/{path}", json=wish).status_code == 409
@@ -120,7 +119,8 @@ def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder):
 def test_a_version_that_was_held_back_says_why(site, visit, workspace, folder):
     live = workspace.load_model(folder)
     worse = replace(live, training=live.training | {"held_back": "It ranks worse."})
-    replace(worse, saved_as=("0" * 12, live.decision.shift), trained_at=None).save(
+    worse = replace(worse, saved_as=("0" * 12, live.decision.shift), trained_at=None)
+    worse.save(
         folder, live=False
     )
     page = visit(site, "reviewer", at="#model")
@@ -138,11 +138,12 @@ def test_a_retraining_that_dies_or_is_stopped_blocks_nothing(site, workspace):
     )
     assert ended(lead)["state"] == "failed"
     assert lead.post("/site/model/retrain", json=wish).status_code == 204
-    os.kill(trainer().pid, 9)
+    trainer().kill()
     assert "killed" in ended(lead)["problem"]
     assert lead.post("/site/model/retrain", json=wish).status_code == 204
     child = trainer()
     lead.post("/site/model/stop-retraining", json=wish)
+    assert child.nice() > psutil.Process().nice()
     child.wait(120)
     assert ended(lead)["state"] == "stopped"
 
