@@ -120,9 +120,7 @@ def test_a_version_that_was_held_back_says_why(site, visit, workspace, folder):
     live = workspace.load_model(folder)
     worse = replace(live, training=live.training | {"held_back": "It ranks worse."})
     worse = replace(worse, saved_as=("0" * 12, live.decision.shift), trained_at=None)
-    worse.save(
-        folder, live=False
-    )
+    worse.save(folder, live=False)
     page = visit(site, "reviewer", at="#model")
     expect(page.locator("#versions li").first).to_contain_text("held back: It ranks worse.")
     for name in ("Make live", "Retrain from the verdicts"):

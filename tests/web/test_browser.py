@@ -181,6 +181,8 @@ def test_people_and_a_comparison_on_a_narrow_screen(store, open_report, tmp_path
         page.click(f"#tab-{name}")
         page.wait_for_selector(f"#view-{name}")
         assert page.eval_on_selector(f"#view-{name}", "view => view.scrollWidth") <= 380
+        if name == "model":
+            assert "fraud" not in page.inner_text("#view-model").lower().replace("fraudlang", "")
     page.select_option("#view-compare select", "f1")
     scores = sorted((figures["f1"] for figures in comparison["models"].values()), reverse=True)
     assert texts(page, ".compared td b") == [f"{score:.3f}" for score in scores]

@@ -159,6 +159,26 @@ def test_a_file_that_is_no_comparison_is_refused(model, tmp_path, text):
         contents(model, tmp_path, compare=tmp_path / "c.json")
 
 
+@pytest.mark.parametrize(("key", "kind"), [("notes", "enron"), ("top", "transactions")])
+def test_a_comparison_of_another_kind_is_refused(model, tmp_path, key, kind):
+    saved = {"models": {"default": {"average_precision": 0.5}}, key: []}
+    (tmp_path / "c.json").write_text(json.dumps(saved))
+    with pytest.raises(FraudlangError, match=f"compares models of the kind '{kind}'"):
+        contents(model, tmp_path, compare=tmp_path / "c.json")
+
+
+def test_no_notice_names_the_files_of_an_unrelated_model(store, model, vote_model, tmp_path):
+    fraudlang.score(write_csv(tmp_path / "other.csv", [("1", SCAM)]), vote_model)
+    fraudlang.score(NEW_FILE, model)
+    assert contents(model, tmp_path)["notices"] == []
+
+
+def test_a_block_threshold_does_not_outdate_the_test(store, model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "m")
+    fraudlang.set_threshold(folder, block=0.99)
+    assert not contents(folder, tmp_path)["threshold_moved"]
+
+
 def test_bad_options_leave_files_alone(store, model, tmp_path):
     page = tmp_path / "report.html"
     page.write_text("yesterday's")

@@ -72,7 +72,7 @@ def test_events_exported_again_stay_old_and_the_page_names_the_sources(
     assert "From all.csv (5)." in page.get_by_text("The 24 hours from").inner_text()
 
 
-def test_unseen_texts_of_the_same_kind_are_no_drift_and_new_words_are(store, tmp_path):
+def test_unseen_texts_of_the_same_kind_are_no_drift_and_new_words_are(store, tmp_path, open_report):
     rows = [(n, *pair) for n, pair in enumerate(zip(TEXTS, LABELS, strict=True))]
     past, new = rows[::3], [row[:2] for row in rows[1::3] + rows[2::3]]
     file = write_csv(tmp_path / "past.csv", past, ("id", "text", "label"))
@@ -87,3 +87,4 @@ def test_unseen_texts_of_the_same_kind_are_no_drift_and_new_words_are(store, tmp
     fraudlang.score(write_csv(tmp_path / "new.csv", changed), model)
     drift = contents(model, tmp_path)["word_drift"]
     assert (drift["verdict"], drift["new_words"][0][0]) == ("drifted", "airdrop")
+    assert "drifted" in open_report(model).inner_text("#tab-drift")

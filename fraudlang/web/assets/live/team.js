@@ -44,29 +44,6 @@ function overturnedCard(overturned, total) {
   );
 }
 
-function missedFraudCard(missed) {
-  const { share, count, checked, frauds, waiting, undecided, uncovered, passed } = missed;
-  const range = ([, low, high], text) => `${text(low)} to ${text(high)}`;
-  return card(
-    "wide",
-    `Missed fraud, in the last ${missed.days} days`,
-    html(
-      "div.stats",
-      count && stat(whole(count[0]), "frauds passed, estimated", range(count, whole)),
-      share && stat(percent(share[0]), `of about ${whole(passed)} passed`, range(share, percent)),
-      stat(whole(checked), "spot checks", `${whole(frauds)} found fraud`),
-      stat(whole(waiting), "still to check"),
-    ),
-    !count && html("p", `There is no estimate yet: it takes at least ${missed.least} spot checks.`),
-    note(
-      `One in ${missed.one_in} passed records is drawn at random for review. `,
-      count && "Ranges are 95% intervals. Fraud that a reviewer cannot see is not counted. ",
-      count && uncovered > 0 && `About ${whole(uncovered)} more records are in sources with no check. `,
-      undecided > 0 && `${whole(undecided)} that were drawn have no verdict, and are left out.`,
-    ),
-  );
-}
-
 function appealCard() {
   const id = html("input", { type: "text", required: "" });
   const source = html("input", { type: "text" });
@@ -90,7 +67,7 @@ async function teamPage({ days = "7" }) {
     "div.board.narrow",
     reviewersCard(work.reviewers, days),
     total > 0 && overturnedCard(work.overturned, total),
-    missedFraudCard(missed),
+    card("wide", "What is being missed", missedEstimate(missed)),
     appealCard(),
   );
 }
