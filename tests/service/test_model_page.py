@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fraudlang.jobs import reporting, retraining
-from tests.listings import NEW_FILE, SCAM, column
+from tests.listings import NEW_FILE, PAST_FILE, SCAM, column
 from tests.pages import contents
 from tests.payments import payments
 
@@ -95,7 +95,7 @@ def test_a_lead_sets_thresholds_from_costs(site, visit, workspace, folder, width
 
 def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder, monkeypatch):
     monkeypatch.setattr(retraining, "NICENESS", 0)  # other work must not stall this test
-    first = workspace.load_model(folder).version
+    first = workspace.train(PAST_FILE, folder).version  # so that the store holds its records
     workspace.label([{"id": own["id"], "label": "fraud"} for own in workspace.queue()])
     page, lead = visit(site, "lead", "lena", at="#model", width=390), site.client("lead")
     page.get_by_role("button", name="Retrain from the verdicts").click()
@@ -103,14 +103,15 @@ def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder, monkeypa
     wish = {"model": "listings", "version": first}
     for path in ("retrain", "make-live", "set-thresholds"):
         assert lead.post(f"/site/model/{path}", json=wish).status_code == 409
-    expect(page.locator("#retraining")).to_contain_text("which went live", timeout=300_000)
+    assert ended(lead)["state"] == "live"
+    expect(page.locator("#retraining")).to_contain_text("which went live", timeout=15_000)
     assert workspace.load_model(folder).version != first
     assert lead.post("/site/model/set-thresholds", json=wish).status_code == 409
 
-    page.get_by_text("Beside the live one").click()
+    page.get_by_text("Beside the live one").first.click()
     expect(page.locator("details[open]")).to_contain_text("average precision")
     assert fits(page)
-    page.get_by_role("button", name="Make live").click()
+    page.get_by_role("button", name="Make live").first.click()
     page.get_by_role("button", name="Yes, make live").click()
     expect(page.locator(".model-head")).to_contain_text(first)
     assert workspace.load_model(folder).version == first
