@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sqlalchemy import Row
 
 from fraudlang.errors import FraudlangError
 from fraudlang.jobs.limits import checked_limit
@@ -41,37 +42,48 @@ def similar(
     top = checked_limit(top)
     with store.begin() as connection:
         asked = None if id is None else event_with_id(connection, str(id), source)
-        if not (words := words_of(asked.text if asked else clean(str(text)))):
-            raise FraudlangError("That text has no words to compare. Give another.")
-        timeline = Timeline(connection, source, CHARACTERS_READ)
-        events, stored = timeline.latest_and_frauds(MOST_LATEST, MOST_FRAUDS), timeline.count()
+    if not (words := words_of(asked.text if asked else clean(str(text)))):
+        raise FraudlangError("That text has no words to compare. Give another.")
+    found, stored = nearest(store, words, asked.subject if asked else None, source, top)
     if stored > MOST_LATEST:
         log.info(
             "%s",
             f"Of {stored:,} events, this searches the latest {MOST_LATEST:,} and the latest "
             f"{MOST_FRAUDS:,} confirmed frauds. With --source, it reaches further back in one.",
         )
+    return [
+        {
+            "id": event.id,
+            "source": event.source,
+            "similarity": similarity,
+            "label": event.label,
+            "score": event.score,
+            "opening": opening(event.text),
+        }
+        for event, similarity in found
+    ]
+
+
+def nearest(
+    store: Store, words: list[str], own_subject: str | None, source: str | None, top: int
+) -> tuple[list[tuple[Row, float]], int]:
+    """Find the events most like these words, each with its similarity, and count all events."""
+    with store.begin() as connection:
+        timeline = Timeline(connection, source, CHARACTERS_READ)
+        events, stored = timeline.latest_and_frauds(MOST_LATEST, MOST_FRAUDS), timeline.count()
     # An event's wording before an edit is of use only once someone has judged it.
     events = [
         event
         for event in events
-        if (event.is_current or event.label is not None)
-        and not (asked and event.subject == asked.subject)
+        if (event.is_current or event.label is not None) and event.subject != own_subject
     ]
     likeness = Likeness([words, *(words_of(event.text) for event in events)])
     similarities = likeness.to_all(np.array([0]))[0, 1:]
     return [
-        {
-            "id": events[place].id,
-            "source": events[place].source,
-            "similarity": round(float(similarities[place]), 4),
-            "label": events[place].label,
-            "score": events[place].score,
-            "opening": opening(events[place].text),
-        }
+        (events[place], round(float(similarities[place]), 4))
         for place in np.argsort(-similarities, kind="stable")[:top]
         if similarities[place] > 0
-    ]
+    ], stored
 
 
 def opening(text: str) -> str:

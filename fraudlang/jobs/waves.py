@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 
@@ -39,6 +39,12 @@ _MOST_CONTACTS, _READ_FOR_CONTACTS, _CHARACTERS_FOR_CONTACTS = 5, 200, 20_000
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 
 
+class RecentWaves(NamedTuple):
+    waves: list[tuple[Wave, list[Row]]]  # each with its events
+    period: tuple[datetime, datetime] | None = None
+    is_cut: bool = False  # to the latest `MOST_RECENT` events
+
+
 def waves(
     store: Store, since: str = "24h", *, source: str | None = None, top: int = 20
 ) -> list[dict[str, Any]]:
@@ -46,17 +52,21 @@ def waves(
 
     The arguments are the options of `fraudlang waves`.
     """
+    found = recent_waves(store, since, source, checked_limit(top))
+    return [wave_row(store, number, *pair) for number, pair in enumerate(found.waves, 1)]
+
+
+def recent_waves(store: Store, since: str, source: str | None, top: int) -> RecentWaves:
     period = _period(since)
-    top = checked_limit(top)
     with store.begin() as connection:
         timeline = Timeline(connection, source, CHARACTERS_READ)
         if (end := timeline.end()) is None:
             log.info("No events are stored, other than for training. Run `fraudlang score` first.")
-            return []
+            return RecentWaves([])
         start = end - period
         recent = timeline.after(start, MOST_RECENT + 1)
         earlier = timeline.before(start, _PERIODS_NEAR * period, MOST_EARLIER)
-    if len(recent) > MOST_RECENT:
+    if is_cut := len(recent) > MOST_RECENT:
         recent, start = recent[:MOST_RECENT], recent[MOST_RECENT - 1].time
         log.warning(
             "Only the latest %s events are read. Choose fewer with --since or --source.",
@@ -71,7 +81,7 @@ def waves(
     found = find_waves([event.text for event in recent], [event.text for event in earlier])
     grouped = ((wave, [recent[place] for place in wave.members]) for wave in found)
     unsettled = (pair for pair in grouped if any(event.label is None for event in pair[1]))
-    return [_row(store, number, *pair) for number, pair in enumerate(islice(unsettled, top), 1)]
+    return RecentWaves(list(islice(unsettled, top)), (start, end), is_cut)
 
 
 def _period(since: str) -> timedelta:
@@ -85,7 +95,7 @@ def _minute(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M}"
 
 
-def _row(store: Store, number: int, wave: Wave, events: Sequence[Row]) -> dict[str, Any]:
+def wave_row(store: Store, number: int, wave: Wave, events: Sequence[Row]) -> dict[str, Any]:
     unjudged = [event for event in events if event.label is None]
     with store.begin() as connection:
         texts = longer_texts(connection, events[:_READ_FOR_CONTACTS], _CHARACTERS_FOR_CONTACTS)

@@ -1,23 +1,83 @@
 """Search, and the pages of records, accounts, campaigns and waves."""
 
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, Query
+from pydantic import AwareDatetime, BaseModel, Field
 
+from fraudlang.jobs import browsing, searching
 from fraudlang.service.access import Reviewer
 from fraudlang.service.context import Served
-from fraudlang.store.records import Version, versions_with_id
+from fraudlang.service.verdict_fields import Identifier, Reason
+from fraudlang.store.search import Place
 from fraudlang.web.items import Json
-from fraudlang.web.records import record_items
 
 router = APIRouter()
+Page = Annotated[int, Query(ge=1, le=10**6)]
+Serial = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class After(BaseModel):
+    """The `next` of the last answer."""
+
+    in_rows: bool
+    key: UUID | None
+    stored_at: AwareDatetime | None
+    source_id: Serial | None
+    id: Identifier | None
+    model_id: Serial | None
+
+
+class Search(BaseModel):
+    q: Identifier
+    after: After | None = None
+
+
+# As a POST, so that what is looked for stays out of a proxy's log.
+@router.post("/search")
+def search(service: Served, _: Reviewer, body: Search) -> Json:
+    after = Place(**dict(body.after)) if body.after else None
+    return searching.search(service.workspace.store, body.q.strip(), after)
 
 
 @router.get("/record")
 def record(service: Served, _: Reviewer, source: str, id: str, key: UUID | None = None) -> Json:
-    with service.workspace.store.begin() as connection:
-        versions = versions_with_id(connection, id, source)
-        meant = [Version(*own[:3]) for own in versions if key is None or own.key == str(key)]
-        if not (items := record_items(connection, meant[:1])):
-            raise HTTPException(404, "No such record is stored. It may have been forgotten.")
-    return items[0]
+    return browsing.record(service.workspace.store, source, id, key)
+
+
+@router.get("/similar")
+def similar(service: Served, _: Reviewer, source: str, id: str, key: UUID | None = None) -> Json:
+    return browsing.similar_records(service.workspace.store, source, id, key)
+
+
+@router.get("/case")
+def case(service: Served, _: Reviewer, source: Identifier, id: Identifier) -> list[Json]:
+    return browsing.case(service.workspace.store, source, id)
+
+
+@router.get("/accounts")
+def accounts(service: Served, _: Reviewer) -> Json:
+    return browsing.ranked_accounts(service.workspace.store)
+
+
+@router.get("/account")
+def account(service: Served, _: Reviewer, name: Identifier, page: Page = 1) -> Json:
+    return browsing.account(service.workspace.store, name, page)
+
+
+@router.get("/campaign")
+def campaign(service: Served, _: Reviewer, number: Serial, page: Page = 1) -> Json:
+    return browsing.campaign(service.workspace.store, number, page)
+
+
+@router.get("/waves")
+def waves(
+    service: Served, _: Reviewer, since: Identifier = "24h", source: Identifier | None = None
+) -> Json:
+    return browsing.listed_waves(service.workspace.store, since, source)
+
+
+@router.get("/wave")
+def wave(service: Served, _: Reviewer, id: UUID, page: Page = 1) -> Json:
+    return browsing.wave(service.workspace.store, id, page)

@@ -6,11 +6,11 @@ from sqlalchemy import Connection
 
 from fraudlang.store.evidence import stored_features
 from fraudlang.store.records import Version, stored_records
-from fraudlang.web.items import Json, shown_fields
+from fraudlang.web.items import Json, record_line, shown_fields
 from fraudlang.web.row_items import row_item
 from fraudlang.web.text_items import text_items
 
-LONGEST_TEXT = 200_000
+LONGEST_TEXT, _OPENING = 200_000, 1000  # characters
 _MOST_FIELDS, _LONGEST_CELL = 1000, 20_000  # an export must hold thousands of records, and this one
 
 
@@ -30,3 +30,9 @@ def record_items(connection: Connection, versions: Sequence[Version]) -> list[Js
         }
         for row in rows
     ]
+
+
+def record_lines(connection: Connection, versions: Sequence[Version]) -> list[Json]:
+    """Give what a list shows, for those of the versions that are stored, in order."""
+    rows = stored_records(connection, versions, _OPENING)
+    return [record_line(row) | {"verdict": row.verdict} for row in rows]

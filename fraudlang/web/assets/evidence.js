@@ -132,6 +132,8 @@ function itemDetails(item) {
   const title = item.kind === "text" ? "Other columns" : "The row as it came";
   return [
     reasonsCard(item),
+    site.live && relatedCard(item),
+    item.edit && editCard(item),
     item.score !== null && evidenceCard(item),
     item.text?.trim() && textCard(item),
     item.arcs && card("", "The strongest sentence", arcDiagram(item.arcs)),

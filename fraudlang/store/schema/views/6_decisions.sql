@@ -112,6 +112,11 @@ with records as (
         where account is not null
         union all
         select account, subject, true, label, null, null from event_history where account is not null
+        -- An account may have a verdict and no record. No join, so that one is found by index.
+        union all
+        select account, null, null, null, null, null
+        from verdicts join standing_verdicts s using (verdict_id)
+        where account is not null and s.label is not null
     ) versions
     group by account, subject, is_text
 ), counted as (
@@ -120,10 +125,7 @@ with records as (
         count(*) filter (where flagged and label is null) as flagged,
         count(*) filter (where not is_text) as table_rows,
         max(coalesce(label::integer, risk)) as highest, account_standing(account) as is_banned
-    from records full join (
-        select account from verdicts join standing_verdicts s using (verdict_id)
-        where account is not null and s.label is not null
-    ) judged using (account)
+    from records
     group by account
 )
 select account,

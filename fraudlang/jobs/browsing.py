@@ -1,0 +1,144 @@
+"""Gather what the pages of a record, an account, a campaign and a wave show."""
+
+from uuid import UUID
+
+from sqlalchemy import Connection
+
+from fraudlang.errors import FraudlangError
+from fraudlang.jobs.similar import MOST_LATEST, nearest
+from fraudlang.jobs.waves import MOST_RECENT, recent_waves, wave_row
+from fraudlang.language.cleaning import clean
+from fraudlang.linking.likeness import words_of
+from fraudlang.store import groups
+from fraudlang.store.cases import find_case
+from fraudlang.store.connection import Store
+from fraudlang.store.judged import catch_up
+from fraudlang.store.records import Version, stored_records, versions_with_id
+from fraudlang.store.sources import all_sources
+from fraudlang.web.edits import changes
+from fraudlang.web.items import Json, in_order
+from fraudlang.web.records import LONGEST_TEXT, record_items, record_lines
+
+_MOST_WAVES, _MOST_SIMILAR = 20, 10
+
+
+class NotStored(FraudlangError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"No such {what} is stored. It may have been forgotten.")
+
+
+def record(store: Store, source: str, id: str, key: UUID | None) -> Json:
+    """Give one version of a record, by default the latest, with what its last edit changed."""
+    with store.begin() as connection:
+        history, place = _history(connection, source, id, key)
+        item = record_items(connection, [history[place]])[0]
+        pair = history[place : place + 2]
+        rows = stored_records(connection, pair, LONGEST_TEXT, evidence=True) if pair[1:] else []
+    return item | {
+        "is_replaced": place > 0,
+        "edit": changes(rows[1], rows[0]) if rows[1:] else None,
+    }
+
+
+def _history(
+    connection: Connection, source: str, id: str, key: UUID | None
+) -> tuple[list[Version], int]:
+    """List the versions that replaced each other, the latest first, and where this one is."""
+    versions = versions_with_id(connection, id, source)
+    meant = next((own for own in versions if key is None or own.key == str(key)), None)
+    if meant is None:
+        raise NotStored("record")
+    # A row number names another record tomorrow.
+    kin = [own for own in versions if own.has_own_id and own.is_text == meant.is_text]
+    history = kin if meant.has_own_id else [meant]
+    return [Version(*own[:3]) for own in history], history.index(meant)
+
+
+def similar_records(store: Store, source: str, id: str, key: UUID | None) -> Json:
+    with store.begin() as connection:
+        history, place = _history(connection, source, id, key)
+        row = stored_records(connection, [history[place]], LONGEST_TEXT)[0]
+    words = words_of(clean(row.text or ""))
+    found, stored = nearest(store, words, row.subject, None, _MOST_SIMILAR) if words else ([], 0)
+    shares = {Version(own.source, own.id, str(own.event_key)): share for own, share in found}
+    with store.begin() as connection:
+        lines = record_lines(connection, list(shares))
+    for line in lines:
+        line["similarity"] = shares[Version(line["source"], line["id"], line["key"])]
+    return {"records": lines, "only_latest": MOST_LATEST if stored > MOST_LATEST else None}
+
+
+def case(store: Store, source: str, id: str) -> list[Json]:
+    """Give what `fraudlang case` does, with each version's kind and its columns in order."""
+    with store.begin() as connection:
+        _history(connection, source, id, None)
+        versions = find_case(connection, id, source)
+        named = [Version(own["source"], own["id"], own["key"]) for own in versions]
+        rows = {row.key: row for row in stored_records(connection, named, 0, evidence=True)}
+    return [
+        own
+        | {"kind": row.kind, "is_vote": row.is_vote, "status": row.status}
+        | {"fields": list(in_order(own["fields"], row.header).items())}
+        for own in versions
+        if (row := rows.get(own["key"]))
+    ]
+
+
+def ranked_accounts(store: Store) -> Json:
+    _index_verdicts(store)
+    with store.begin() as connection:
+        suspects = groups.suspect_accounts(connection)
+        return {"accounts": groups.account_rows(connection, suspects), "is_whole": suspects is None}
+
+
+def account(store: Store, name: str, page: int) -> Json:
+    _index_verdicts(store)
+    with store.begin() as connection:
+        if not groups.known_accounts(connection, [name]):
+            raise NotStored("account")
+        return _group(connection, "account", name, page) | {
+            "summary": next(iter(groups.account_rows(connection, [name])), None),
+            "verdict": groups.account_verdict(connection, name),
+        }
+
+
+def _index_verdicts(store: Store) -> None:
+    """Ties are read from an index of the verdicts. Scoring waits only if that is behind."""
+    with store.begin() as connection:
+        if connection.exec_driver_sql("select exists (select from unindexed)").scalar():
+            connection.exec_driver_sql("select lock_records()")
+            catch_up(connection)
+
+
+def campaign(store: Store, number: int, page: int) -> Json:
+    with store.begin() as connection:
+        group = _group(connection, "campaign", number, page)
+    if page == 1 and not group["total"]:
+        raise NotStored("campaign")
+    return group
+
+
+def listed_waves(store: Store, since: str, source: str | None) -> Json:
+    """List the waves, each with the `id` under which its members are kept."""
+    found = recent_waves(store, since, source, _MOST_WAVES)
+    rows = [wave_row(store, number, *pair) for number, pair in enumerate(found.waves, 1)]
+    with store.begin() as connection:
+        for row, (_, events) in zip(rows, found.waves, strict=True):
+            row["id"] = groups.save_wave(connection, [str(own.event_key) for own in events])
+            del row["ids"]
+        sources = sorted(all_sources(connection))
+    only_latest = MOST_RECENT if found.is_cut else None
+    return {"waves": rows, "period": found.period, "only_latest": only_latest, "sources": sources}
+
+
+def wave(store: Store, id: UUID, page: int) -> Json:
+    with store.begin() as connection:
+        if not (found_at := groups.wave_found_at(connection, id)):
+            raise NotStored("wave")
+        return _group(connection, "wave", str(id), page) | {"found_at": found_at}
+
+
+def _group(connection: Connection, kind: str, name: str | int, page: int) -> Json:
+    versions, total = groups.members_of(connection, kind, name, page)
+    members = record_lines(connection, versions)
+    return {"members": members, "total": total, "page": page, "page_size": groups.PAGE}

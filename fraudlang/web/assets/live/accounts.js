@@ -1,0 +1,82 @@
+// The riskiest accounts, and one account with its records.
+
+const accountRisk = (risk) => (risk === null ? "—" : [0, 1].includes(risk) ? `${risk}` : scoreText(risk, false));
+
+async function accountsPage() {
+  const { accounts, is_whole } = await ask("accounts");
+  const entry = ({ account, risk, records, reasons }) =>
+    html(
+      "li.record-entry",
+      html("div.score", html("b", accountRisk(risk)), html("small", "risk")),
+      html(
+        "div.gist",
+        html("div.names", html("b", accountLink(account)), html("span.source", counted(records, "record"))),
+        html("p", reasons),
+      ),
+    );
+  const none = ["No record has an account. Name its column with ", html("code", "--account"), "."];
+  return browseBoard(
+    card(
+      "",
+      "The riskiest accounts",
+      !is_whole &&
+        note(
+          "This store is large, so these are ranked from the latest bans and frauds and the head ",
+          ["of the queue. ", html("code", "fraudlang accounts"), " ranks all, and Search finds any."],
+        ),
+      accounts.length || !is_whole ? html("ul", accounts.map(entry)) : note(none),
+    ),
+  );
+}
+
+// By the label that each stores: the button, what will follow, and what has happened.
+const ACCOUNT_VERDICTS = new Map([
+  [true, ["Ban", "From now on its records get a risk of at least 0.99, and those with no verdict count as known fraud, so other accounts that share their wording or contacts rise too.", "Banned."]],
+  [false, ["Trust", "From now on its records lose 4 in log-odds and have no ties, until one of them is confirmed as fraud.", "Trusted."]],
+  [null, ["Withdraw", "From now on its records are scored as any other account's.", "Withdrawn."]],
+]);
+
+function accountStanding({ verdict, summary }) {
+  if (!hasVerdict({ verdict })) return "It is neither banned nor trusted.";
+  const lapsed = summary?.is_banned === null && " A later fraud has ended that trust.";
+  const by = `by ${verdict.reviewer ?? "nobody named"}, ${moment(verdict.given_at)}`;
+  const reason = verdict.reason && `: ${verdict.reason}`;
+  return [html("b", verdict.label ? "Banned " : "Trusted "), by, reason, ".", lapsed];
+}
+
+async function accountPage({ name, page }) {
+  const group = await ask("account", { name, page });
+  const { summary, verdict } = group;
+  const question = html("div.stacked.question");
+  const accounts = [{ account: name, seen: verdict?.number }];
+  const button = ([label, [action, consequence, done]]) => {
+    const replaced = hasVerdict(group) && ` This replaces the verdict of ${verdict.reviewer ?? "nobody named"}.`;
+    const told = [consequence, " Its stored records keep their decisions and verdicts.", replaced];
+    const send = (reason) => judgeAtOnce({ label, accounts, reason }, done);
+    const click = () => askToJudge(question, told, `Yes, ${action.toLowerCase()}`, send);
+    return html("button", { type: "button", click }, `${action}…`);
+  };
+  const isOpen = ([label]) => (label === null ? hasVerdict(group) : label !== summary?.is_banned);
+  return browseBoard(
+    card(
+      "",
+      ["Account ", html("bdi", name)],
+      summary &&
+        html(
+          "div.ways.figures",
+          stat(accountRisk(summary.risk), "risk"),
+          stat(whole(summary.confirmed_fraud), "confirmed fraud"),
+          stat(whole(summary.flagged), "flagged"),
+          stat(whole(summary.cleared), "cleared"),
+        ),
+      summary?.ties > 0 && note(summary.reasons),
+      html("p", { id: "standing" }, accountStanding(group)),
+      html("div.ways", [...ACCOUNT_VERDICTS].filter(isOpen).map(button)),
+      question,
+    ),
+    membersCard(group),
+  );
+}
+
+addPage("accounts", { tab: "Accounts", place: 30, build: accountsPage });
+addPage("account", { build: accountPage });

@@ -1,0 +1,72 @@
+// A record's case: every version, decision and verdict as it stood, to print for an appeal.
+
+const exactTime = (stamp) => `${new Date(stamp).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+const statedFields = (pairs) => fieldList(pairs.filter(([, value]) => value));
+
+function caseDecision(decision, { is_vote, status }) {
+  const { decided_at, model, score, risk, action, reasons, evidence, terms } = decision;
+  const figure = (value) => value !== null && scoreText(value, is_vote);
+  const limit = (value) => value !== null && thresholdText(value);
+  const line = (what, amount) => ledgerLine("", html("bdi", what), amount, null, signed(amount, 3));
+  const other = (own) => (own.other_id ? ` (${own.other_id} in ${own.other_source})` : "");
+  const total = sum([...evidence, ...terms].map((own) => own.contribution));
+  const lines = [
+    evidence.map((own) => line(own.detail ?? "The starting point", own.contribution)),
+    terms.map((own) => line([own.kind, own.detail && `: ${own.detail}`, other(own)], own.contribution)),
+    !is_vote && ledgerLine("total", "The risk, in log-odds", total, null, signed(total, 3)),
+  ];
+  return [
+    html("h3", `Decision of ${exactTime(decided_at)}: ${action ?? "none"}`),
+    statedFields([
+      ["Model", model],
+      ["Score", figure(score) || `none (${status})`],
+      ["Risk", figure(risk)],
+      ["Threshold then", limit(decision.threshold)],
+      ["Blocking from", limit(decision.block_threshold)],
+      ["Reasons", reasons],
+    ]),
+    score !== null && html("table.ledger", html("tbody", lines)),
+  ];
+}
+
+function caseVerdict({ label, reviewer, reason, note: remark, given_at, account, stands }, kind) {
+  const ofAccount = label ? "banned" : "trusted";
+  const word = label === null ? "withdrawn" : account ? ofAccount : labelName(label, kind);
+  return html(
+    "li",
+    html("b", account ? `Account ${word}` : word),
+    ` by ${reviewer ?? "nobody named"}, ${exactTime(given_at)}. `,
+    html("span.chip", stands ? "stands" : "replaced"),
+    reason && html("p", "Reason: ", html("bdi", reason)),
+    remark && html("p.raw", "Note: ", html("bdi", remark)),
+  );
+}
+
+function caseVersion(version, place, all) {
+  const { account, time, description, fields, decisions, verdicts, kind } = version;
+  return card(
+    "",
+    linkTo("record", recordAddress(version), `Version ${place + 1} of ${all.length}`),
+    statedFields([["Account", account], ["Time", time && exactTime(time)], ...fields]),
+    description && html("p.raw", { dir: "auto" }, description),
+    decisions.length ? decisions.map((own) => caseDecision(own, version)) : note("Never scored."),
+    html("h3", "Verdicts"),
+    verdicts.length ? html("ul.stacked", verdicts.map((own) => caseVerdict(own, kind))) : note("None."),
+  );
+}
+
+async function casePage({ source, id }) {
+  const versions = await ask("case", { source, id });
+  return html(
+    "div.browse.case",
+    html(
+      "div.heading",
+      html("h2", "Case of ", html("bdi", id), " in ", html("bdi", source)),
+      html("button", { type: "button", click: () => print() }, "Print"),
+    ),
+    note(`Drawn up ${exactTime(Date.now())}. It may name other people's records and contacts.`),
+    versions.map(caseVersion),
+  );
+}
+
+addPage("case", { build: casePage });

@@ -1,0 +1,34 @@
+// Records in a list: search results, similar records and the members of a group.
+
+const recordAddress = ({ source, id, key }) => ({ source, id, key });
+const accountLink = (name) => linkTo("account", { name }, html("bdi", name));
+const hasVerdict = (line) => (line.verdict?.label ?? null) !== null;
+
+function standingChip(line) {
+  if (line.label === null) return null;
+  const chip = labelChip(line.label, line.kind, hasVerdict(line) ? "judged" : "stored as");
+  const reviewer = hasVerdict(line) && line.verdict.reviewer;
+  return [chip, reviewer && html("bdi.source", `by ${reviewer}`)];
+}
+
+// `gist` stands in for the record's opening, and `control` goes before it all.
+const recordEntry = (line, gist = line.headline, control = null) =>
+  html(
+    "li.record-entry",
+    control,
+    line.status === "ok" || line.flagged ? riskFigure(line) : html("div.score.risk", "no score"),
+    html(
+      "div.gist",
+      html(
+        "div.names",
+        linkTo("record", recordAddress(line), html("b", html("bdi", line.id))),
+        html("bdi.source", line.source),
+        line.account && html("span.source", "account ", accountLink(line.account)),
+        line.time && html("span.source", moment(line.time)),
+        standingChip(line),
+      ),
+      html("p", { dir: "auto" }, gist),
+    ),
+  );
+
+const browseBoard = (...parts) => html("div.browse", parts);
