@@ -1,7 +1,8 @@
 """Search the whole store for a phrase, a page of results at a time."""
 
 import time
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, get_args
 
 from sqlalchemy import Connection
 
@@ -9,7 +10,8 @@ from fraudlang.errors import FraudlangError
 from fraudlang.store.connection import Store
 from fraudlang.store.groups import known_accounts
 from fraudlang.store.records import Version, versions_with_id
-from fraudlang.store.search import Place, pattern_of, place_of, scan
+from fraudlang.store.search import Place, Stage, Step, pattern_of, scan_records
+from fraudlang.store.search_cells import scan_cells
 from fraudlang.web.records import record_lines
 
 PAGE = 50
@@ -50,20 +52,21 @@ def _with_id(connection: Connection, spellings: list[str]) -> list[Version]:
 
 
 def _scan(
-    connection: Connection, phrase: str, place: Place, shown: list[Version]
-) -> tuple[dict[Version, dict[str, str]], int, Place | None]:
-    pattern, deadline = pattern_of(phrase), time.monotonic() + SECONDS
-    passages: dict[Version, dict[str, str]] = {}
-    read = 0
-    while (rows := scan(connection, pattern, place)) or not place.in_rows:
-        for row in rows:
-            read += row.counts
-            if row.found is None or (version := Version(*row[:3])) in shown:
-                continue
-            passages[version] = {n: getattr(row, n) for n in ("name", "before", "found", "after")}
-            if len(passages) == PAGE:
-                return passages, read, place_of(row)
-        place = place_of(rows[-1]) if rows else Place(in_rows=True)
-        if time.monotonic() > deadline:
-            return passages, read, place
+    connection: Connection, phrase: str, after: Place, shown: list[Version]
+) -> tuple[dict[Version, Any], int, Place | None]:
+    deadline, read = time.monotonic() + SECONDS, 0
+    passages: dict[Version, Any] = {}
+    for step in _steps(connection, pattern_of(phrase), after):
+        read += step.read
+        if step.version and step.version not in shown:
+            passages.setdefault(step.version, step.passage)
+        if len(passages) == PAGE or time.monotonic() > deadline:
+            return passages, read, step.place
     return passages, read, None
+
+
+def _steps(connection: Connection, pattern: str, after: Place) -> Iterator[Step]:
+    stages = get_args(Stage)
+    for place in (after, *map(Place, stages[stages.index(after.stage) + 1 :])):
+        scan = scan_cells if place.stage == "cells" else scan_records
+        yield from scan(connection, pattern, place)

@@ -10,7 +10,7 @@ from fraudlang.jobs import browsing, searching
 from fraudlang.service.access import Reviewer
 from fraudlang.service.context import Served
 from fraudlang.service.verdict_fields import Identifier, Reason
-from fraudlang.store.search import Place
+from fraudlang.store.search import Place, Stage
 from fraudlang.web.items import Json
 
 router = APIRouter()
@@ -21,12 +21,15 @@ Serial = Annotated[int, Field(ge=0, lt=2**31)]
 class After(BaseModel):
     """The `next` of the last answer."""
 
-    in_rows: bool
+    stage: Stage
     key: UUID | None
     stored_at: AwareDatetime | None
     source_id: Serial | None
     id: Identifier | None
     model_id: Serial | None
+    source: Identifier | None
+    digest: Annotated[str, Field(pattern=r"^-?[0-9]{1,19}$")] | None  # too long for a number in JS
+    rows_read: Serial | None
 
 
 class Search(BaseModel):

@@ -48,11 +48,11 @@ _ACCOUNTS = """
     from accounts where {chosen}
     order by risk desc nulls last, confirmed_fraud desc, ties desc, flagged desc, account limit 100
 """
-_FEW = f"""
-    select count(*) <= {MOST_RANKED} from (
+_FEW = """
+    select count(*) <= %(most)s from (
         select from event_versions where account is not null
         union all select from scores where account is not null and not is_text
-        limit {MOST_RANKED + 1}
+        limit %(most)s + 1
     ) held
 """
 _SUSPECT_ACCOUNTS = f"""
@@ -103,7 +103,7 @@ def account_rows(connection: Connection, names: Sequence[str] | None) -> list[di
 
 def suspect_accounts(connection: Connection) -> list[str] | None:
     """Choose the accounts to rank in a large store. None if there is time to rank all."""
-    if connection.exec_driver_sql(_FEW).scalar():
+    if connection.exec_driver_sql(_FEW, {"most": MOST_RANKED}).scalar():
         return None
     return list(filter(None, connection.exec_driver_sql(_SUSPECT_ACCOUNTS).scalars()))
 

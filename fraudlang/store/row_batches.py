@@ -59,13 +59,13 @@ def load_batches(
         "order by run_id desc, digest",
         (sources, only_training),
     ).all():
-        if (rows := _load(connection, *found[:2])) is not None:
+        if (rows := load_cells(connection, *found[:2])) is not None:
             yield StoredBatch._make((*found, rows))
 
 
 def drop_rows(connection: Connection, source: str, digest: int, places: Sequence[int]) -> None:
     """Take the rows at these places out of a batch, which goes if none is left."""
-    rows = _load(connection, source, digest)
+    rows = load_cells(connection, source, digest)
     run_id = connection.exec_driver_sql(
         f"delete from {_ONE_BATCH} returning run_id", (source, digest)
     ).scalar_one()
@@ -74,7 +74,7 @@ def drop_rows(connection: Connection, source: str, digest: int, places: Sequence
         _save(connection, source, digest, run_id, _own_categories(kept))
 
 
-def _load(connection: Connection, source: str, digest: int) -> pa.RecordBatch | None:
+def load_cells(connection: Connection, source: str, digest: int) -> pa.RecordBatch | None:
     packed = fetch_bytes(connection, f"select cells from {_ONE_BATCH}", (source, digest))
     return pa.ipc.open_stream(packed).read_next_batch() if packed else None
 

@@ -1,12 +1,14 @@
 """Scan the store for a phrase, a step at a time. A text index would slow scoring down."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Connection, Row
+
+from fraudlang.store.records import Version
 
 STEP = 1000  # records
 AROUND = 90  # characters on each side of a match
@@ -58,20 +60,35 @@ _ROWS = f"""
 """
 
 
-class Place(NamedTuple):
-    """The last record that a scan has read. With no `key`, it is at its start."""
+Stage = Literal["events", "rows", "cells"]
 
-    in_rows: bool = False
+
+class Place(NamedTuple):
+    """The last record that a scan has read. With only a `stage`, it is at the start of that."""
+
+    stage: Stage = "events"
     key: UUID | None = None
     stored_at: datetime | None = None
     source_id: int | None = None
     id: str | None = None
     model_id: int | None = None
+    source: str | None = None  # these name a batch of cells, and how many of its rows are read
+    digest: str | None = None
+    rows_read: int | None = None
+
+
+class Step(NamedTuple):
+    """A record that matches, or with no `version` the end of a stretch."""
+
+    place: Place
+    read: int  # records since the last step
+    version: Version | None = None
+    passage: dict[str, str] | None = None
 
 
 def pattern_of(phrase: str) -> str:
     """Match a phrase in any case and with any spacing, whatever the database's locale."""
-    return r"[\s\u00a0]+".join("".join(map(_any_case, word)) for word in phrase.split())
+    return "[\\s\N{NO-BREAK SPACE}]+".join("".join(map(_any_case, word)) for word in phrase.split())
 
 
 def _any_case(letter: str) -> str:
@@ -82,12 +99,23 @@ def _any_case(letter: str) -> str:
     return f"[{cases}]" if len(cases) > 1 else re.escape(letter)
 
 
-def scan(connection: Connection, pattern: str, place: Place) -> Sequence[Row]:
-    """Read the next records after a place. Those that match have their passage in `found`."""
-    values = place._asdict() | {"key": place.key and str(place.key)}
-    values |= {"pattern": pattern, "step": STEP}
-    return connection.exec_driver_sql(_ROWS if place.in_rows else _EVENTS, values).all()
+def scan_records(connection: Connection, pattern: str, place: Place) -> Iterator[Step]:
+    """Read the events or the table rows after a place, to their end."""
+    query = _EVENTS if place.stage == "events" else _ROWS
+    while True:
+        values = place._asdict() | {"key": place.key and str(place.key)}
+        rows = connection.exec_driver_sql(query, values | {"pattern": pattern, "step": STEP}).all()
+        read = 0
+        for row in rows:
+            read += row.counts
+            if row.found is not None:
+                passage = {own: getattr(row, own) for own in ("name", "before", "found", "after")}
+                yield Step(_place_of(place.stage, row), read, Version(*row[:3]), passage)
+                read = 0
+        if not rows:
+            return
+        yield Step(place := _place_of(place.stage, rows[-1]), read)
 
 
-def place_of(row: Row) -> Place:
-    return Place(row.stored_at is None, UUID(row.key), row.stored_at, row.source_id, row.id, row.model_id)
+def _place_of(stage: Stage, row: Row) -> Place:
+    return Place(stage, UUID(row.key), row.stored_at, row.source_id, row.id, row.model_id)

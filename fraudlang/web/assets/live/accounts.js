@@ -31,9 +31,9 @@ async function accountsPage() {
 
 // By the label that each stores: the button, what will follow, and what has happened.
 const ACCOUNT_VERDICTS = new Map([
-  [true, ["Ban", "From now on its records get a risk of at least 0.99, and those with no verdict count as known fraud, so other accounts that share their wording or contacts rise too.", "Banned."]],
-  [false, ["Trust", "From now on its records lose 4 in log-odds and have no ties, until one of them is confirmed as fraud.", "Trusted."]],
-  [null, ["Withdraw", "From now on its records are scored as any other account's.", "Withdrawn."]],
+  [true, ["Ban", "From now on its records get a risk of at least 0.99, and those with no verdict count as known fraud, so other accounts that share their wording or contacts rise too.", " is banned."]],
+  [false, ["Trust", "From now on its records lose 4 in log-odds and have no ties, until one of them is confirmed as fraud.", " is trusted."]],
+  [null, ["Withdraw", "From now on its records are scored as any other account's.", " has no verdict now."]],
 ]);
 
 function accountStanding({ verdict, summary }) {
@@ -52,8 +52,8 @@ async function accountPage({ name, page }) {
   const button = ([label, [action, consequence, done]]) => {
     const replaced = hasVerdict(group) && ` This replaces the verdict of ${verdict.reviewer ?? "nobody named"}.`;
     const told = [consequence, " Its stored records keep their decisions and verdicts.", replaced];
-    const send = (reason) => judgeAtOnce({ label, accounts, reason }, done);
-    const click = () => askToJudge(question, told, `Yes, ${action.toLowerCase()}`, send);
+    const yes = `Yes, ${action.toLowerCase()}`;
+    const click = () => askToJudge(question, told, yes, { label, accounts }, [html("bdi", name), done]);
     return html("button", { type: "button", click }, `${action}…`);
   };
   const isOpen = ([label]) => (label === null ? hasVerdict(group) : label !== summary?.is_banned);

@@ -46,7 +46,7 @@ function caseVersion(version, place, all) {
   const { account, time, description, fields, decisions, verdicts, kind } = version;
   return card(
     "",
-    linkTo("record", recordAddress(version), `Version ${place + 1} of ${all.length}`),
+    linkTo("record", recordName(version), `Version ${place + 1} of ${all.length}`),
     statedFields([["Account", account], ["Time", time && exactTime(time)], ...fields]),
     description && html("p.raw", { dir: "auto" }, description),
     decisions.length ? decisions.map((own) => caseDecision(own, version)) : note("Never scored."),

@@ -1,49 +1,29 @@
 // The members of an account, a campaign or a wave, and one verdict on many of them.
 
-// Store a verdict, then draw the page anew with what happened and a way to take it back.
-async function judgeAtOnce(body, done) {
+// Store a verdict and draw the page anew. What happened is told at its foot, beside Undo.
+async function judgeAtOnce(body, done, problem) {
   const { visit } = current;
-  const redraw = async (...message) => {
-    if (visit !== current.visit) return;
-    await showPage();
-    const outcome = html("div.notice.stacked", { id: "outcome", role: "status" }, message);
-    document.querySelector(".browse")?.prepend(outcome);
-  };
-  let verdicts;
-  try {
-    ({ verdicts } = await tell("verdicts", body));
-  } catch (error) {
-    if (error.status === 0) error.message += " It may not be stored: send it again.";
-    if (!error.answer?.conflicts) throw error;
-    const who = new Set(error.answer.conflicts.map((own) => own.verdict.reviewer ?? "somebody"));
-    return redraw(`Nothing was stored: ${[...who].join(", ")} decided first. Here is what stands.`);
-  }
-  // An act has the number of its first new verdict.
   const seen = new Set([...(body.records ?? []), ...(body.accounts ?? [])].map((own) => own.seen));
-  const numbers = verdicts.map((own) => own?.number).filter((own) => own && !seen.has(own));
-  if (!numbers.length) return redraw("That verdict stood already, so nothing changed.");
-  return redraw(undoableOutcome(done, Math.min(...numbers)));
-}
-
-function undoableOutcome(done, act) {
-  const problem = html("div");
-  const undo = async () => {
-    const { restored, kept } = await tell("verdicts/undo", { act });
-    await showPage();
-    const since = kept.length > 0 && ` ${whole(kept.length)} judged again since, and left so.`;
-    const message = [`Took back ${counted(restored.length, "verdict")}.`, since];
-    const outcome = html("div.notice", { id: "outcome", role: "status" }, message);
-    document.querySelector(".browse")?.prepend(outcome);
-  };
-  return [workButton("Undo", problem, undo), html("p", done), problem];
+  try {
+    const { verdicts } = await tell("verdicts", body);
+    if (verdicts.some((own) => own && !seen.has(own.number))) announceStored(done);
+    else announce("That verdict stood already, so nothing changed.");
+  } catch (error) {
+    if (!error.answer?.conflicts) return refill(problem, problemLine(whyNotStored(error)));
+    const who = new Set(error.answer.conflicts.map((own) => own.verdict.reviewer ?? "somebody"));
+    const told = `Nothing was stored: ${[...who].join(", ")} decided first. Look again.`;
+    announce(html("span.failed", told));
+  }
+  if (visit === current.visit) await showPage();
 }
 
 // What a verdict will do, with room for a reason, and the button that stores it.
-function askToJudge(place, consequence, action, send) {
+function askToJudge(place, consequence, action, body, done) {
   const reason = html("input", { maxlength: 200 });
   const problem = html("div");
   const cancel = html("button", { type: "button", click: () => refill(place) }, "Cancel");
-  const store = workButton(action, problem, () => send(reason.value), "primary");
+  const send = () => judgeAtOnce({ ...body, reason: reason.value }, done, problem);
+  const store = workButton(action, problem, send, "primary");
   const line = html("div.form-line", labelledField("Reason", reason), store, cancel);
   refill(place, html("p", consequence), line, problem);
   reason.focus();
@@ -83,11 +63,10 @@ function membersCard(group) {
   const propose = (label) => {
     const chosen = members.filter((_, place) => boxes[place].checked);
     if (!chosen.length) return refill(question, problemLine("Tick the records to judge."));
-    const records = chosen.map((own) => ({ ...recordAddress(own), seen: own.verdict?.number }));
+    const records = chosen.map((own) => ({ ...recordName(own), seen: own.verdict?.number }));
     const what = `${counted(chosen.length, "record")} as ${labelName(label, chosen[0].kind)}`;
-    askToJudge(question, coverage(chosen, label, total), `Judge ${whole(chosen.length)}`, (reason) =>
-      judgeAtOnce({ label, records, reason }, `Judged ${what}.`),
-    );
+    const told = coverage(chosen, label, total);
+    askToJudge(question, told, `Judge ${whole(chosen.length)}`, { label, records }, `${what}.`);
   };
   const tickAll = (checked) => {
     for (const box of boxes) box.checked = checked;

@@ -1,8 +1,7 @@
 // Records in a list: search results, similar records and the members of a group.
 
-const recordAddress = ({ source, id, key }) => ({ source, id, key });
 const accountLink = (name) => linkTo("account", { name }, html("bdi", name));
-const hasVerdict = (line) => (line.verdict?.label ?? null) !== null;
+const hasVerdict = (line) => standingVerdict(line) !== null;
 
 function standingChip(line) {
   if (line.label === null) return null;
@@ -21,7 +20,7 @@ const recordEntry = (line, gist = line.headline, control = null) =>
       "div.gist",
       html(
         "div.names",
-        linkTo("record", recordAddress(line), html("b", html("bdi", line.id))),
+        linkTo("record", recordName(line), html("b", html("bdi", line.id))),
         html("bdi.source", line.source),
         line.account && html("span.source", "account ", accountLink(line.account)),
         line.time && html("span.source", moment(line.time)),

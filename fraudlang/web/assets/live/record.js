@@ -5,7 +5,7 @@ function relatedCard(item) {
   const similar = html("div.stacked");
   const findSimilar = async () => {
     refill(similar, note("Comparing…"));
-    refill(similar, similarList(await ask("similar", recordAddress(item))));
+    refill(similar, similarList(await ask("similar", recordName(item))));
   };
   const ways = [
     item.account && html("span", "Account ", accountLink(item.account)),
@@ -14,7 +14,7 @@ function relatedCard(item) {
     ),
     item.kind === "text" && workButton("Similar records", similar, findSimilar, "plain"),
     linkTo("case", { source, id }, "Case"),
-    current.name !== "record" && linkTo("record", recordAddress(item), "Own page"),
+    current.name !== "record" && linkTo("record", recordName(item), "Own page"),
   ];
   const latest = linkTo("record", { source, id }, "See the latest version.");
   return html(
@@ -38,7 +38,7 @@ function editCard(item) {
   const { key, verdict, text, fields } = item.edit;
   const tags = { kept: "span", removed: "del", added: "ins" };
   const change = ([name, was, now]) => [name, [html("del", was), " ", html("ins", now)]];
-  const earlier = linkTo("record", { ...recordAddress(item), key }, "the earlier version");
+  const earlier = linkTo("record", { ...recordName(item), key }, "the earlier version");
   return card(
     "edit",
     "Edited",
@@ -55,7 +55,7 @@ function editCard(item) {
 
 async function recordPage({ source, id, key }) {
   const item = await ask("record", { source, id, key });
-  return html("div.record-page", verdictBar(item, {}), html("div.cards", itemDetails(item)));
+  return html("div.record-page", verdictBar(item), html("div.cards", itemDetails(item)));
 }
 
 addPage("record", { build: recordPage });

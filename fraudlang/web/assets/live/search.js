@@ -12,9 +12,11 @@ function passageOf({ name, before, found, after }) {
 
 function searchExtent(count, read, next) {
   if (!next) return `${counted(count, "result")} in the whole store.`;
-  const reach = next.in_rows
-    ? "all events, and some of the table rows"
-    : `events back to ${moment(next.stored_at)}, and no table rows yet`;
+  const reach = {
+    events: `events back to ${next.stored_at && moment(next.stored_at)}, and no table rows yet`,
+    rows: "all events, and some of the table rows",
+    cells: "all but some cells of passed transactions",
+  }[next.stage];
   return `${counted(count, "result")} so far, in ${counted(read, "record")}: ${reach}.`;
 }
 
@@ -23,7 +25,7 @@ function searchResults(q) {
   const extent = html("p.note", { role: "status" }, "Searching…");
   const [shown, { visit }] = [new Set(), current];
   let [after, read] = [null, 0];
-  const isNew = (line) => shown.size < shown.add(JSON.stringify(recordAddress(line))).size;
+  const isNew = (line) => shown.size < shown.add(JSON.stringify(recordName(line))).size;
 
   async function goOn() {
     const enough = shown.size + ENOUGH_RESULTS;
@@ -63,7 +65,8 @@ function searchPage({ q = "" }) {
     q.trim() && searchResults(q),
     note(
       "It finds an id, an account, a contact or a phrase, in whole texts and all their columns. ",
-      "Of table rows it reads ids, accounts and contacts, and every cell of those that were flagged.",
+      "Of a table row that passed, it reads what is kept: id, account, contacts, and a transaction's ",
+      "cells that the model reads, other than dates.",
     ),
   );
 }
