@@ -4,7 +4,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
-from fraudlang.errors import FraudlangError
+from fraudlang.jobs.judging import UnknownRecord
 from fraudlang.jobs.similar import MOST_LATEST, nearest
 from fraudlang.jobs.waves import MOST_RECENT, recent_waves, wave_row
 from fraudlang.language.cleaning import clean
@@ -22,7 +22,7 @@ from fraudlang.web.records import LONGEST_TEXT, record_items, record_lines
 _MOST_WAVES, _MOST_SIMILAR = 20, 10
 
 
-class NotStored(FraudlangError):
+class NotStored(UnknownRecord):
     def __init__(self, what: str) -> None:
         super().__init__(f"No such {what} is stored. It may have been forgotten.")
 
