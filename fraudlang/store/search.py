@@ -12,6 +12,7 @@ from fraudlang.store.records import Version
 
 STEP = 1000  # records
 AROUND = 90  # characters on each side of a match
+_UNSEEN = "[\u00ad\u200b-\u200d\u2060\ufeff]*"  # which may be put into a word to hide it
 
 # The first of a record's cells to match, cut around the match.
 _PASSAGE = f"""
@@ -88,7 +89,7 @@ class Step(NamedTuple):
 
 def pattern_of(phrase: str) -> str:
     """Match a phrase in any case and with any spacing, whatever the database's locale."""
-    return "[\\s\N{NO-BREAK SPACE}]+".join("".join(map(_any_case, word)) for word in phrase.split())
+    return "[\\s\N{NO-BREAK SPACE}]+".join(_UNSEEN.join(map(_any_case, word)) for word in phrase.split())
 
 
 def _any_case(letter: str) -> str:

@@ -28,7 +28,7 @@ def site(serve, workspace, model_folder, score):
     copies = [listing(f"c{n}", f"{COPY} {day}.", "a&b #1") for n, day in enumerate(DAYS)]
     score(listing("c0", f"{HONEST} On Monday.", "a&b #1"))
     score(*copies, *(listing(own["id"], own["description"]) for own in NEW))
-    workspace.link(copies, source="site", account="seller")
+    workspace.link(copies, source="site")
     workspace.label([{"id": "c1", "label": "legitimate"}], reviewer="ann")
     return serve(model_folder)
 
