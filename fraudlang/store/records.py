@@ -30,6 +30,15 @@ _RECORDS = f"""
             (select label from standing_verdicts where subject = {_SUBJECT}),
             (select label from file_labels where (subject, source) = (e.subject, g.source))
         ) as label,
+        exists (
+            select from event_versions later where later.lineage = e.lineage
+                and later.last_run > e.last_run and later.subject <> e.subject offset 0
+        ) or exists (
+            select from scores later
+            where (later.source_id, later.record_id, later.is_text) = (o.source_id, g.id, false)
+                and later.last_run > s.last_run and later.key <> s.key and not s.is_text
+                and later.has_own_id and s.has_own_id offset 0
+        ) as is_edited_since,
         substr(e.description, 1, %(characters)s) as text {{evidence}}
     from unnest(%(sources)s::text[], %(ids)s::text[], %(keys)s::uuid[], %(models)s::text[])
         with ordinality g (source, id, key, model, place)

@@ -90,7 +90,7 @@ def test_an_unfinished_search_says_how_far_it_got(site, visit, monkeypatch):
 def test_a_group_is_judged_as_it_was_shown(site, visit, workspace, score):
     page = visit(site, "reviewer", "bea", at="#campaign?number=1")
     status = page.locator("#status")
-    press(page, "Ticked are fraud")
+    press(page, "Judge as fraud")
     workspace.label([{"id": "c2", "label": "legitimate"}], reviewer="cem")
     press(page, "Judge 3")
     expect(status).to_contain_text("Nothing was stored: cem decided first")
@@ -99,9 +99,9 @@ def test_a_group_is_judged_as_it_was_shown(site, visit, workspace, score):
 
     page.get_by_role("link", name="a&b #1").first.click()
     expect(page.locator("#standing")).to_be_visible()
-    page.get_by_label("Include c0").last.uncheck()
+    expect(page.locator("li", has_text="edited since").get_by_role("checkbox")).not_to_be_checked()
     page.get_by_label("Include c1").check()
-    press(page, "Ticked are fraud")
+    press(page, "Judge as fraud")
     expect(page.locator(".members .question")).to_contain_text("It overturns 1 verdict (ann)")
     score(listing("late", f"{COPY} Saturday.", "a&b #1"))
     press(page, "Judge 3")
@@ -121,12 +121,14 @@ def test_a_group_is_judged_as_it_was_shown(site, visit, workspace, score):
     expect(page.locator("#standing")).to_contain_text("neither banned nor trusted")
 
 
-def test_a_wave_keeps_its_address_and_leads_to_a_rule(site, visit, score):
+def test_a_wave_keeps_its_address_and_leads_to_a_rule(serve, model_folder, visit, score):
+    site = serve(model_folder)
+    score(*(listing(own["id"], own["description"]) for own in NEW))
     score(*(listing(f"p{n}", text) for n, text in enumerate(PARCELS)))
     page = visit(site, "lead", at="#waves", width=390)
     page.get_by_role("link", name="parcel").click()
     expect(page.locator(".members h2")).to_have_text("6 records")
-    press(page, "Ticked are fraud")
+    press(page, "Judge as fraud")
     press(page, "Judge 6")
     expect(page.locator(".members")).to_contain_text("6 fraud")
     score(listing("p9", f"{PARCELS[0]} Hurry."))

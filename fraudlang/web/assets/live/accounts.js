@@ -29,10 +29,15 @@ async function accountsPage() {
   );
 }
 
+const BAN_MEANS =
+  "From now on its records get a risk of at least 0.99. Those with no verdict count as known " +
+  "fraud, which raises the risk of others that share their wording or contacts.";
+const TRUST_MEANS =
+  "From now on its records lose 4 in log-odds and have no ties, until one is confirmed as fraud.";
 // By the label that each stores: the button, what will follow, and what has happened.
 const ACCOUNT_VERDICTS = new Map([
-  [true, ["Ban", "From now on its records get a risk of at least 0.99, and those with no verdict count as known fraud, so other accounts that share their wording or contacts rise too.", " is banned."]],
-  [false, ["Trust", "From now on its records lose 4 in log-odds and have no ties, until one of them is confirmed as fraud.", " is trusted."]],
+  [true, ["Ban", BAN_MEANS, " is banned."]],
+  [false, ["Trust", TRUST_MEANS, " is trusted."]],
   [null, ["Withdraw", "From now on its records are scored as any other account's.", " has no verdict now."]],
 ]);
 

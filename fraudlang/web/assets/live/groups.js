@@ -57,14 +57,17 @@ function memberPager({ total, page, page_size }) {
 function membersCard(group) {
   const { members, total } = group;
   const question = html("div.stacked.question");
-  const boxes = members.map(({ id, label }) =>
-    html("input", { type: "checkbox", "aria-label": `Include ${id}`, checked: label === null ? "" : null }),
-  );
+  // What a fraud said before an edit may have been honest, so that is not ticked unasked.
+  const boxes = members.map(({ id, label, is_edited_since }) => {
+    const checked = label === null && !is_edited_since ? "" : null;
+    return html("input", { type: "checkbox", "aria-label": `Include ${id}`, checked });
+  });
+  const named = (label) => labelName(label, members[0].kind);
   const propose = (label) => {
     const chosen = members.filter((_, place) => boxes[place].checked);
     if (!chosen.length) return refill(question, problemLine("Tick the records to judge."));
     const records = chosen.map((own) => ({ ...recordName(own), seen: own.verdict?.number }));
-    const what = `${counted(chosen.length, "record")} as ${labelName(label, chosen[0].kind)}`;
+    const what = `${counted(chosen.length, "record")} as ${named(label)}`;
     const told = coverage(chosen, label, total);
     askToJudge(question, told, `Judge ${whole(chosen.length)}`, { label, records }, `${what}.`);
   };
@@ -83,7 +86,7 @@ function membersCard(group) {
       html(
         "div.ways",
         [true, false].map((label) =>
-          button(`${verdictName(label)}.sided`, `Ticked are ${verdictName(label)}…`, () => propose(label)),
+          button(`${verdictName(label)}.sided`, `Judge as ${named(label)}…`, () => propose(label)),
         ),
         button("plain", "Tick all", () => tickAll(true)),
         button("plain", "Tick none", () => tickAll(false)),

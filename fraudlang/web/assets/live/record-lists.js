@@ -24,6 +24,7 @@ const recordEntry = (line, gist = line.headline, control = null) =>
         html("bdi.source", line.source),
         line.account && html("span.source", "account ", accountLink(line.account)),
         line.time && html("span.source", moment(line.time)),
+        line.is_edited_since && html("span.chip", "edited since"),
         standingChip(line),
       ),
       html("p", { dir: "auto" }, gist),
