@@ -65,7 +65,7 @@ def similar(
 
 
 def nearest(
-    store: Store, words: list[str], own_subject: str | None, source: str | None, top: int
+    store: Store, words: str, own_subject: str | None, source: str | None, top: int
 ) -> tuple[list[tuple[Row, float]], int]:
     """Find the events most like these words, each with its similarity, and count all events."""
     with store.begin() as connection:

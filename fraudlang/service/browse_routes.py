@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from fraudlang.jobs import browsing, searching
 from fraudlang.service.access import Reviewer
 from fraudlang.service.context import Served
-from fraudlang.service.verdict_fields import Identifier, Reason
+from fraudlang.service.verdict_fields import Identifier
 from fraudlang.store.search import Place, Stage
 from fraudlang.web.items import Json
 

@@ -28,7 +28,8 @@ _MEMBERS = {
         from scores join sources using (source_id) where account = %(name)s and not is_text
     """,
     "campaign": f"""
-        {_EVENTS} where event_key in (select event_key from event_campaigns where campaign = %(name)s)
+        {_EVENTS}
+        where event_key in (select event_key from event_campaigns where campaign = %(name)s)
     """,
     "wave": f"""
         {_EVENTS} where event_key = any((

@@ -17,7 +17,8 @@ _UNSEEN = "[\u00ad\u200b-\u200d\u2060\ufeff]*"  # which may be put into a word t
 # The first of a record's cells to match, cut around the match.
 _PASSAGE = f"""
     left join lateral (
-        select name, substr(value, greatest(1, start - {AROUND}), least({AROUND}, start - 1)) as before,
+        select name,
+            substr(value, greatest(1, start - {AROUND}), least({AROUND}, start - 1)) as before,
             found, substr(value, start + length(found), {AROUND}) as after
         from (select * from ({{cells}}) cell (name, value) where value ~ %(pattern)s limit 1) hit,
             substring(value, %(pattern)s) found, strpos(value, found) start
@@ -89,7 +90,9 @@ class Step(NamedTuple):
 
 def pattern_of(phrase: str) -> str:
     """Match a phrase in any case and with any spacing, whatever the database's locale."""
-    return "[\\s\N{NO-BREAK SPACE}]+".join(_UNSEEN.join(map(_any_case, word)) for word in phrase.split())
+    return "[\\s\N{NO-BREAK SPACE}]+".join(
+        _UNSEEN.join(map(_any_case, word)) for word in phrase.split()
+    )
 
 
 def _any_case(letter: str) -> str:

@@ -49,13 +49,16 @@ def _matches(
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Find the passed rows from `first` on that match, each with its first such cell."""
     names = [name for name in rows.column_names if name[:1] != " " and name not in skipped]
-    passed, column_of = pc.invert(rows[kept.FLAGGED]), {}
+    passed = pc.invert(rows[kept.FLAGGED])
+    column_of: dict[int, str] = {}
     cells = {name: _as_text(rows[name]) for name in names}
     for name in reversed(names):
         found = pc.and_(passed, pc.match_substring_regex(cells[name], pattern))
         column_of |= dict.fromkeys(pc.indices_nonzero(found).to_pylist(), name)
     for number in sorted(own for own in column_of if own >= first):
-        before, *rest = re.split(f"({pattern})", cells[column_of[number]][number].as_py(), maxsplit=1)
+        before, *rest = re.split(
+            f"({pattern})", cells[column_of[number]][number].as_py(), maxsplit=1
+        )
         passage = {"before": before[-AROUND:], "found": rest[0], "after": rest[1][:AROUND]}
         yield number, passage | {"name": column_of[number]}
 

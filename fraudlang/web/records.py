@@ -35,4 +35,7 @@ def record_items(connection: Connection, versions: Sequence[Version]) -> list[Js
 def record_lines(connection: Connection, versions: Sequence[Version]) -> list[Json]:
     """Give what a list shows, for those of the versions that are stored, in order."""
     rows = stored_records(connection, versions, _OPENING)
-    return [record_line(row) | {"verdict": row.verdict, "is_edited_since": row.is_edited_since} for row in rows]
+    return [
+        record_line(row) | {"verdict": row.verdict, "is_edited_since": row.is_edited_since}
+        for row in rows
+    ]

@@ -154,6 +154,12 @@ def test_large_groups_come_in_pages_and_large_stores_rank_suspects(site, workspa
     assert {client.get(f"/site/{path}").status_code for path in wrong} == {422}
 
 
+def test_the_queue_leads_on_from_its_record(site, visit):
+    page = visit(site, "reviewer", at="#queue")
+    page.locator(".related").get_by_role("link", name="Case").click()
+    expect(page.locator(".case")).to_contain_text("The risk, in log-odds")
+
+
 def test_changes_add_up_to_both_texts():
     draw = random.Random(0)
     for _ in range(300):

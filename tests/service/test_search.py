@@ -11,7 +11,9 @@ from tests.payments import payments
 def answers(client, q):
     after = None
     while True:
-        answer = client.post("/site/search", json={"q": q, "after": after}).raise_for_status().json()
+        answer = (
+            client.post("/site/search", json={"q": q, "after": after}).raise_for_status().json()
+        )
         yield answer
         if (after := answer["next"]) is None:
             return
@@ -32,9 +34,11 @@ def test_search_reads_whole_texts_and_all_columns(serve, workspace, model_folder
         ("long", f"{HONEST} " * 60 + "Add me on SKYPE\n today.", "", "bob"),
         ("column", HONEST, "via Skype", "bob"),
         ("hidden", "Reach me on sky\u200bpe please.", "", "bob"),
-        ("signs", "Take 50% off a_b, it's \"C:\\new\" (ΟΔΟΣ École).", "", "Seller-9"),
+        ("signs", 'Take 50% off a_b, it\'s "C:\\new" (ΟΔΟΣ École).', "", "Seller-9"),
     ]
-    listings = [dict(zip(("id", "description", "extra", "seller"), own, strict=True)) for own in rows]
+    listings = [
+        dict(zip(("id", "description", "extra", "seller"), own, strict=True)) for own in rows
+    ]
     workspace.score(listings, model_folder, source="site", account="seller")
     client = serve(model_folder).client("reviewer")
 
@@ -48,7 +52,9 @@ def test_search_reads_whole_texts_and_all_columns(serve, workspace, model_folder
     assert next(answers(client, "ANN"))["accounts"] == ["ann"]
     for wrong in ({"q": " "}, {"q": "a" * 9999}, {"q": "a", "after": {"stage": "x"}}):
         assert client.post("/site/search", json=wrong).status_code == 422
-    assert serve(model_folder).client("app").post("/site/search", json={"q": "a"}).status_code == 403
+    assert (
+        serve(model_folder).client("app").post("/site/search", json={"q": "a"}).status_code == 403
+    )
 
 
 @pytest.mark.parametrize("seconds", [0, 60])
