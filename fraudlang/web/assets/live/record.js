@@ -14,7 +14,6 @@ function relatedCard(item) {
     ),
     item.kind === "text" && workButton("Similar records", similar, findSimilar, "plain"),
     linkTo("case", { source, id }, "Case"),
-    current.name !== "record" && linkTo("record", recordName(item), "Own page"),
   ];
   const latest = linkTo("record", { source, id }, "See the latest version.");
   return html(
