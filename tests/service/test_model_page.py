@@ -171,3 +171,14 @@ def test_roles_and_bad_wishes(site, workspace, folder):
     ):
         answer = site.client("lead").post(f"/site/model/{path}", json=wish | more)
         assert answer.status_code == status and reason in answer.json()["detail"]
+
+
+def test_a_transaction_model_retrains(serve, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(retraining, "NICENESS", 0)
+    workspace.train(payments(), tmp_path / "cards", kind="transactions")
+    workspace.score(payments(300, seed=1), tmp_path / "cards", source="pay")
+    lead = serve(tmp_path / "cards").client("lead")
+    assert lead.post("/site/model/retrain", json={}).status_code == 204
+    found = ended(lead, "cards")
+    assert found["problem"] is None
+    assert found["version"] == workspace.versions(tmp_path / "cards")[-1]["version"]
