@@ -29,7 +29,7 @@ class Aim(BaseModel):
     review_share: Share = None
     miss_cost: Cost = None
     false_alarm_cost: Cost = None
-    threshold: float | None = Field(None, ge=-1, le=1)
+    threshold: float | None = Field(default=None, ge=-1, le=1)
 
 
 class Named(BaseModel):
