@@ -1,6 +1,6 @@
 """`fraudlang serve` beside FastAPI with scikit-learn and an insert per request, on one Postgres.
 
-python -m benchmarks.service DATA [--stored 1000000] [--home DIR] [--requests 100000]
+python -m benchmarks.service DATA [--stored 1000000] [--keep DIR] [--requests 100000]
 """
 
 import argparse
@@ -24,9 +24,9 @@ import psutil
 
 import fraudlang
 from benchmarks import service_peer
+from benchmarks.filling import fill
 from benchmarks.load import Load, send
 from benchmarks.measuring import print_table
-from benchmarks.risk_speed import fill
 
 KINDS = {
     "messages": ("text/sms.csv", "label"),
@@ -112,8 +112,7 @@ def memory(secret: str, data: Path, home: Path, count: int) -> Iterator[list[str
 def main(data: Path, home: Path, stored: int, kinds: list[str], requests: int) -> None:
     os.environ |= {"FRAUDLANG_HOME": str(home), "FRAUDLANG_DATABASE_URL": ""}
     with fraudlang.Workspace() as workspace:
-        if not (home / "model").exists():
-            fill(workspace, data, home, stored)
+        fill(workspace, data, home, stored)
         if not workspace.list_rules():
             for number in range(RULES // 2):
                 workspace.add_rule(f"p{number}", "review", phrase=f"wire {number} dollars")
@@ -134,11 +133,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--stored", type=int, default=1_000_000)
-    parser.add_argument("--home", type=Path, help="keeps the filled store for the next run")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the filled store in")
     parser.add_argument("--kinds", nargs="*", choices=KINDS, default=list(KINDS))
     parser.add_argument("--requests", type=int, default=100_000, help="to watch memory over")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        home = (given.home or Path(scratch)).absolute()
-        home.mkdir(exist_ok=True)
+        home = (given.keep or Path(scratch)).absolute() / str(given.stored)
         main(given.data, home, given.stored, given.kinds, given.requests)

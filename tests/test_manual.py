@@ -23,8 +23,8 @@ def workplace(store, tmp_path, monkeypatch):
 
 
 def test_the_readmes_commands(workplace):
-    commands = re.findall(r"^    fraudlang (.*)", README, re.MULTILINE)
-    assert len(commands) > 5
+    commands = re.findall(r"^    fraudlang (?!serve)(.*)", README, re.MULTILINE)
+    assert len(commands) > 5  # tests/service runs `serve`, which does not end
     for command in commands:
         run(*shlex.split(command, comments=True))
 

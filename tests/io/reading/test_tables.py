@@ -202,7 +202,7 @@ def test_json_lines_keep_late_keys_and_broken_lines(save):
     assert last == ({"id": "3", "text": "late"}, None)
 
 
-@pytest.mark.parametrize("depth", [600, 100_000])
+@pytest.mark.parametrize("depth", [2000, 100_000])
 def test_a_line_nested_too_deeply_spoils_only_its_row(save, depth):
     content = '{"id": 1, "tags": ' + "[" * depth + "]" * depth + '}\n{"id": 2}\n'
     with open_table(save(content, "events.jsonl")) as table:

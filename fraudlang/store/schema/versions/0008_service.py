@@ -11,6 +11,4 @@ down_revision = "0007"
 
 
 def upgrade() -> None:
-    for script in sorted(Path(__file__).parent.glob("0008_*.sql")):
-        run_script(op.get_bind(), script.read_text("utf-8"))
-    run_script(op.get_bind(), "select keep_out_of_statistics(array[]::text[])")
+    run_script(op.get_bind(), Path(__file__).with_suffix(".sql").read_text("utf-8"))
