@@ -19,7 +19,8 @@ def test_the_demo_and_its_advice_work_and_leave_nothing_behind(tmp_path, monkeyp
     assert "model-written" in shown
     assert "»" in shown
     advice = shown.partition("Look further:\n")[2].partition("\n\n")[0].splitlines()
-    queue, explanation = (run(*shlex.split(line)[1:]).stdout for line in advice)
+    case, queue, explanation = (run(*shlex.split(line)[1:]).stdout for line in advice)
+    assert "choir-1" in case
     assert "new-01" in queue
     assert "Score" in explanation
     assert parse_csv(run("sql", "select * from events").stdout) == []
