@@ -38,7 +38,7 @@ def one_round(workspace: fraudlang.Workspace, data: Path, at: Path) -> list[floa
         )
 
     with ExitStack() as without:
-        without.enter_context(patch.object(ParsedBatch, "marks", lambda *_: []))
+        without.enter_context(patch.object(ParsedBatch, "marks", []))
         without.enter_context(patch.object(EventSteps, "_recall", lambda *_: (Knowledge(), list)))
         bare = timed()
     return [bare, timed(), timed(account="author")]

@@ -50,7 +50,7 @@ def bodies(rows: pd.DataFrame, label: str) -> Iterator[bytes]:
     while True:
         record = random.choice(records) | {"id": uuid.uuid4().hex}
         if words:
-            own = record["text"].split()
+            own = record["text"].split() or [""]
             for place in random.choices(range(len(own)), k=2):
                 own[place] = random.choice(words)
             record["text"] = f"{' '.join(own)} {random.choice(words)}"

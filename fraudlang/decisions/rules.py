@@ -78,6 +78,10 @@ class RuleSet:
     def __len__(self) -> int:
         return len(self.rules)
 
+    @property
+    def name_campaigns(self) -> bool:
+        return bool(self._askers.get("campaign"))
+
     def match(self, facts: Facts) -> dict[int, list[Hit]]:
         """Give the hits of each row that has any, the strictest first."""
         met: dict[int, dict[str, list[dict[int, str]]]] = defaultdict(lambda: defaultdict(list))

@@ -181,7 +181,7 @@ def _parse_and_store(
 
     def work(rows: list[int]) -> ParsedBatch:
         batch = ParsedBatch.of([events[row] for row in rows], recipe.parser, recipe.encoder, store)
-        marks = batch.marks() if run else []
+        marks = batch.marks if run else []
         with run.loading() if run else store.begin() as connection:
             if run:
                 identities = batch.save(connection, run)

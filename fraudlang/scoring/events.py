@@ -105,7 +105,14 @@ class EventSteps:
 
     def prepare(self, batch: list[Event]) -> ParsedBatch:
         store = self.run.store if self.run else None
-        return ParsedBatch.of(batch, self.model.parser, self.model.encoder, store)
+        prepared = ParsedBatch.of(batch, self.model.parser, self.model.encoder, store)
+        if self.run and self.account_column:
+            # It is recorded only once all are scored. What is done now overlaps with parsing, and
+            # a killed run keeps its parses.
+            prepared.marks  # noqa: B018
+            with self.run.loading() as connection:
+                prepared.save_parses(connection)
+        return prepared
 
     def predict(self, prepared: ParsedBatch) -> Scored:
         fields = [event.fields for event in prepared.events]
@@ -135,7 +142,7 @@ class EventSteps:
     def record(self, prepared: ParsedBatch, scored: Scored, past: Past | None) -> Scored:
         if not (run := self.run):
             return Scored(self._decided(prepared, scored, Knowledge())[0].output)
-        marks = prepared.marks()
+        marks = prepared.marks
         with run.loading() as connection:
             catch_up(connection)
             identities = prepared.save(connection, run)
@@ -171,8 +178,10 @@ class EventSteps:
         join = cache(partial(prepared.join_campaigns, connection, run, *filed))
         if not (rules := active_rules(connection)):
             return Knowledge(past, findings), join
-        join()  # since a rule may name a campaign
-        campaigns = campaigns_by_key(connection, keys)
+        campaigns = {}
+        if rules.name_campaigns:
+            join()
+            campaigns = campaigns_by_key(connection, keys)
         facts = Facts(
             len(events),
             parses,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from sqlalchemy import Connection
@@ -64,6 +65,7 @@ class ParsedBatch:
         self.save_parses(connection)
         return save_events(connection, run, self.events, self.texts, self.parser.version)
 
+    @cached_property
     def marks(self) -> list[Marks]:
         return marks_of(list(map(self.parses.get, self.texts)), [own.fields for own in self.events])
 
@@ -77,9 +79,9 @@ class ParsedBatch:
     ) -> None:
         """Add the saved events that have a text to the stored campaigns."""
         rows = zip(identities, marks, self.texts, strict=True)
-        join_campaigns(
-            connection, run.id, {own.key: found for own, found, text in rows if text}, known_ties
-        )
+        worded = {own.key: found for own, found, text in rows if text}
+        firsts = {own.key for own in identities if own.is_first}
+        join_campaigns(connection, run.id, worded, known_ties, firsts)
 
     def save_parses(self, connection: Connection) -> None:
         # All of them, since those that were found in the store may have been forgotten since.

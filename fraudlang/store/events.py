@@ -70,10 +70,10 @@ def save_events(
             or earlier.get((own.lineage, own.cells_hash), own.subject)
         )
         if earlier
-        else own
+        else own._replace(is_first=bool(run.scope) and own.lineage != own.key)
         for event, own in zip(events, identities, strict=True)
     ]
-    keys, lineages, subjects, cells_hashes, fields = map(list, zip(*identities, strict=True))
+    keys, lineages, subjects, cells_hashes, fields, _ = map(list, zip(*identities, strict=True))
     columns = {
         "event_key": keys,
         "lineage": lineages,

@@ -24,6 +24,7 @@ class EventIdentity(NamedTuple):
     subject: bytes
     cells_hash: bytes
     fields: str  # as JSON
+    is_first: bool = False  # where it is known that no other version is stored
 
 
 def text_hash(text: str) -> bytes:

@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import chain
 
 import numpy as np
@@ -61,14 +61,22 @@ _RETIRE = """
 
 
 def join_campaigns(
-    connection: Connection, run_id: int, marks: Mapping[bytes, Marks], known_ties: Sequence[Tie]
+    connection: Connection,
+    run_id: int,
+    marks: Mapping[bytes, Marks],
+    known_ties: Sequence[Tie],
+    firsts: Set[bytes],
 ) -> None:
-    """File the events that are new among these, and tie them to their nearest stored ones."""
+    """File the events that are new among these, and tie them to their nearest stored ones.
+
+    `firsts` are known to have no other version.
+    """
     if not (new := {key: marks[key] for key in unfiled(connection, marks)}):
         return
     save_marks(connection, new)
     take_turn(connection)
-    retired = connection.exec_driver_sql(_RETIRE, (uuid_array(new), run_id))
+    later = new.keys() - firsts
+    retired = connection.exec_driver_sql(_RETIRE, (uuid_array(later), run_id)) if later else ()
     inherited = {bytes(key): campaign for key, campaign in retired}
     ties = [*_by_wording(connection, new), *_by_contact(connection, new)]
     ties += [tie for tie in known_ties if tie[0] in new]

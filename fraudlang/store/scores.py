@@ -52,7 +52,8 @@ def save_event_scores(
         "by_passage": [own and own.passage is not None for own in evidence],
     }
     _save(connection, run, scored.output, decisions, columns)
-    trim_records(connection, run.source_id, ids)
+    if decisions.flagged.any() or not all(own.is_first for own in identities):
+        trim_records(connection, run.source_id, ids)
 
 
 def save_row_scores(
