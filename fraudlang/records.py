@@ -99,14 +99,19 @@ class Summary:
     unscored: int = 0
     first_problem: str | None = None  # the status of the first row that has no score
     parsed: int = 0
+    foreign: int = 0  # texts in a language that the model has not learned
 
     @classmethod
     def of(cls, scored: Scored) -> Self:
         flags = scored.output["flagged"]
-        scores = scored.output["score"]
-        problems = scored.output["status"].filter(scores.is_null()) if scores.null_count else ()
+        scores, statuses = scored.output["score"], scored.output["status"]
+        problems = statuses.filter(scores.is_null()) if scores.null_count else ()
         first = problems[0].as_py() if problems else None
-        return cls(None, "", len(flags), flags.true_count, len(problems), first, scored.parsed)
+        counts = {own["values"]: own["counts"] for own in statuses.value_counts().to_pylist()}
+        foreign = len(flags) - len(problems) - counts.get("ok", 0)
+        return cls(
+            None, "", len(flags), flags.true_count, len(problems), first, scored.parsed, foreign
+        )
 
     def add(self, *later: Summary) -> Self:
         for other in later:
@@ -115,6 +120,7 @@ class Summary:
             self.unscored += other.unscored
             self.first_problem = self.first_problem or other.first_problem
             self.parsed += other.parsed
+            self.foreign += other.foreign
         return self
 
 

@@ -19,6 +19,8 @@ LABELS = [int(row["label"] == "fraud") for row in PAST if row["label"]]
 
 SCAM = "Send the fee by wire transfer immediately or your account will be suspended."
 HONEST = "Bring a picnic and enjoy an afternoon of music in the park with the children."
+SPANISH = "Envíe hoy mismo la tarifa por transferencia o su cuenta será suspendida para siempre."
+RUSSIAN = "Привет, как дела? Приходи к нам на ужин."
 COMMAND = [sys.executable, "-m", "fraudlang"]
 
 

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fraudlang.io.writing.terminal import printable
+from fraudlang.language.preparing import OK
 from fraudlang.models.text.explanation import Explanation, Sentence
 
 _SHOWN_SENTENCES = 12
@@ -25,6 +26,8 @@ def print_explanation(explanation: Explanation) -> None:
     verdict = "flagged" if explanation.flagged else "not flagged"
     threshold = f"(threshold {explanation.threshold:.3g})"
     console.print(f"[bold]Score {explanation.score:.3f}: {verdict}[/] {threshold}\n")
+    if explanation.status != OK:
+        console.print(f"Do not trust this score ({explanation.status}).\n")
     console.print(sentence_table(explanation))
     if explanation.passage:
         start, end = explanation.passage

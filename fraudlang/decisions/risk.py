@@ -61,9 +61,17 @@ class Decisions(NamedTuple):
 
 
 def decide(
-    model: Model, scores: Floats, known: Knowledge, own_reason: Callable[[int], str | None]
+    model: Model,
+    scores: Floats,
+    known: Knowledge,
+    own_reason: Callable[[int], str | None],
+    doubts: Mapping[int, str] = {},
 ) -> Decisions:
-    """`own_reason` says in words what the model held against a row."""
+    """`own_reason` says in words what the model held against a row.
+
+    `doubts` says, by row, why a score is not to be trusted. Such a row goes to review, unless a
+    rule, a ban or a verdict decides it.
+    """
     decision, scored = model.decision, ~np.isnan(scores)
     added, borrowed = np.zeros((2, len(scores)))  # log-odds; the second may not block
     findings, account_terms = dict(known.findings), None
@@ -98,6 +106,8 @@ def decide(
             rulings.setdefault(row, "block")
     # Anyone can write the phrase that a rule allows, so that lifts no verdict.
     judged = {row for row, found in findings.items() if found[0].kind in ("banned", "confirmed")}
+    doubted = {row for row in doubts.keys() - judged if rulings.get(row) != "pass"}
+    rulings |= dict.fromkeys(doubted, "review")
     ruled = {
         row: hits
         for row, hits in known.hits.items()
@@ -113,13 +123,15 @@ def decide(
 
     by_score, reasons = scores > decision.threshold, {}
     moved = np.flatnonzero((added != 0) & (flagged | by_score)).tolist()
-    for row in {*moved, *findings, *ruled}:
+    for row in {*moved, *findings, *ruled, *doubted}:
         hits = ruled.get(row, ())
         said = [_said(hit) for hit in hits if hit.action == hits[0].action]
         said += [finding.detail for finding in findings.get(row, ())]
+        if row in doubted and rulings[row] == "review":
+            said.append(doubts[row])
         if past and account_terms is not None:
             said += account_reasons(past.take(row), account_terms[row], bool(flagged[row]))
-        if flagged[row] and scored[row] and (by_score[row] or not said):
+        if flagged[row] and scored[row] and (by_score[row] and row not in doubts or not said):
             said += filter(None, [own_reason(row)])
         if said:
             reasons[row] = " ".join(said)

@@ -86,6 +86,8 @@ def score(
 def _announce(summary: Summary, records_are: str) -> None:
     advance("")
     said = f"{summary.rows:,} {records_are}: {summary.flagged:,} flagged"
+    if summary.foreign:
+        said += f", {summary.foreign:,} in a language that the model has not learned"
     if summary.unscored:
         said += f", {summary.unscored:,} not scored (the first: {summary.first_problem})"
     if summary.source is not None:

@@ -118,9 +118,10 @@ def _cells(
         if spelt := match_column(list(cells), name):
             cells[name] = cells.pop(spelt)
     read_as = {own["name"]: ColumnFormat(**own) for own in (row.columns or {}).get("formats", ())}
+    is_unreadable = blank_unreadable and (row.status or "").startswith("unreadable")
     for wanted in model.formats if model else ():
         found = read_as.get(wanted.name, wanted)
-        is_doubtful = found != wanted or (blank_unreadable and row.status not in ("ok", None))
+        is_doubtful = found != wanted or is_unreadable
         if is_doubtful and wanted.name in cells and wanted.kind == found.kind != "category":
             (number,) = found.numbers([cells[wanted.name]]).tolist()
             if np.isnan(number):

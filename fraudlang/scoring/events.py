@@ -26,6 +26,7 @@ from fraudlang.language.preparing import OK
 from fraudlang.linking.marks import Marks
 from fraudlang.models.accounts import Past
 from fraudlang.models.text.aggregation import Evidence
+from fraudlang.models.text.languages import OTHER_LANGUAGE
 from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
 from fraudlang.records import DECISION_COLUMNS, SCORE_COLUMNS, Columns, Event, Scored
@@ -122,6 +123,8 @@ class EventSteps:
         pairs = zip(prepared.texts, statuses, strict=True)
         parses = [prepared.parses[text] if status == OK else None for text, status in pairs]
         evidence = self.model.weigh(parses, fields)
+        foreign = (parse and self.model.languages.status(parse) for parse in parses)
+        statuses = [other or status for other, status in zip(foreign, statuses, strict=True)]
         rows = map(self._output_row, prepared.events, statuses, parses, evidence)
         columns = list(map(pa.array, zip(*rows, strict=True), _TYPES))
         return Scored(
@@ -206,7 +209,12 @@ class EventSteps:
             return wording_reason(parse, scored.evidence[row], self.model.columns.features, cells)
 
         scores = scored.output["score"].to_numpy(zero_copy_only=False)
-        decisions = decide(self.model, scores, known, reason)
+        doubts = {
+            row: self.model.languages.reason(status)
+            for row, status in enumerate(scored.output["status"].to_pylist())
+            if status.startswith(OTHER_LANGUAGE)
+        }
+        decisions = decide(self.model, scores, known, reason, doubts)
         unexplained = set(np.flatnonzero(decisions.flagged).tolist()) - decisions.reasons.keys()
         usual = by_row({row: reason(row) for row in unexplained}, len(scores))
         return replace(scored, output=with_decisions(scored.output, decisions, usual)), decisions

@@ -32,7 +32,7 @@ class Answer(BaseModel):
     risk: float | None = Field(description="The score, with what the store knew.")
     action: Literal["pass", "review", "block"] | None
     flagged: bool | None = Field(description="Whether the action is not pass.")
-    status: str = Field(description="ok, or why there is no score.")
+    status: str = Field(description="ok, `other language: CODE`, or why there is no score.")
     reasons: str | None
     model: str = Field(description="The version that scored it.")
     absent: list[str] = Field(description="Fields that the model reads and the request left out.")

@@ -26,6 +26,7 @@ def same(answers, expected):
 def test_texts_get_the_commands_results_alone_at_once_or_in_a_batch(serve, model_folder, workspace):
     client = serve(model_folder).client("app")
     records = [*NEW, {"id": "blank", "description": "<p></p>"}]
+    records.append({"id": "foreign", "description": listings.SPANISH})
     expected = workspace.score(records, model_folder, source="file")
     same([post(client, record) for record in records], expected)
     same(post(client, {"records": records}, source="batch")["records"], expected)

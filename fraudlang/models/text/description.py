@@ -27,6 +27,7 @@ def describe(
     facts = {
         "unlabelled events": f"{training['unlabelled']:,}",
         "unrelated groups of events": f"{training['groups']:,}",
+        "languages": ", ".join(training.get("languages", ())),
         "method": settings["method"],
         "text columns": ", ".join(map(repr, columns["text"])),
         "feature columns": ", ".join(map(repr, columns["features"])),

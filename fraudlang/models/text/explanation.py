@@ -6,6 +6,7 @@ from typing import Self
 
 from fraudlang.language.parsing.parse import Parse, Span
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
+from fraudlang.language.preparing import OK
 from fraudlang.models.text.aggregation import Evidence
 
 
@@ -48,6 +49,7 @@ class Explanation:
 
     `passage` is the start and end of the passage that the event was judged by, if not all of it.
     Under `vote`, a sentence's contribution is its share of fraud votes, and the largest decides.
+    A text whose `status` names another language is flagged whatever its score.
     """
 
     text: str
@@ -59,6 +61,7 @@ class Explanation:
     sentences: list[Sentence]
     features: list[Feature]
     passage: Span | None
+    status: str = OK
 
     @classmethod
     def of(
@@ -68,6 +71,7 @@ class Explanation:
         method: str,
         threshold: float,
         cells: Mapping[str, str | None],
+        status: str = OK,
     ) -> Self:
         sentences = []
         for number, words in enumerate(parse.sentences()):
@@ -83,11 +87,13 @@ class Explanation:
                 )
             )
         score = evidence.score
+        flagged = score > threshold or status != OK
         weighed = zip(cells.items(), evidence.column_contributions.tolist(), strict=True)
         return cls(
-            *(parse.text, method, score, score > threshold, threshold, evidence.bias, sentences),
+            *(parse.text, method, score, flagged, threshold, evidence.bias, sentences),
             [Feature(name, value, share) for (name, value), share in weighed],
             parse.span(evidence.passage) if evidence.passage else None,
+            status,
         )
 
 

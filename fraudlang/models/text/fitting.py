@@ -15,6 +15,7 @@ from fraudlang.models.accounts import learn_weights
 from fraudlang.models.text.checks import find_problems
 from fraudlang.models.text.comparing import compare_with
 from fraudlang.models.text.corpus import Corpus, Recipe
+from fraudlang.models.text.languages import Languages
 from fraudlang.models.text.model import TextModel, check_goal
 from fraudlang.models.text.pooled.method import PooledTrainer
 from fraudlang.models.text.validation import Tested, fit_and_validate
@@ -51,6 +52,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
     trainer = (VoteTrainer if recipe.method == "vote" else PooledTrainer)(corpus, recipe)
     method, decision, tested = fit_and_validate(trainer, corpus, recipe, by_time=corpus.by_time)
     figures = tested.figures if tested else None
+    languages = Languages.of(corpus)
     training = {
         "parser": recipe.parser.version,
         "vectors": Path(recipe.vectors).name if recipe.vectors else "trained on this corpus",
@@ -69,12 +71,14 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "seed": recipe.seed,
         "account_weights": _account_weights(corpus, recipe, tested, decision.shift),
         "vocabulary": vocabulary_of(corpus),
+        "languages": list(languages.codes),
     }
     return TextModel(
         method,
         recipe.parser,
         recipe.encoder,
         corpus.sketches,
+        languages=languages,
         decision=decision,
         validation=figures,
         training=training,

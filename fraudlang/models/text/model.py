@@ -27,6 +27,7 @@ from fraudlang.models.text.aggregation import Evidence
 from fraudlang.models.text.corpus import Fields
 from fraudlang.models.text.description import describe
 from fraudlang.models.text.explanation import Explanation
+from fraudlang.models.text.languages import Languages
 from fraudlang.models.text.pooled.method import Pooled
 from fraudlang.models.text.vote import Vote
 from fraudlang.records import Columns
@@ -46,6 +47,7 @@ class TextModel(Model):
     seen: Sketches  # of the labelled training texts
     columns: Columns = Columns(("text",))
     name: str = "model"
+    languages: Languages = Languages()
 
     def __post_init__(self) -> None:
         check_goal(self.method.name, self.decision.goal, self.decision.base_rate)
@@ -95,7 +97,8 @@ class TextModel(Model):
         (evidence,) = model.weigh([parse], [cells])
         assert evidence
         values = {name: cells.get(name) for name in self.columns.features}
-        return Explanation.of(parse, evidence, self.method.name, self.threshold, values)
+        status = self.languages.status(parse) or OK
+        return Explanation.of(parse, evidence, self.method.name, self.threshold, values, status)
 
     def weigh(
         self, parses: Sequence[Parse | None], fields: Sequence[Fields]
@@ -122,7 +125,7 @@ class TextModel(Model):
         return super(TextModel, named).save(folder, live=live)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return self.method.arrays() | {"seen": self.seen}
+        return self.method.arrays() | self.languages.arrays() | {"seen": self.seen}
 
     def describe(self) -> Description:
         return describe(self._own_settings(), self.training, self.validation)
@@ -150,6 +153,7 @@ class TextModel(Model):
             "seen": arrays["seen"],
             "columns": Columns.from_json(settings["columns"]),
             "name": settings["name"],
+            "languages": Languages.from_arrays(arrays),
         }
 
     def _settled(self, fields: Sequence[Fields]) -> Self:

@@ -12,7 +12,7 @@ from tests import listings
 from tests.payments import payments, saved, stored_count
 
 pytestmark = pytest.mark.usefixtures("spark", "small_pieces")
-ODD = [("007", listings.SCAM), ("1e5", "<p></p>"), ("NA", 'a "b"\nc'), ("", listings.HONEST)]
+ODD = [("007", listings.SCAM), ("1e5", "<p></p>"), ("NA", 'a "b"\nc'), ("", listings.RUSSIAN)]
 
 
 def on_both(score, file, model, folder, **options):
@@ -35,6 +35,11 @@ def test_text_scores_equal_the_local_ones_and_are_stored(store, model, tmp_path)
     found, summary = on_both(fraudlang.score, file, model, tmp_path)
     assert list(found.id[30:]) == ["007", "1e5", "NA", "row-34", "x"]
     assert found.status[31] == "no text" and "has 3 cells" in found.status[34]
+    assert (found.status[33], found.action[33], summary.foreign) == (
+        "other language: ru",
+        "review",
+        1,
+    )
     assert (summary.rows, summary.unscored, summary.parsed) == (35, 2, 33)
     assert listings.column("select distinct model from event_scores") == [model.version]
     assert stored_count("event_scores") == 35

@@ -91,4 +91,8 @@ create index on scores (scored_at) include (subject, is_text, source_id)
 -- Those that were drawn.
 create table spot_checks (subject uuid primary key);
 
+-- A text in another language keeps its score. Older rows met a stricter check, so none is read.
+alter table scores drop constraint score_or_cause, add constraint score_or_cause
+    check ((score is not null) = (status = 'ok' or starts_with(status, 'other language: '))) not valid;
+
 select keep_out_of_statistics(array[]::text[]);

@@ -15,7 +15,7 @@ const recordEntry = (line, gist = line.headline, control = null) =>
   html(
     "li.record-entry",
     control,
-    line.status === "ok" || line.flagged ? riskFigure(line) : html("div.score.risk", "no score"),
+    line.risk !== null || line.flagged ? riskFigure(line) : html("div.score.risk", "no score"),
     html(
       "div.gist",
       html(
