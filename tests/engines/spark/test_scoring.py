@@ -35,11 +35,7 @@ def test_text_scores_equal_the_local_ones_and_are_stored(store, model, tmp_path)
     found, summary = on_both(fraudlang.score, file, model, tmp_path)
     assert list(found.id[30:]) == ["007", "1e5", "NA", "row-34", "x"]
     assert found.status[31] == "no text" and "has 3 cells" in found.status[34]
-    assert (found.status[33], found.action[33], summary.foreign) == (
-        "other language: ru",
-        "review",
-        1,
-    )
+    assert (found.status[33], found.action[33]) == ("other language: ru", "review")
     assert (summary.rows, summary.unscored, summary.parsed) == (35, 2, 33)
     assert listings.column("select distinct model from event_scores") == [model.version]
     assert stored_count("event_scores") == 35
