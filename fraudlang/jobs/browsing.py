@@ -4,6 +4,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
+from fraudlang.errors import FraudlangError
 from fraudlang.jobs.judging import UnknownRecord
 from fraudlang.jobs.similar import MOST_LATEST, nearest
 from fraudlang.jobs.waves import MOST_RECENT, recent_waves, wave_row
@@ -11,10 +12,11 @@ from fraudlang.language.cleaning import clean
 from fraudlang.linking.likeness import words_of
 from fraudlang.store import groups
 from fraudlang.store.cases import find_case
+from fraudlang.store.claims import escalation_of
 from fraudlang.store.connection import Store
 from fraudlang.store.judged import catch_up
 from fraudlang.store.records import Version, stored_records, versions_with_id
-from fraudlang.store.sources import all_sources
+from fraudlang.store.sources import event_sources
 from fraudlang.web.edits import changes
 from fraudlang.web.items import Json, in_order
 from fraudlang.web.records import LONGEST_TEXT, record_items, record_lines
@@ -23,8 +25,8 @@ _MOST_WAVES, _MOST_SIMILAR = 20, 10
 
 
 class NotStored(UnknownRecord):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"No such {what} is stored. It may have been forgotten.")
+    def __init__(self, what: str, why: str = "It may have been forgotten.") -> None:
+        super().__init__(f"No such {what} is stored. {why}")
 
 
 def record(store: Store, source: str, id: str, key: UUID | None) -> Json:
@@ -32,9 +34,10 @@ def record(store: Store, source: str, id: str, key: UUID | None) -> Json:
     with store.begin() as connection:
         history, place = _history(connection, source, id, key)
         item = record_items(connection, [history[place]])[0]
-        pair = history[place : place + 2]
-        rows = stored_records(connection, pair, LONGEST_TEXT, evidence=True) if pair[1:] else []
+        rows = stored_records(connection, history[place : place + 2], LONGEST_TEXT, evidence=True)
+        escalation = escalation_of(connection, rows[0].subject)
     return item | {
+        "escalation": escalation,
         "is_replaced": place > 0,
         "edit": changes(rows[1], rows[0]) if rows[1:] else None,
     }
@@ -68,10 +71,15 @@ def similar_records(store: Store, source: str, id: str, key: UUID | None) -> Jso
     return {"records": lines, "only_latest": MOST_LATEST if stored > MOST_LATEST else None}
 
 
-def case(store: Store, source: str, id: str) -> list[Json]:
+def case(store: Store, source: str | None, id: str) -> list[Json]:
     """Give what `fraudlang case` does, with each version's kind and its columns in order."""
     with store.begin() as connection:
-        _history(connection, source, id, None)
+        sources = sorted({own.source for own in versions_with_id(connection, id, source)})
+        if not sources:
+            raise NotStored("record")
+        if sources[1:]:
+            listed = ", ".join(map(repr, sources[:30]))
+            raise FraudlangError(f"That id is in several sources. Name one of: {listed}.")
         versions = find_case(connection, id, source)
         named = [Version(own["source"], own["id"], own["key"]) for own in versions]
         rows = {row.key: row for row in stored_records(connection, named, 0, evidence=True)}
@@ -123,10 +131,11 @@ def listed_waves(store: Store, since: str, source: str | None) -> Json:
     found = recent_waves(store, since, source, _MOST_WAVES)
     rows = [wave_row(store, number, *pair) for number, pair in enumerate(found.waves, 1)]
     with store.begin() as connection:
-        for row, (_, events) in zip(rows, found.waves, strict=True):
-            row["id"] = groups.save_wave(connection, [str(own.event_key) for own in events])
+        members = [[str(own.event_key) for own in events] for _, events in found.waves]
+        for row, name in zip(rows, groups.save_waves(connection, members), strict=True):
+            row["id"] = name
             del row["ids"]
-        sources = sorted(all_sources(connection))
+        sources = event_sources(connection)
     only_latest = MOST_RECENT if found.is_cut else None
     return {"waves": rows, "period": found.period, "only_latest": only_latest, "sources": sources}
 
@@ -134,7 +143,8 @@ def listed_waves(store: Store, since: str, source: str | None) -> Json:
 def wave(store: Store, id: UUID, page: int) -> Json:
     with store.begin() as connection:
         if not (found_at := groups.wave_found_at(connection, id)):
-            raise NotStored("wave")
+            days = groups.WAVE_KEPT_DAYS
+            raise NotStored("wave", f"A wave is kept for {days} days after it was last listed.")
         return _group(connection, "wave", str(id), page) | {"found_at": found_at}
 
 

@@ -51,7 +51,6 @@ def _described(connection: Connection, record: Row) -> dict[str, Any]:
     return {
         **{name: getattr(record, name) for name in ("source", "id", "key")},
         "is_spot_check": spot_checks.was_drawn(connection, record.subject),
-        "escalation": claims.escalation_of(connection, record.subject),
     }
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,7 @@ from fraudlang.decisions.rule_cells import as_text
 from fraudlang.io.reading.columns import match_column
 from fraudlang.models.transactions.kept_rows import CONTENT
 from fraudlang.store.row_batches import load_batches
-from fraudlang.store.rules import (
-    id_columns,
-)
+from fraudlang.store.rules import id_columns
 
 _UNKNOWN = "\0"  # a cell that the store lacks. No rule can ask for it, as one can for a blank
 
@@ -24,10 +21,10 @@ _UNKNOWN = "\0"  # a cell that the store lacks. No rule can ask for it, as one c
 class StoredCells:
     """The cells of stored records: as typed where those are kept, or else as packed to retrain."""
 
-    def __init__(self, connection: Connection, most_batches: int | None = None) -> None:
+    def __init__(self, connection: Connection, *, quick: bool = False) -> None:
         self._lacking: Counter[str] = Counter()
         self._lacking_in_rows: set[str] = set()
-        self._connection, self._most_batches = connection, most_batches
+        self._connection, self._quick = connection, quick
         self._is_id = cache(lambda source, name: match_column(id_columns(connection, source), name))
         self._packed = cache(self._unpack)
 
@@ -65,7 +62,7 @@ class StoredCells:
     def _unpack(self, source: str, column: str) -> tuple[np.ndarray, pa.Array]:
         """Give a source's cells in one column, after the sorted hashes of their rows."""
         hashes, parts = [np.empty(0, np.uint64)], [pa.array([], pa.string())]
-        for batch in islice(load_batches(self._connection, [source]), self._most_batches):
+        for batch in load_batches(self._connection, [source], quick=self._quick):
             names = batch.rows.column_names
             name = match_column([own for own in names if not own.startswith(" ")], column)
             if name and CONTENT in names:

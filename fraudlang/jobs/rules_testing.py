@@ -38,7 +38,6 @@ from fraudlang.store.sources import all_sources, check_source
 COLUMNS = {"source": str, "id": str, "label": str, "score": float, "matched": str}
 LABELS = {True: "fraud", False: "legitimate", None: None}
 _SHOWN_HITS = 20  # of each verdict
-_SAMPLED_BATCHES = 500  # of packed cells
 
 
 @dataclass(frozen=True)
@@ -110,22 +109,25 @@ def preview_rule(store: Store, **conditions: Any) -> dict[str, Any]:
     It gives the counts of a `Trial`, and some of the hits with each verdict.
     """
     verdicts: Counter[bool | None] = Counter()
-    tried, shown = 0, []
+    tried, shown, has_people = 0, [], False
     with store.begin() as connection:
         asked = read_conditions(connection, conditions)
         sample = draw_sample(
             connection, campaigns=asked.get("campaign", ()), accounts=asked.get("account", ())
         )
-        cells = StoredCells(connection, sample and _SAMPLED_BATCHES)
+        cells = StoredCells(connection, quick=sample is not None)
         for count, hits in _hits(connection, asked, None, cells, sample):
             tried += count
             for record, detail in hits:
                 verdicts[record.label] += 1
+                has_people |= record.is_person
                 if verdicts[record.label] <= _SHOWN_HITS:
                     named = ("source", "id", "key", "label", "score")
-                    shown.append({own: getattr(record, own) for own in named} | {"detail": detail})
+                    more = {"detail": detail, "kind": "enron" if record.is_person else None}
+                    shown.append({own: getattr(record, own) for own in named} | more)
     return asdict(Trial(tried, verdicts[True], verdicts[False], verdicts[None])) | {
         "hits": sorted(shown, key=lambda hit: (False, True, None).index(hit["label"])),
+        "has_people": has_people,
         "is_sample": sample is not None,
         "gaps": cells.gaps(),
     }

@@ -150,7 +150,7 @@ def _retrain(
         for key, label, stored_at in row_verdicts(connection):
             verdicts[bytes(key[:8])][int.from_bytes(key[8:])] = label, stored_at
         batches = (
-            (own.rows, own.run_id, own.stored_at, verdicts[text_hash(own.scope)[:8]])
+            (own.rows, own.run_ids, own.stored_at, verdicts[text_hash(own.scope)[:8]])
             for own in load_batches(connection, chosen)
         )
         trained_at = datetime.fromisoformat(old.trained_at or "").timestamp()

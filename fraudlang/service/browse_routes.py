@@ -55,7 +55,9 @@ def similar(service: Served, _: Reviewer, source: str, id: str, key: UUID | None
 
 
 @router.get("/case")
-def case(service: Served, _: Reviewer, source: Identifier, id: Identifier) -> list[Json]:
+def case(
+    service: Served, _: Reviewer, id: Identifier, source: Identifier | None = None
+) -> list[Json]:
     return browsing.case(service.workspace.store, source, id)
 
 

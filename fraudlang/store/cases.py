@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from fraudlang.evaluation.calibration import log_odds
 from fraudlang.store.copying import storable
 from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.sources import choose_source
@@ -36,6 +37,7 @@ _EVIDENCE = """
     with own as materialized (
         select * from record_score_history
         where (source, id, key, model) = (%(source)s, %(id)s, %(key)s::uuid, %(model)s)
+            and abs(score - %(score)s) <= 1e-6 * least(score, 1 - score) + 1e-15
     )
     select 'bias' as kind, null as detail, bias as contribution from own where bias is not null
     union all
@@ -53,7 +55,10 @@ _EVIDENCE = """
         with ordinality own_column (name, number)
     where score is not null
     union all
-    select 'column', format('%%s is %%s', feature, coalesce(value, 'missing')), contribution
+    select 'column', format('%%s is %%s', feature, coalesce(
+        trim_scale(round(number::numeric, case when abs(number) < 1 then 6 else 2 end))::text,
+        value, 'missing'
+    )), contribution
     from own, reasons_of(model, contributions, feature_values) where not is_text
 """
 _VERDICTS = """
@@ -78,5 +83,14 @@ def find_case(connection: Connection, id: str, source: str | None) -> list[dict[
         own["verdicts"] = rows(_VERDICTS, values | {"subject": own.pop("subject")})
         own["decisions"] = rows(_DECISIONS, values)
         for decision in own["decisions"]:
-            decision["evidence"] = rows(_EVIDENCE, values | {"model": decision["model"]})
+            made = {name: decision[name] for name in ("model", "score")}
+            decision["evidence"] = rows(_EVIDENCE, values | made) or _whole(decision["score"])
     return versions
+
+
+def _whole(score: float | None) -> list[dict[str, Any]]:
+    """Only a model's latest score has its parts stored, and they must not explain another."""
+    if score is None:
+        return []
+    detail = "The model's score, whose parts were replaced when the record was scored again"
+    return [{"kind": "score", "detail": detail, "contribution": float(log_odds(score))}]

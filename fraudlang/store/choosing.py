@@ -108,9 +108,9 @@ _GROUP = """
             coalesce(
                 case when key is not null then min(arrived_at) over (partition by source, id, key)
                 end,
-                started_at
+                (select started_at from runs where run_id = gathered.run_id)
             ) as arrived_at
-        from gathered join sources using (source) left join runs using (source, run_id)
+        from gathered join sources using (source)
         window alike as (partition by source, id, subject)
     ), marked as (
         select *, row_number() over line as number, case
@@ -248,8 +248,8 @@ def _packed_with(
     for batch in load_batches(connection, sources):
         places = search.places_in(batch)
         found["in_sources"] += [batch.source] * len(places)
-        found["digests"] += [batch.digest] * len(places)
-        found["places"] += places.tolist()
+        found["digests"] += batch.digests[places].tolist()
+        found["places"] += batch.places[places].tolist()
         found["packed_ids"] += _ids(batch).take(places).to_pylist()
         if CONTENT not in batch.rows.column_names:  # a scored row has its contacts with its score
             unsearched.update((batch.source, name) for name in search.unsearchable(batch))
@@ -267,10 +267,10 @@ def _gather_packed(connection: Connection, sources: list[str], ids: list[str] | 
             "has_own_id": pc.and_(rows.rows[OWN_ID], batch.source != STDIN),
             "account": _accounts(rows),
             "moment": pa.array(_moments(rows), from_pandas=True),
-            "run_id": batch.run_id,
+            "run_id": batch.run_ids[places],
             "has_file_label": pc.greater_equal(rows.rows[LABEL], 0),
-            "digest": batch.digest,
-            "place": places,
+            "digest": batch.digests[places],
+            "place": batch.places[places],
         }
         if CONTENT in batch.rows.column_names:
             # Like a run, a batch has the scope that the keys are made with.
@@ -283,7 +283,7 @@ def _packed_places(
     connection: Connection, sources: list[str], ids: list[str] | None
 ) -> Iterator[tuple[StoredBatch, np.ndarray]]:
     wanted = pa.array(ids or [], pa.string())
-    for batch in load_batches(connection, [] if ids == [] else sources):
+    for batch in load_batches(connection, [] if ids == [] else sources, ids=ids):
         places = np.arange(len(batch.rows))
         if ids is not None:
             places = np.flatnonzero(pc.is_in(_ids(batch), wanted))

@@ -177,8 +177,8 @@ def labelled_sources(connection: Connection) -> dict[str, dict[str, Any] | None]
     rows = connection.exec_driver_sql(
         """
         select source, (
-            select settings from runs join models using (model)
-            where runs.source = l.source and settings ->> 'kind' = 'text'
+            select settings from distinct_runs r join models using (model)
+            where r.source = l.source and settings ->> 'kind' = 'text'
             order by run_id desc limit 1
         )
         from (select distinct source from labelled_events) l order by 1

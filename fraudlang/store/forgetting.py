@@ -63,7 +63,18 @@ _DELETE = """
         and (h.source, h.row_id, h.moment, h.last_run) = (c.source, c.id, c.moment, c.run_id);
     delete from event_versions where event_key in (select key from chosen where kept_in = 'events')
 """
-_PACKED = "select source, digest, array_agg(place) from chosen where place >= 0 group by 1, 2"
+# Drop the batches that go whole, and list the places in the others.
+_PACKED = """
+    with packed as (
+        select source, digest, array_agg(distinct place) as places
+        from chosen where place >= 0 group by 1, 2
+    ), dropped as (
+        delete from row_batches b using packed p
+        where (b.source, b.digest, row_count) = (p.source, p.digest, cardinality(places))
+    )
+    select source, digest, places from packed join row_batches using (source, digest)
+    where row_count is distinct from cardinality(places)
+"""
 _DROP_FROM_RULES = """
     update rules set conditions = jsonb_set(
         conditions, array[%(kind)s], (conditions -> %(kind)s) - %(values)s::text[]

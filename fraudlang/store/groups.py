@@ -13,6 +13,7 @@ from fraudlang.store.records import STANDING_VERDICT, Version
 
 PAGE = 500  # members
 MOST_RANKED = 5000  # records with an account, past which only the suspect accounts are ranked
+WAVE_KEPT_DAYS = 30  # since it was last listed
 _SUSPECTS = 200  # of each sort
 
 _EVENTS = """
@@ -114,12 +115,21 @@ def account_verdict(connection: Connection, name: str) -> dict[str, Any] | None:
     return connection.exec_driver_sql(query, (account_subject(name).hex(),)).scalar()
 
 
-def save_wave(connection: Connection, keys: Sequence[str]) -> str:
-    """Keep a wave's members, and give the name that they always have."""
-    wave = sha256("".join(sorted(keys)).encode()).hexdigest()[:32]
-    query = "insert into listed_waves values (%s, %s::uuid[]) on conflict do nothing"
-    connection.exec_driver_sql(query, (wave, list(keys)))
-    return wave
+def save_waves(connection: Connection, waves: Sequence[Sequence[str]]) -> list[str]:
+    """Keep each wave's members, and give the names that they always have. Old waves go."""
+    connection.exec_driver_sql(
+        "select pg_advisory_xact_lock(hashtext('fraudlang waves')); "
+        "delete from listed_waves where found_at < now() - make_interval(days => %s)",
+        (WAVE_KEPT_DAYS,),
+    )
+    names = [sha256("".join(sorted(keys)).encode()).hexdigest()[:32] for keys in waves]
+    for name, keys in zip(names, waves, strict=True):
+        connection.exec_driver_sql(
+            "insert into listed_waves values (%s, %s::uuid[]) "
+            "on conflict (wave) do update set found_at = now()",
+            (name, list(keys)),
+        )
+    return names
 
 
 def wave_found_at(connection: Connection, wave: UUID) -> datetime | None:

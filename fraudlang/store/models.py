@@ -96,7 +96,7 @@ def own_sources(connection: Connection, model: Model) -> list[str]:
         connection.exec_driver_sql(
             """
             select source from sources where source = any(%(trained)s::text[]) union
-            select source from runs where model = any(%(relatives)s::text[])
+            select source from distinct_runs where model = any(%(relatives)s::text[])
                 and (command like '%%score' or %(trained)s::text[] is null)
                 and coalesce(columns -> 'text' ?| %(text)s::text[], true)
             order by 1

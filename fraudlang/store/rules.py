@@ -21,7 +21,7 @@ _FINGERPRINT = f"""
 """
 _EVENTS = """
     select e.source, e.event_id as id, e.event_key::text as key,
-        e.label, v.account, v.fields, campaign, v.parser, p.text,
+        e.label, v.account, v.fields, campaign, v.parser, p.text, false as is_person,
         case when m.marks is not null then string_to_array(m.contacts, E'\\n') end as contacts,
         (
             select score from scores where key = e.event_key and is_text
@@ -37,7 +37,8 @@ _EVENTS = """
 """
 _ROWS = """
     select source, id, key::text, label, account, fields, contacts, score,
-        content_of(key) as content
+        content_of(key) as content,
+        model in (select model from models where settings ->> 'kind' = 'enron') as is_person
     from latest_record_scores where source = %(source)s and not is_text
         and (%(ids)s::text[] is null or id = any(%(ids)s::text[]))
 """
@@ -106,7 +107,7 @@ def id_columns(connection: Connection, source: str) -> list[str]:
     return list(
         connection.exec_driver_sql(
             "select distinct coalesce(columns ->> 'id', settings #>> '{design,roles,id}', 'id') "
-            "from runs left join models using (model) where source = %s",
+            "from distinct_runs left join models using (model) where source = %s",
             (source,),
         ).scalars()
     )

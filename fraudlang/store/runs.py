@@ -141,7 +141,7 @@ def last_reading(
     with store.begin() as connection:
         found = connection.exec_driver_sql(
             "select case when s.path is distinct from r.path then source end, columns "
-            "from runs r join sources s using (source) "
+            "from distinct_runs r join sources s using (source) "
             "where coalesce(source = %s, r.path = %s) and command !~ 'history|transactions|enron' "
             "order by model is not null desc, run_id desc limit 1",
             (source, _path_of(place)),

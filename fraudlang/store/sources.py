@@ -14,6 +14,16 @@ def all_sources(connection: Connection) -> list[str]:
     return list(connection.exec_driver_sql("select source from sources order by 1").scalars())
 
 
+def event_sources(connection: Connection) -> list[str]:
+    """List the sources that hold texts."""
+    return list(
+        connection.exec_driver_sql(
+            "select source from sources s "
+            "where exists (select from event_versions where source = s.source offset 0) order by 1"
+        ).scalars()
+    )
+
+
 def check_source(connection: Connection, source: str) -> None:
     if source not in (known := all_sources(connection)):
         listed = f"The sources are: {', '.join(map(repr, known[:30]))}." if known else ""

@@ -6,9 +6,13 @@ from sqlalchemy import Connection
 
 _LISTED = 50
 _WORK = """
-    with given as (
+    with of_people as (
+        select source from distinct_runs join models using (model)
+        where settings ->> 'kind' = 'enron'
+    ), given as (
         select v.verdict_id, subject, v.label, reviewer, v.verdict_id = s.verdict_id as stands,
             s.verdict_id as standing,
+            not v.is_text and v.source in (select source from of_people) as is_person,
             -- Each undo takes back one entry, the latest first.
             v.verdict_id <> s.verdict_id and exists (
                 select from (
@@ -35,10 +39,11 @@ _WORK = """
                 count(*) filter (where overturned) as overturned
             from last_words group by reviewer
         ) own
-    ) as reviewers, (
+    ) as reviewers, exists (select from last_words where is_person) as has_people, (
         select coalesce(json_agg(own), '[]') from (
             select v.source, v.record_id as id, v.key, v.account, v.reviewer, v.label,
-                now.reviewer as by, now.label as label_now, now.reason, now.given_at
+                now.reviewer as by, now.label as label_now, now.reason, now.given_at,
+                case when is_person then 'enron' end as kind
             from (
                 select * from last_words where overturned order by standing desc limit %(listed)s
             ) w

@@ -47,6 +47,7 @@ def all_users(connection: Connection) -> list[dict[str, Any]]:
 def revoke_user(connection: Connection, name: str) -> None:
     connection.exec_driver_sql(
         "update users set revoked_at = now() where name = %(name)s; "
+        "delete from claims where reviewer = %(name)s; "
         "delete from credentials where name = %(name)s",
         {"name": find_user(connection, name).name},
     )

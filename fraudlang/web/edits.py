@@ -8,7 +8,7 @@ from sqlalchemy import Row
 
 from fraudlang.web.items import Json, cut, in_order
 
-_MOST_COMPARED = 3000  # words, since the time grows with their square
+_MOST_COMPARED = 6000  # words and spaces, since the time grows with their square
 
 
 def changes(earlier: Row, later: Row) -> Json:
@@ -26,7 +26,7 @@ def changes(earlier: Row, later: Row) -> Json:
 
 def text_changes(earlier: str, later: str) -> list[tuple[str, str]]:
     """Cut two texts into passages that were `kept`, `removed` or `added`."""
-    old, new = (re.findall(r"\S+\s*|\s+", text) for text in (earlier, later))
+    old, new = (re.findall(r"\S+|\s+", text) for text in (earlier, later))
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     passages, ending = [("kept", old[:start])], old[len(old) - end :]
@@ -34,7 +34,7 @@ def text_changes(earlier: str, later: str) -> list[tuple[str, str]]:
     if max(len(old), len(new)) > _MOST_COMPARED:
         passages += [("removed", old), ("added", new)]
     else:
-        for step, *bounds in SequenceMatcher(None, old, new).get_opcodes():
+        for step, *bounds in SequenceMatcher(str.isspace, old, new).get_opcodes():
             was, now = old[slice(*bounds[:2])], new[slice(*bounds[2:])]
             passages += [("kept", was)] if step == "equal" else [("removed", was), ("added", now)]
     return [(fate, "".join(words)) for fate, words in (*passages, ("kept", ending)) if words]

@@ -138,6 +138,27 @@ def test_a_wave_keeps_its_address_and_leads_to_a_rule(serve, model_folder, visit
     expect(page.locator("#suggestions")).to_contain_text("customs")
 
 
+def test_a_wave_goes_a_month_after_it_was_last_listed(serve, workspace, score):
+    client = serve().client("reviewer")
+    score(*(listing(own["id"], own["description"]) for own in NEW))
+    score(*(listing(f"p{n}", text) for n, text in enumerate(PARCELS)))
+
+    def listed_after(days):
+        workspace.sql(
+            f"update listed_waves set found_at = found_at - interval '{days}d'", write=True
+        )
+        return client.get("/site/waves").json()["waves"][0]["id"]
+
+    first = listed_after(0)
+    assert listed_after(20) == first
+    score(listing("p9", f"{PARCELS[0]} Hurry."))
+    grown = listed_after(20)
+    assert client.get(f"/site/wave?id={first}").json()["total"] == 6
+    assert listed_after(20) == grown
+    assert "30 days" in client.get(f"/site/wave?id={first}").json()["detail"]
+    assert column("select count(*) from listed_waves") == [1]
+
+
 def test_large_groups_come_in_pages_and_large_stores_rank_suspects(site, workspace, monkeypatch):
     client = site.client("reviewer")
     everyone = client.get("/site/accounts").json()["accounts"]
@@ -158,6 +179,14 @@ def test_the_queue_leads_on_from_its_record(site, visit):
     page = visit(site, "reviewer", at="#queue")
     page.locator(".related").get_by_role("link", name="Case").click()
     expect(page.locator(".case")).to_contain_text("The risk, in log-odds")
+
+
+def test_words_that_are_added_at_either_end_change_no_other():
+    assert text_changes("pay me", "Do pay me now") == [
+        ("added", "Do "),
+        ("kept", "pay me"),
+        ("added", " now"),
+    ]
 
 
 def test_changes_add_up_to_both_texts():

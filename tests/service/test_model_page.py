@@ -110,6 +110,7 @@ def test_a_lead_retrains_and_rolls_back(site, visit, workspace, folder, monkeypa
 
     page.get_by_text("Beside the live one").first.click()
     expect(page.locator("details[open]")).to_contain_text("average precision")
+    expect(page.locator(".version").first).to_contain_text("At the threshold set in training")
     assert fits(page)
     page.get_by_role("button", name="Make live").first.click()
     page.get_by_role("button", name="Yes, make live").click()

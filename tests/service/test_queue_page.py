@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from fraudlang.jobs.users import revoke_user
 from tests.listings import SCAM, column
 from tests.web.test_browser import MARKUP
 
@@ -76,11 +77,35 @@ def test_two_reviewers_work_the_queue_by_keyboard(site, visit, workspace):
     assert opened(lead) == second
     assert MARKUP in lead.inner_text(".escalation")
     assert lead.eval_on_selector("#detail", "own => own.scrollWidth") <= 390
+    ann.goto(f"{site.url}/#record?source=fleamarket&id={second}")
+    expect(ann.locator(".escalation")).to_contain_text(MARKUP)
     lead.click(".mark.fraud")
     opened(lead, second)
     lead.click(".back")
     expect(lead.locator("#counts b")).to_have_text(["4", "0", "0"])
     expect(lead.locator(".missed")).to_contain_text("not enough spot checks yet")
+
+
+def test_no_forgotten_record_and_no_revoked_user_holds_up_the_queue(site, visit, workspace):
+    ann = visit(site, "reviewer", "ann")
+    ann.clock.install()
+    ann.reload()
+    workspace.forget(id=(first := opened(ann)))
+    assert judge(ann, "f") == first
+    expect(ann.locator("#status")).to_have_text(
+        f"Not stored: {first} has been forgotten meanwhile."
+    )
+    workspace.forget(id=(second := opened(ann)))
+    ann.clock.fast_forward(16_000)
+    expect(ann.locator("#detail")).to_contain_text(f"{second} has been forgotten")
+    ann.keyboard.type("fg")
+    third = opened(ann)
+    assert standing(workspace) == {}
+
+    revoke_user(workspace.store, "ann")
+    lead = visit(site, "lead", width=390)
+    assert opened(lead) == third
+    expect(lead.locator("#tab-team")).to_be_in_viewport(ratio=1)
 
 
 def test_a_lapsed_claim_and_a_colleague_who_decided_first(site, visit, workspace):

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.listings import SCAM, column
+from tests.payments import people
 
 
 @pytest.fixture
@@ -49,3 +50,32 @@ def test_only_a_verdict_that_somebody_else_reversed_is_overturned(site, visit, w
     page.get_by_label("Record's id").fill("a")
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{site.url}/#case?id=a")
+
+
+def test_a_case_needs_its_source_only_if_the_id_is_in_several(site, visit, workspace, model_folder):
+    workspace.score([{"id": "b", "description": SCAM}], model_folder, source="shop")
+    page = visit(site, "lead", at="#team")
+    for id, said in (("a", "Case of a in site"), ("b", "'shop', 'site'"), ("z", "No such record")):
+        page.get_by_label("Record's id").fill(id)
+        page.keyboard.press("Enter")
+        expect(page.locator("#view-case")).to_contain_text(said)
+        page.go_back()
+
+
+def test_neither_a_person_of_interest_nor_a_ban_is_called_fraud(serve, visit, workspace, tmp_path):
+    table = people()
+    workspace.train(table, tmp_path / "people", kind="enron")
+    workspace.score(table.drop(columns="poi"), tmp_path / "people", source="site", account="name")
+    site, name = serve(), table.name[0]
+    judge(site, "ann", name, False)
+    judge(site, "bob", name, True)
+    for reviewer, label in (("ann", "banned"), ("bob", "trusted")):
+        site.client("reviewer", reviewer).post(
+            "/v1/verdicts", json={"account": name, "label": label}
+        )
+    page = visit(site, "lead", at="#team")
+    for said in ("Fraud or of interest", "bob: a person of interest", "ann: banned"):
+        expect(page.locator("#view-team")).to_contain_text(said)
+    page.goto(f"{site.url}/#rules?account={name}")
+    expect(page.locator("#trial .chip")).to_have_text("a person of interest")
+    expect(page.locator("#trial .stats")).to_contain_text("1fraud or of interest")

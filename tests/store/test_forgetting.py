@@ -337,7 +337,7 @@ class TestTableRows:
             if ACCOUNT in rows.column_names:
                 rows = rows.drop_columns(ACCOUNT)
             rows = rows.append_column(ACCOUNT, pa.array(["quokka"] * 3 + [None] * 1197))
-            _save(connection, "past", batch.digest, batch.run_id, rows)
+            _save(connection, "past", int(batch.digests[0]), int(batch.run_ids[0]), rows)
         assert workspace.forget(account="quokka") == 3
         assert packed(workspace, "past")[" id"].tolist() == self.PAST.id[3:].tolist()
 

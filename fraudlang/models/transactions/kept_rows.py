@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Booleans, Hashes, Integers
+from fraudlang.arrays import Booleans, Floats, Hashes, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.verdict_bias import Review
 from fraudlang.io.reading.formats import ColumnFormat, texts_of
@@ -44,18 +44,18 @@ def kept_rows(design: Design, rows: Rows, facts: Mapping[str, Any]) -> pa.Record
 def recall(
     design: Design,
     trained_at: float,
-    batches: Iterable[tuple[pa.RecordBatch, int, float, Mapping[int, tuple[bool, float]]]],
+    batches: Iterable[tuple[pa.RecordBatch, Integers, Floats, Mapping[int, tuple[bool, float]]]],
     files_are_known: bool = False,
 ) -> Recalled:
     """Make a training table in which each transaction stands once, with the best label it has.
 
-    A batch comes with its run, the time of that, and by content the verdicts that may be on its
-    rows, each with its own time. The latest batch comes first.
+    A batch comes with each row's run and the time of that, and by content the verdicts that may
+    be on its rows, each with its own time.
     """
     parts, lacking = [], 0
-    for batch, run, stored_at, verdicts in batches:
+    for batch, runs, stored_at, verdicts in batches:
         if {form.name for form in design.formats} <= set(batch.column_names):
-            parts.append(_with_verdicts(design, batch, run, stored_at, verdicts))
+            parts.append(_with_verdicts(design, batch, runs, stored_at, verdicts))
         else:
             lacking += len(batch)
     if lacking:
@@ -70,7 +70,7 @@ def recall(
     whole = pa.concat_tables(parts)
     labels, judged = whole[LABEL].to_numpy(), whole[" judged"].to_numpy()
     # Of the copies of one row, a judged one counts, or else a labelled one, or else the latest.
-    order = np.lexsort((labels < 0, ~judged))
+    order = np.lexsort((-whole[" run"].to_numpy(), labels < 0, ~judged))
     _, firsts, copies = np.unique(_identities(design, whole)[order], True, True)
     in_a_file = np.bincount(copies, whole[" in a file"].to_numpy()[order]) > 0
     since = np.full(len(firsts), np.inf)
@@ -98,12 +98,12 @@ def recall(
 def _with_verdicts(
     design: Design,
     batch: pa.RecordBatch,
-    run: int,
-    stored_at: float,
+    runs: Integers,
+    stored_at: Floats,
     verdicts: Mapping[int, tuple[bool, float]],
 ) -> pa.Table:
     count, present = len(batch), batch.column_names
-    labels, since = batch[LABEL].to_numpy().copy(), np.full(count, stored_at)
+    labels, since = batch[LABEL].to_numpy().copy(), stored_at.copy()
     in_a_file, judged = labels >= 0, np.zeros(count, bool)
     if CONTENT in present:
         contents = batch[CONTENT].to_numpy()
@@ -122,7 +122,7 @@ def _with_verdicts(
         " judged": judged,
         " in a file": in_a_file,
         " since": since,
-        " run": np.full(count, run),
+        " run": runs,
     }
     return pa.table(
         {ID: pc.if_else(batch[OWN_ID], batch[ID], ""), LABEL: labels, **columns, **facts}

@@ -47,7 +47,7 @@ function scoreDriftCard(drift) {
         "mean score",
         `${thresholdText(drift.means[0])} in training`,
       ),
-      stat(whole(drift.events), plural(), "in these 24 hours"),
+      stat(whole(drift.events), drift.events === 1 ? noun() : plural(), "in these 24 hours"),
     ),
     barKey(),
     html("dl.levels", ranges),

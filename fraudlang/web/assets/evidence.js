@@ -131,6 +131,7 @@ const fieldList = (fields) =>
 function itemDetails(item) {
   const title = item.kind === "text" ? "Other columns" : "The row as it came";
   return [
+    item.escalation && escalationNotice(item.escalation),
     reasonsCard(item),
     site.live && relatedCard(item),
     item.edit && editCard(item),

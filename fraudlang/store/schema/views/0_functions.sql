@@ -61,3 +61,17 @@ create or replace function mark_of(contact text) returns bigint
 language sql immutable parallel safe as $$
     select ('x' || encode(substr(sha256(convert_to(contact, 'UTF8')), 1, 8), 'hex'))::bit(64)::bigint
 $$;
+
+-- The latest run of each setup. It takes one look-up for each, however many runs there are.
+create or replace view distinct_runs as
+with recursive latest as (
+    (
+        select setup, run_id, command, source, model, path, columns from runs
+        order by setup desc, run_id desc limit 1
+    ) union all
+    select next.* from latest, lateral (
+        select setup, run_id, command, source, model, path, columns from runs
+        where setup < latest.setup order by setup desc, run_id desc limit 1
+    ) next
+)
+select run_id, command, source, model, path, columns from latest;

@@ -125,7 +125,7 @@ create or replace function sweep() returns void language sql set search_path = f
     where exists (select from jsonb_array_elements(terms) term where is_loose(term));
 
     -- Its features name categories of the rows that it was trained on.
-    delete from model_features f where not exists (select from runs where model = f.model);
+    delete from model_features f where not exists (select from distinct_runs where model = f.model);
 $$;
 
 -- Loads share this lock, and whatever judges or deletes records takes it for itself.

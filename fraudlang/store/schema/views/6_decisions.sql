@@ -7,11 +7,12 @@ begin
         run_id, source_id, record_id, key, model_id, score, store_risk, flagged, is_blocked,
         reasons, account_terms, terms, decided_at
     ) values (
-        old.last_run, old.source_id, old.record_id, old.key, old.model_id, old.score,
-        old.store_risk, old.flagged, old.is_blocked, old.reasons, old.account_terms, old.terms,
-        old.scored_at
+        coalesce(old.first_run, old.last_run), old.source_id, old.record_id, old.key, old.model_id,
+        old.score, old.store_risk, old.flagged, old.is_blocked, old.reasons, old.account_terms,
+        old.terms, old.scored_at
     );
     new.scored_at := now();
+    new.first_run := null;
     return new;
 end
 $$;
@@ -26,8 +27,8 @@ select o.source, record_id as id, m.model, decided_at, score, coalesce(store_ris
     action_of(flagged, is_blocked) as action, reasons, r.threshold, r.block_threshold, key,
     account_terms, terms, source_id
 from (
-    select source_id, record_id, key, model_id, last_run as run_id, scored_at as decided_at, score,
-        store_risk, flagged, is_blocked, reasons, account_terms, terms
+    select source_id, record_id, key, model_id, coalesce(first_run, last_run) as run_id,
+        scored_at as decided_at, score, store_risk, flagged, is_blocked, reasons, account_terms, terms
     from scores
     union all
     select source_id, record_id, key, model_id, run_id, decided_at, score, store_risk, flagged,

@@ -44,7 +44,7 @@ const ACCOUNT_VERDICTS = new Map([
 function accountStanding({ verdict, summary }) {
   if (!hasVerdict({ verdict })) return "It is neither banned nor trusted.";
   const lapsed = summary?.is_banned === null && " A later fraud has ended that trust.";
-  const by = `by ${verdict.reviewer ?? "nobody named"}, ${moment(verdict.given_at)}`;
+  const by = `by ${judgeName(verdict.reviewer)}, ${moment(verdict.given_at)}`;
   const reason = verdict.reason && `: ${verdict.reason}`;
   return [html("b", verdict.label ? "Banned " : "Trusted "), by, reason, ".", lapsed];
 }
@@ -55,7 +55,7 @@ async function accountPage({ name, page }) {
   const question = html("div.stacked.question");
   const accounts = [{ account: name, seen: verdict?.number }];
   const button = ([label, [action, consequence, done]]) => {
-    const replaced = hasVerdict(group) && ` This replaces the verdict of ${verdict.reviewer ?? "nobody named"}.`;
+    const replaced = hasVerdict(group) && ` This replaces the verdict of ${judgeName(verdict.reviewer)}.`;
     const told = [consequence, " Its stored records keep their decisions and verdicts.", replaced];
     const yes = `Yes, ${action.toLowerCase()}`;
     const click = () => askToJudge(question, told, yes, { label, accounts }, [html("bdi", name), done]);

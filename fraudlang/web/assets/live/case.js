@@ -30,12 +30,11 @@ function caseDecision(decision, { is_vote, status }) {
 }
 
 function caseVerdict({ label, reviewer, reason, note: remark, given_at, account, stands }, kind) {
-  const ofAccount = label ? "banned" : "trusted";
-  const word = label === null ? "withdrawn" : account ? ofAccount : labelName(label, kind);
+  const word = loggedName(label, { account, kind });
   return html(
     "li",
     html("b", account ? `Account ${word}` : word),
-    ` by ${reviewer ?? "nobody named"}, ${exactTime(given_at)}. `,
+    ` by ${judgeName(reviewer)}, ${exactTime(given_at)}. `,
     html("span.chip", stands ? "stands" : "replaced"),
     reason && html("p", "Reason: ", html("bdi", reason)),
     remark && html("p.raw", "Note: ", html("bdi", remark)),
@@ -61,7 +60,7 @@ async function casePage({ source, id }) {
     "div.browse.case",
     html(
       "div.heading",
-      html("h2", "Case of ", html("bdi", id), " in ", html("bdi", source)),
+      html("h2", "Case of ", html("bdi", id), " in ", html("bdi", versions[0].source)),
       html("button", { type: "button", click: () => print() }, "Print"),
     ),
     note(`Drawn up ${exactTime(Date.now())}. It may name other people's records and contacts.`),

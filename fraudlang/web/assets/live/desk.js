@@ -34,7 +34,7 @@ async function takeRecord(wanted = null, { unlessJudged = false } = {}) {
   await drawWaiting();
 }
 
-function claimedRecord(item, { is_spot_check, escalation }) {
+function claimedRecord(item, { is_spot_check }) {
   const afterwards = () => (is_spot_check && drawMissed(), takeRecord());
   const before = html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue");
   return [
@@ -42,13 +42,6 @@ function claimedRecord(item, { is_spot_check, escalation }) {
     html(
       "div.cards",
       html("p.notice", { id: "taken", role: "alert", hidden: "" }),
-      escalation &&
-        html(
-          "p.notice.escalation",
-          html("b", "Escalated by ", html("bdi", escalation.reviewer)),
-          ` on ${moment(escalation.escalated_at)}. `,
-          html("bdi.raw", escalation.note),
-        ),
       is_spot_check &&
         html(
           "p.notice.spot-check",
@@ -123,12 +116,20 @@ function stepAtDesk(by) {
   if (next && !byId("judging")?.matches("[aria-busy=true]")) takeRecord(recordName(next));
 }
 
+// The next record waits for a key, since a verdict meant for this one would land on it.
+function dropForgotten(item) {
+  const why = html("p", { role: "alert" }, forgottenInWords(item));
+  refill(byId("detail"), html("div.empty", why, keyButton("Go on", "g", () => takeRecord())));
+}
+
 async function keepClaim() {
   const { item, turn } = desk;
   if (Date.now() - desk.activeAt > IDLE_AFTER) return;
   if (!item) return takeRecord();
-  const kept = await tell("queue/renew", recordName(item)).catch(() => null);
-  if (!kept || !isAtDesk(turn)) return;
+  const kept = await tell("queue/renew", recordName(item)).catch((error) => error);
+  if (!isAtDesk(turn)) return;
+  if (isForgotten(kept)) return dropForgotten(item);
+  if (kept instanceof Error) return;
   const text = `Your claim lapsed, and ${kept.holder} has this record open now. Skip it to go on.`;
   refill(byId("taken"), text).hidden = !isColleagues(kept);
   await drawWaiting();

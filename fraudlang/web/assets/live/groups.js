@@ -9,10 +9,11 @@ async function judgeAtOnce(body, done, problem) {
     if (verdicts.some((own) => own && !seen.has(own.number))) announceStored(done);
     else announce("That verdict stood already, so nothing changed.");
   } catch (error) {
-    if (!error.answer?.conflicts) return refill(problem, problemLine(whyNotStored(error)));
-    const who = new Set(error.answer.conflicts.map((own) => own.verdict.reviewer ?? "somebody"));
-    const told = `Nothing was stored: ${[...who].join(", ")} decided first. Look again.`;
-    announce(html("span.failed", told));
+    const { conflicts } = error.answer ?? {};
+    if (!conflicts && !isForgotten(error)) return refill(problem, problemLine(whyNotStored(error)));
+    const who = new Set(conflicts?.map((own) => judgeName(own.verdict.reviewer)));
+    const why = conflicts ? `${[...who].join(", ")} decided first` : "a record has been forgotten";
+    announce(html("span.failed", `Nothing was stored: ${why}. Look again.`));
   }
   if (visit === current.visit) await showPage();
 }
@@ -32,7 +33,7 @@ function askToJudge(place, consequence, action, body, done) {
 function coverage(chosen, label, total) {
   const overturned = chosen.filter((own) => own.label === !label);
   const whose = new Set(
-    overturned.map((own) => (hasVerdict(own) ? (own.verdict.reviewer ?? "unnamed") : "training file")),
+    overturned.map((own) => (hasVerdict(own) ? judgeName(own.verdict.reviewer) : "training file")),
   );
   return [
     `This judges the ${counted(chosen.length, "ticked record")} as ${labelName(label, chosen[0].kind)}. `,
@@ -66,7 +67,7 @@ function membersCard(group) {
   const propose = (label) => {
     const chosen = members.filter((_, place) => boxes[place].checked);
     if (!chosen.length) return refill(question, problemLine("Tick the records to judge."));
-    const records = chosen.map((own) => ({ ...recordName(own), seen: own.verdict?.number }));
+    const records = chosen.map(seenRecord);
     const what = `${counted(chosen.length, "record")} as ${named(label)}`;
     const told = coverage(chosen, label, total);
     askToJudge(question, told, `Judge ${whole(chosen.length)}`, { label, records }, `${what}.`);
@@ -78,10 +79,11 @@ function membersCard(group) {
   const button = (classes, name, click) => html(`button.${classes}`, { type: "button", click }, name);
   const having = (label) => whole(members.filter((own) => own.label === label).length);
   const entries = members.map((own, place) => recordEntry(own, own.headline, boxes[place]));
+  const [yes, no] = verdictHeadings(members.some((own) => own.kind === "enron"));
   return card(
     "members",
     counted(total, "record"),
-    note(`Shown: ${having(true)} fraud, ${having(false)} legitimate, ${having(null)} with no verdict.`),
+    note(`Shown: ${having(true)} ${yes}, ${having(false)} ${no}, ${having(null)} with no verdict.`),
     members.length > 0 &&
       html(
         "div.ways",

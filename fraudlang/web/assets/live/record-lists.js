@@ -1,6 +1,11 @@
 // Records in a list: search results, similar records and the members of a group.
 
 const accountLink = (name) => linkTo("account", { name }, html("bdi", name));
+const recordLink = (record) => [
+  linkTo("record", recordName(record), html("bdi", record.id)),
+  " ",
+  html("bdi.source", record.source),
+];
 const hasVerdict = (line) => standingVerdict(line) !== null;
 
 function standingChip(line) {

@@ -1,5 +1,13 @@
 // One record's page, and the ways that lead on from a record.
 
+const escalationNotice = ({ reviewer, escalated_at, note: remark }) =>
+  html(
+    "p.notice.escalation",
+    html("b", "Escalated by ", html("bdi", reviewer)),
+    ` on ${moment(escalated_at)}. `,
+    html("bdi.raw", remark),
+  );
+
 function relatedCard(item) {
   const { source, id } = item;
   const similar = html("div.stacked");

@@ -28,18 +28,19 @@ function conditionLine(kind, value, changed) {
 
 function ruleTrial(trial) {
   const hits = trial.fraud + trial.legitimate + trial.unjudged;
-  const line = ({ source, id, key, label, score, detail }) =>
+  const line = ({ label, kind, score, detail, ...record }) =>
     tableRow([
-      [linkTo("record", { source, id, key }, html("bdi", id)), " ", html("bdi.source", source)],
-      label === null ? "none" : html(`span.chip.${verdictName(label)}`, verdictName(label)),
+      recordLink(record),
+      label === null ? "none" : html(`span.chip.${verdictName(label)}`, labelName(label, kind)),
       score === null ? "" : scoreText(score),
       html("bdi", detail),
     ]);
+  const names = [...verdictHeadings(trial.has_people), "unjudged"];
   return [
     html("h3", `It would have hit ${whole(hits)} of ${counted(trial.records, "record")}`),
     html(
       "div.stats",
-      ["fraud", "legitimate", "unjudged"].map((name) => stat(whole(trial[name]), name)),
+      ["fraud", "legitimate", "unjudged"].map((own, place) => stat(whole(trial[own]), names[place])),
     ),
     trial.is_sample &&
       note(
@@ -54,7 +55,8 @@ function ruleTrial(trial) {
 
 // What the test says against the action.
 function ruleCaution(trial, action) {
-  const [count, name] = action === "allow" ? [trial.fraud, "fraud"] : [trial.legitimate, "legitimate"];
+  const [yes, no] = verdictHeadings(trial.has_people);
+  const [count, name] = action === "allow" ? [trial.fraud, yes] : [trial.legitimate, no];
   const would = { allow: "let through", block: "blocked", review: "sent to review" }[action];
   const text = `It would have ${would} ${counted(count, "record")} known to be ${name}.`;
   return count > 0 && problemLine(text);
@@ -164,7 +166,7 @@ function ruleList(rules, tryOut) {
         html("b", html("bdi", name)),
         html(`span.chip.${in_force ? tone : ""}`, in_force ? action : `${action}, expired`),
         pairs.map(([kind, value]) => html("p", html("span.source", `${kind} `), html("bdi", value))),
-        note(`Added by ${author ?? "nobody named"}, ${moment(added_at)}.`, until && ` Until ${until}.`),
+        note(`Added by ${judgeName(author)}, ${moment(added_at)}.`, until && ` Until ${until}.`),
       ),
       html(
         "div.form-line",

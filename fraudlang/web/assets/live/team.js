@@ -1,18 +1,17 @@
 // The team: who judged how much, what was overturned, what is being missed, and appeals.
 
 const TEAM_PERIODS = { 1: "24 hours", 7: "7 days", 30: "30 days", 90: "90 days", 365: "365 days" };
-const judgeName = (name) => html("bdi", name ?? "nobody named");
 
-function reviewersCard(reviewers, days) {
+function reviewersCard({ reviewers, has_people }, days) {
   const change = (event) => go("team", { days: event.target.value });
   const periods = { [days]: `${days} days`, ...TEAM_PERIODS };
   const line = ({ reviewer, judged, fraud, overturned }) =>
     tableRow([
-      judgeName(reviewer),
+      html("bdi", judgeName(reviewer)),
       ...[judged, fraud, judged - fraud].map(whole),
       [whole(overturned), html("small", percent(overturned / judged))],
     ]);
-  const names = ["Reviewer", "Judged", "Fraud", "Legitimate", "Overturned"];
+  const names = ["Reviewer", "Judged", ...verdictHeadings(has_people).map(capitalised), "Overturned"];
   return card(
     "wide.named",
     "Reviewers",
@@ -27,14 +26,12 @@ function reviewersCard(reviewers, days) {
 }
 
 function overturnedCard(overturned, total) {
-  const said = (who, label) => [judgeName(who), `: ${label === null ? "withdrawn" : verdictName(label)}`];
-  const line = ({ source, id, key, account, reviewer, label, by, label_now, reason, given_at }) =>
+  const said = (who, label, about) => [html("bdi", judgeName(who)), `: ${loggedName(label, about)}`];
+  const line = ({ reviewer, label, by, label_now, reason, given_at, ...about }) =>
     tableRow([
-      key
-        ? [linkTo("record", { source, id, key }, html("bdi", id)), " ", html("bdi.source", source)]
-        : linkTo("account", { name: account }, "account ", html("bdi", account)),
-      said(reviewer, label),
-      [said(by, label_now), html("small", moment(given_at), reason && [", ", html("bdi", reason)])],
+      about.key ? recordLink(about) : ["account ", accountLink(about.account)],
+      said(reviewer, label, about),
+      [said(by, label_now, about), html("small", moment(given_at), reason && [", ", html("bdi", reason)])],
     ]);
   return card(
     "wide.worded",
@@ -65,7 +62,7 @@ async function teamPage({ days = "7" }) {
   const total = sum(work.reviewers.map((own) => own.overturned));
   return html(
     "div.board.narrow",
-    reviewersCard(work.reviewers, days),
+    reviewersCard(work, days),
     total > 0 && overturnedCard(work.overturned, total),
     card("wide", "What is being missed", missedEstimate(missed)),
     appealCard(),

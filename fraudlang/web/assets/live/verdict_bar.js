@@ -32,6 +32,10 @@ function verdictBar(item, { afterwards = showPage, skips = false, before = null 
     try {
       done(await tell(path, body));
     } catch (error) {
+      if (isForgotten(error)) {
+        announce(html("span.failed", html("b", "Not stored: "), forgottenInWords(item)));
+        return moveOn();
+      }
       announce();
       const [first] = error.answer?.conflicts ?? [];
       if (first && bar.isConnected) contest(first.verdict, overrule);
@@ -39,6 +43,10 @@ function verdictBar(item, { afterwards = showPage, skips = false, before = null 
       else announce(html("span.failed", name, ": ", whyNotStored(error)));
       return setBusy(false);
     }
+    await moveOn();
+  }
+
+  async function moveOn() {
     bar.setAttribute("aria-busy", false);
     if (bar.isConnected) await afterwards();
     setBusy(false);

@@ -5,7 +5,17 @@ const undoing = { act: null, isBusy: false };
 
 const recordName = ({ source, id, key }) => ({ source, id, key });
 const seenRecord = (item) => ({ ...recordName(item), seen: item.verdict?.number ?? null });
+const judgeName = (reviewer) => reviewer ?? "somebody unnamed";
 const standingVerdict = (item) => (item.verdict?.label == null ? null : item.verdict);
+// The two verdicts over records of any kind. To be of interest in the Enron case is no fraud.
+const verdictHeadings = (hasPeople) =>
+  hasPeople ? ["fraud or of interest", "cleared"] : [true, false].map(verdictName);
+
+// A verdict in a log: on a record of some `kind`, or on an `account`.
+function loggedName(label, { account, kind }) {
+  if (label === null) return "withdrawn";
+  return account ? (label ? "banned" : "trusted") : labelName(label, kind);
+}
 
 function keyButton(name, key, action, classes = "") {
   return html(
@@ -27,6 +37,9 @@ function announceStored(...parts) {
   announce(html("span", html("b", "Stored: "), parts), keyButton("Undo", "u", undoVerdict, "undo"));
 }
 
+const isForgotten = (error) => error.status === 404;
+const forgottenInWords = ({ id }) => [html("bdi", id), " has been forgotten meanwhile."];
+
 function whyNotStored(error) {
   if (!(error instanceof Refusal)) throw error;
   if (error.status === 401) {
@@ -40,7 +53,7 @@ function whyNotStored(error) {
 
 function verdictInWords({ label, reviewer, reason, note, given_at }, kind) {
   return [
-    html("bdi", reviewer === site.user.name ? "You" : (reviewer ?? "Somebody")),
+    html("bdi", reviewer === site.user.name ? "You" : (reviewer ?? capitalised(judgeName()))),
     ` judged it ${labelName(label, kind)} on ${moment(given_at)}`,
     [reason, note].filter(Boolean).map((text) => [": ", html("q", { dir: "auto" }, text)]),
     ". ",
@@ -71,8 +84,8 @@ async function undoVerdict() {
 }
 
 function undoneInWords(restored, kept) {
-  const named = (names) => html("bdi", names.length > 1 ? whole(names.length) : names[0].id);
-  const others = [...new Set(kept.map(({ reviewer }) => reviewer ?? "somebody"))].join(", ");
+  const named = (names) => html("bdi", names[1] ? counted(names.length, "record") : names[0].id);
+  const others = [...new Set(kept.map(({ reviewer }) => judgeName(reviewer)))].join(", ");
   return [
     restored.length > 0 && [html("b", "Taken back: "), "your verdict on ", named(restored), ". "],
     kept.length > 0 && [html("b", "Left as it is: "), named(kept), `, judged since by ${others}.`],

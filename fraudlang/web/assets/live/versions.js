@@ -34,6 +34,7 @@ function versionComparison(own, live) {
       testsSideBySide({ "The live one": live.test, "This version": test }),
       note(
         `Each on its own test, of ${testSize(live.test)} and of ${testSize(test)}. `,
+        "Each at the threshold set in its training. ",
         "A difference may lie in those records, and not in the versions.",
       ),
     ]
@@ -55,8 +56,11 @@ function versionEntry(model, own, live) {
       html("b", html("bdi", version)),
       own.live && html("span.chip.legitimate", "live"),
       held_back && !own.live && html("span.chip.fraud", "held back"),
-      test && html("p", `${capitalised(figures.join(", "))}, on ${testSize(test)}.`),
-      note(`Trained ${moment(own.trained_at)}. ${own.decision}`),
+      html("p", own.decision),
+      note(
+        `Trained ${moment(own.trained_at)}. `,
+        test && `At the threshold set in training: ${figures.join(", ")}, on ${testSize(test)}.`,
+      ),
       held_back && html("p", html("b", "Why it was held back: "), held_back),
     ),
     isLead() && !own.live && askingButton("Make live", "With its own thresholds?", makeLive),
