@@ -35,6 +35,9 @@ def print_explanation(explanation: Explanation) -> None:
             f"\nJudged by its worst passage, characters {start:,} to {end:,}, which is worse than "
             "the whole. Other words count for nothing."
         )
+    if explanation.hidden:
+        note = "\nIts markup hides text, which adds a little to every word's share: "
+        console.print(Text(note + printable(explanation.hidden)))
     console.print()
     console.print(_dependency_table(explanation))
 

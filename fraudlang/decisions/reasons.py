@@ -12,6 +12,7 @@ from fraudlang.models.text.aggregation import Evidence
 
 _WORTH_SAYING = 0.25  # log-odds
 _QUOTED_WORDS, _QUOTED_CHARACTERS = 25, 240
+_QUOTED_HIDDEN = 60
 
 
 def account_reasons(past: Past, terms: Floats, flagged: bool) -> list[str]:
@@ -42,6 +43,8 @@ def wording_reason(
         words = words[first : first + _QUOTED_WORDS]
     strongest = evidence.sentence_contributions.max()
     said = [f"The wording is like that of frauds: “{quote(parse, words)}”."] * int(strongest > 0)
+    if parse.hidden:
+        said.append(f"Its markup hides text from the reader: “{parse.hidden[:_QUOTED_HIDDEN]}”.")
     for name, amount in zip(columns, evidence.column_contributions, strict=True):
         if amount > max(strongest / 2, _WORTH_SAYING):
             said.append(f"Its {name} is {cells.get(name, '').strip()[:60] or 'missing'}.")

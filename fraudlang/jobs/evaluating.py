@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fraudlang.batches import in_batches
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.io.reading.events import (
@@ -48,16 +49,20 @@ def evaluate(
         events = read_all_events(table, columns)
     labels = read_verdicts(events, columns, tested.columns.fraud)
     fields = [event.fields for event in events]
-    texts = [
-        "" if verdict is None or problem else prepare(event.description).text
+    prepared = [
+        prepare("" if verdict is None or problem else event.description)
         for event, verdict, problem in zip(
             events, labels, tested.column_problems(fields), strict=True
         )
     ]
-    if not any(texts):
+    if not (texts := [text for own in prepared for text in own.readings if text]):
         raise FraudlangError(f"{table.name} has no event with both a verdict and text to score.")
     annotations = Annotations(labels, fields, columns, tested.method.formats)
-    corpus = annotations.corpus(parse_all(texts, tested.parser, tested.encoder))
+    parses = {own.text: own for own in parse_all(texts, tested.parser, tested.encoder) if own}
+    batches = in_batches(prepared, lambda own: sum(map(len, own.readings)))
+    corpus = annotations.corpus(
+        [own for some in batches for own in tested.keep_worst(some, parses)]
+    )
     scores = tested.score_parses(corpus.parses, corpus.fields)
     seen = copies_among(corpus.sketches, tested.seen)
 

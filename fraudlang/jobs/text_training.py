@@ -195,7 +195,7 @@ def _parse_and_store(
     newly_parsed = 0
     batches = in_batches(range(len(events)), lambda row: len(events[row].description))
     for batch in on_all_cores(work, batches):
-        parses += map(batch.parses.get, batch.texts)
+        parses += batch.by_event
         newly_parsed += len(batch.new)
         advance("Parsing", len(parses) / len(events), f"{len(parses):,} events")
     return parses, newly_parsed

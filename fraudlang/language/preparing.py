@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
-from fraudlang.language.cleaning import clean
+from fraudlang.language.cleaning import read
 from fraudlang.language.disguise import unmask
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
@@ -19,19 +20,35 @@ _LONGEST_MARKUP = 20_000_000
 
 
 class Prepared(NamedTuple):
-    text: str  # empty unless the status is `OK`
+    text: str  # what a reader most likely sees; empty unless the status is `OK`
     status: str
+    others: tuple[str, ...] = ()  # what a reader may see instead
+    hidden: str = ""  # the start of any text that is hidden to deceive
+
+    @property
+    def readings(self) -> tuple[str, ...]:
+        return self.text, *self.others
 
 
 def prepare(description: str) -> Prepared:
     if len(description) > _LONGEST_MARKUP:
         return Prepared("", f"too long: over {_LONGEST_MARKUP:,} characters with its markup")
-    text = unicodedata.normalize("NFC", clean(description))
-    if len(text) > LONGEST_TEXT:
-        return Prepared("", f"too long: over {LONGEST_TEXT:,} characters")
-    if not unmask(text).text.strip():
-        return Prepared("", "no text")
-    return Prepared(text, OK)
+    readings, hidden = read(description)
+    texts: list[str] = []
+    room = 2 * LONGEST_TEXT  # for all readings together
+    for reading in readings:
+        text = unicodedata.normalize("NFC", reading)
+        if len(text) > LONGEST_TEXT and not texts:
+            return Prepared("", f"too long: over {LONGEST_TEXT:,} characters")
+        if unmask(text := text[: min(room, LONGEST_TEXT)]).text.strip():
+            texts.append(text)
+            room -= len(text)
+    return Prepared(texts[0], OK, tuple(texts[1:]), hidden) if texts else Prepared("", "no text")
+
+
+def with_hidden(parse: Parse | None, prepared: Prepared) -> Parse | None:
+    """The parse of one description. Others that read the same may hide nothing."""
+    return replace(parse, hidden=prepared.hidden) if parse and prepared.hidden else parse
 
 
 def parse_each_once(

@@ -106,7 +106,7 @@ class EventSteps:
 
     def prepare(self, batch: list[Event]) -> ParsedBatch:
         store = self.run.store if self.run else None
-        prepared = ParsedBatch.of(batch, self.model.parser, self.model.encoder, store)
+        prepared = ParsedBatch.of(batch, self.model.parser, self.model.encoder, store, self.model)
         if self.run and self.account_column:
             # It is recorded only once all are scored. What is done now overlaps with parsing, and
             # a killed run keeps its parses.
@@ -120,8 +120,8 @@ class EventSteps:
         problems = self.model.column_problems(fields)
         outcomes = zip(prepared.texts, prepared.statuses, problems, strict=True)
         statuses = [text and problem or status for text, status, problem in outcomes]
-        pairs = zip(prepared.texts, statuses, strict=True)
-        parses = [prepared.parses[text] if status == OK else None for text, status in pairs]
+        pairs = zip(prepared.by_event, statuses, strict=True)
+        parses = [parse if status == OK else None for parse, status in pairs]
         evidence = self.model.weigh(parses, fields)
         foreign = (parse and self.model.languages.status(parse) for parse in parses)
         statuses = [other or status for other, status in zip(foreign, statuses, strict=True)]
@@ -166,7 +166,7 @@ class EventSteps:
         past: Past | None,
     ) -> tuple[Knowledge, Callable[[], None]]:
         """Ask what the store knows of the events. The function adds them to its campaigns."""
-        events, parses = prepared.events, list(map(prepared.parses.get, prepared.texts))
+        events, parses = prepared.events, prepared.by_event
         probes = {
             row: Probe(
                 marks[row], identities[row].subject, event.account, event.moment, parses[row]
@@ -205,7 +205,8 @@ class EventSteps:
         self, prepared: ParsedBatch, scored: Scored, known: Knowledge
     ) -> tuple[Scored, Decisions]:
         def reason(row: int) -> str:
-            parse, cells = prepared.parses[prepared.texts[row]], prepared.events[row].fields
+            parse, cells = prepared.by_event[row], prepared.events[row].fields
+            assert parse
             return wording_reason(parse, scored.evidence[row], self.model.columns.features, cells)
 
         scores = scored.output["score"].to_numpy(zero_copy_only=False)

@@ -10,9 +10,10 @@ from sqlalchemy import Connection
 from fraudlang.batches import in_batches
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
-from fraudlang.language.preparing import Prepared, parse_each_once, prepare
+from fraudlang.language.preparing import Prepared, parse_each_once, prepare, with_hidden
 from fraudlang.language.pretrained.encoder import Encoder
 from fraudlang.linking.marks import Marks, marks_of
+from fraudlang.models.text.model import TextModel
 from fraudlang.records import Event
 from fraudlang.store.connection import Store
 from fraudlang.store.events import save_events
@@ -37,16 +38,23 @@ class ParsedBatch:
     newly_encoded: list[Parse]
     parser: Parser
     encoder: Encoder | None
+    by_event: list[Parse | None]  # these also know what each event hides
 
     @classmethod
     def of(
-        cls, events: list[Event], parser: Parser, encoder: Encoder | None, store: Store | None
+        cls,
+        events: list[Event],
+        parser: Parser,
+        encoder: Encoder | None,
+        store: Store | None,
+        model: TextModel | None = None,
     ) -> Self:
+        """Of an event's readings, `model` keeps the worst. Without one, the likeliest is kept."""
         prepared = [
             Prepared("", f"unreadable: {e.problem}") if e.problem else prepare(e.description)
             for e in events
         ]
-        texts, statuses = map(list, zip(*prepared, strict=True))
+        texts = [text for own in prepared for text in (own.readings if model else [own.text])]
         known, encoded = {}, {}
         if store:
             with store.begin() as connection:
@@ -59,7 +67,19 @@ class ParsedBatch:
         bare = [parse for text, parse in parses.items() if text not in encoded]
         newly_encoded = encoder.encode(bare) if encoder else []
         parses |= encoded | {parse.text: parse for parse in newly_encoded}
-        return cls(events, texts, statuses, parses, [*new.values()], newly_encoded, parser, encoder)
+        if model:
+            kept = model.keep_worst(prepared, parses)
+        else:
+            kept = [with_hidden(parses.get(own.text), own) for own in prepared]
+        # The other readings must not reach the store.
+        texts = [parse.text if parse else "" for parse in kept]
+        parses = {text: parses[text] for text in texts if text}
+        return cls(
+            *(events, texts, [own.status for own in prepared], parses),
+            [parse for parse in new.values() if parse.text in parses],
+            [parse for parse in newly_encoded if parse.text in parses],
+            *(parser, encoder, kept),
+        )
 
     def save(self, connection: Connection, run: Run) -> list[EventIdentity]:
         self.save_parses(connection)
@@ -67,7 +87,7 @@ class ParsedBatch:
 
     @cached_property
     def marks(self) -> list[Marks]:
-        return marks_of(list(map(self.parses.get, self.texts)), [own.fields for own in self.events])
+        return marks_of(self.by_event, [own.fields for own in self.events])
 
     def join_campaigns(
         self,

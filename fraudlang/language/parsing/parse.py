@@ -27,6 +27,8 @@ class Parse:
     tags: Integers  # positions in `scheme.TAGS`
     sentence_starts: Integers  # index of each sentence's first word
     sentence_vectors: Floats = field(default_factory=lambda: np.empty((0, 0)))  # from an encoder
+    # The start of any text that the markup hid. It is not stored with the parse.
+    hidden: str = field(default="", kw_only=True)
 
     @property
     def sentence_ends(self) -> Integers:

@@ -1,5 +1,6 @@
 """A new model beside an old one, and whether it is clearly worse."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,8 @@ def _old_scores(old: TextModel, rows: Integers, corpus: Corpus, recipe: Recipe) 
     parses = [corpus.parses[row] for row in rows]
     if old.parser != recipe.parser:
         texts = [parse.text for parse in parses]
-        parses = [parse for parse in parse_all(texts, old.parser, old.encoder) if parse]
+        pairs = zip(parse_all(texts, old.parser, old.encoder), parses, strict=True)
+        parses = [replace(parse, hidden=own.hidden) for parse, own in pairs if parse]
     elif old.encoder and old.encoder != recipe.encoder:
         parses = old.encoder.encode(parses)
     return old.score_parses(parses, [corpus.fields[row] for row in rows])

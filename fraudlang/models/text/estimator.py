@@ -15,7 +15,7 @@ from fraudlang.evaluation.goals import Goal
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.language.parsing.parser import Parser
-from fraudlang.language.preparing import as_text, as_texts, parse_all, prepare
+from fraudlang.language.preparing import as_text, as_texts, parse_all, prepare, with_hidden
 from fraudlang.language.pretrained.encoder import Encoder
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.explanation import Explanation
@@ -75,7 +75,8 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
             self.base_rate,
             self.random_state,
         )
-        texts = [prepare(text).text for text in as_texts(X)]
+        prepared = list(map(prepare, as_texts(X)))
+        texts = [own.text for own in prepared]
         y = column_or_1d(y)
         if len(y) != len(texts):
             raise FraudlangError(f"There are {len(texts):,} texts but {len(y):,} labels.")
@@ -91,7 +92,8 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
             raise FraudlangError(f"There are {len(texts):,} texts but {len(keys):,} groups.")
         columns = Columns(("text",), group=None if groups is None else "group")
         annotations = Annotations(labels, [{"group": key} for key in keys], columns)
-        corpus = annotations.corpus(parse_all(texts, recipe.parser, recipe.encoder))
+        parses = parse_all(texts, recipe.parser, recipe.encoder)
+        corpus = annotations.corpus(list(map(with_hidden, parses, prepared)))
         self.model_ = fit_model(corpus, recipe)
         self.classes_ = np.array(sorted(verdicts))
         self.fraud_column_ = int(verdicts[self.classes_[1]])

@@ -1,7 +1,7 @@
 """An event's evidence, in words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from fraudlang.language.parsing.parse import Parse, Span
@@ -48,6 +48,7 @@ class Explanation:
     """Under `pooled`, the bias and all contributions add up to the score's log-odds.
 
     `passage` is the start and end of the passage that the event was judged by, if not all of it.
+    `hidden` is the start of any text that the markup hides, whose weight all the words share.
     Under `vote`, a sentence's contribution is its share of fraud votes, and the largest decides.
     A text whose `status` names another language is flagged whatever its score.
     """
@@ -62,6 +63,7 @@ class Explanation:
     features: list[Feature]
     passage: Span | None
     status: str = OK
+    hidden: str = field(default="", kw_only=True)
 
     @classmethod
     def of(
@@ -94,6 +96,7 @@ class Explanation:
             [Feature(name, value, share) for (name, value), share in weighed],
             parse.span(evidence.passage) if evidence.passage else None,
             status,
+            hidden=parse.hidden,
         )
 
 

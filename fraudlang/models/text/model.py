@@ -18,7 +18,15 @@ from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.near_duplicates import Sketches
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
-from fraudlang.language.preparing import OK, as_text, as_texts, parse_each_once, prepare
+from fraudlang.language.preparing import (
+    OK,
+    Prepared,
+    as_text,
+    as_texts,
+    parse_each_once,
+    prepare,
+    with_hidden,
+)
 from fraudlang.language.pretrained.encoder import Encoder
 from fraudlang.models.card import Description
 from fraudlang.models.folder import SavedModel, Settings
@@ -73,13 +81,31 @@ class TextModel(Model):
         model = self._settled(cells or [])
 
         def score_batch(events: list[tuple[str, Fields]]) -> list[float]:
-            cleaned = [prepare(description).text for description, _ in events]
-            parses = parse_each_once(cleaned, self.parser, self.encoder)
-            return model._scores(list(map(parses.get, cleaned)), [own for _, own in events])
+            parses = self.read([prepare(description) for description, _ in events])
+            return model._scores(parses, [own for _, own in events])
 
         events = zip(as_texts(texts), cells or repeat({}), strict=cells is not None)
         batches = on_all_cores(score_batch, in_batches(events, lambda event: len(event[0])))
         return np.array([score for batch in batches for score in batch])
+
+    def read(self, prepared: Sequence[Prepared]) -> list[Parse | None]:
+        """Parse one batch, and keep each event's worst reading."""
+        texts = (text for own in prepared for text in own.readings)
+        return self.keep_worst(prepared, parse_each_once(texts, self.parser, self.encoder))
+
+    def keep_worst(
+        self, prepared: Sequence[Prepared], parses: Mapping[str, Parse]
+    ) -> list[Parse | None]:
+        """The parse of each event's highest-scoring reading, and of the likeliest in a tie."""
+        rivals = list({text: 0 for own in prepared if own.others for text in own.readings})
+        weighed = self.weigh([parses[text] for text in rivals], [{}] * len(rivals))
+        scores = {text: own.score for text, own in zip(rivals, weighed, strict=True) if own}
+        kept = [
+            parses.get(max(own.readings, key=scores.__getitem__) if own.others else own.text)
+            for own in prepared
+        ]
+        weighs_hiding = isinstance(self.method, Pooled) and self.method.parts.hiding
+        return list(map(with_hidden, kept, prepared)) if weighs_hiding else kept
 
     def score_parses(self, parses: Sequence[Parse], fields: Sequence[Fields]) -> Floats:
         def score_batch(rows: list[int]) -> list[float]:
@@ -90,12 +116,12 @@ class TextModel(Model):
 
     def explain(self, text: str, fields: Mapping[str, object] | None = None) -> Explanation:
         cells = self._feature_cells(fields or {})
-        model, (cleaned, status) = self._settled([cells]), prepare(text)
-        if (status := model.column_problems([cells])[0] or status) != OK:
+        model, prepared = self._settled([cells]), prepare(text)
+        if (status := model.column_problems([cells])[0] or prepared.status) != OK:
             raise FraudlangError(f"That cannot be scored ({status}).")
-        parse = parse_each_once([cleaned], self.parser, self.encoder)[cleaned]
+        (parse,) = self.read([prepared])
         (evidence,) = model.weigh([parse], [cells])
-        assert evidence
+        assert parse and evidence
         values = {name: cells.get(name) for name in self.columns.features}
         status = self.languages.status(parse) or OK
         return Explanation.of(parse, evidence, self.method.name, self.threshold, values, status)

@@ -40,12 +40,16 @@ class Parts:
     full_length: float
     passage_lengths: Integers
     disguise: float  # log-odds, once for an event with any disguised word
+    hiding: float = 0  # and for one whose markup hides text, shared among all its words
 
     def weigh(self, dependencies: Dependencies, fields: Sequence[Fields]) -> Weighed:
         weights = np.array([part.weigh(dependencies) for part in self.text.values()])
         disguised = _disguised_words(dependencies)
         counts = np.add.reduceat(disguised, dependencies.event_starts, dtype=int).clip(min=1)
         disguises = disguised * (self.disguise / counts)[dependencies.events]
+        if (hides := np.array([bool(parse.hidden) for parse in dependencies.parses])).any():
+            lengths = np.bincount(dependencies.events)
+            disguises = disguises + (hides * self.hiding / lengths)[dependencies.events]
         return Weighed(self, dependencies, weights, self.columns.weigh(fields), disguises)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -54,6 +58,7 @@ class Parts:
             "full_length": np.array(self.full_length),
             "passage_lengths": self.passage_lengths,
             "disguise": np.array(self.disguise),
+            **({"hiding": np.array(self.hiding)} if self.hiding else {}),  # or old versions change
         } | {
             f"{name}.{key}": array
             for name, part in self.text.items()
@@ -79,6 +84,7 @@ class Parts:
             float(arrays["full_length"]),
             arrays["passage_lengths"],
             float(arrays["disguise"]),
+            hiding=float(arrays.get("hiding", 0)),
         )
 
 
@@ -109,7 +115,9 @@ class PartFitter:
             columns = ColumnsPart.fit(corpus.formats, corpus.fields, sample)
         disguise = _disguise_weight(self._disguised[rows], sample)
         text = {block.name: block.fit(shared, sample) for block, shared in self._prepared.items()}
-        return Parts(text, columns, full_length, passages, disguise)
+        hides = np.array([bool(corpus.parses[row].hidden) for row in rows])
+        hiding = max(0.0, _disguise_weight(hides, sample))  # or padding could clear a scam
+        return Parts(text, columns, full_length, passages, disguise, hiding=hiding)
 
 
 def _disguised_words(dependencies: Dependencies) -> Booleans:

@@ -1,0 +1,32 @@
+"""From an HTML or plain description to the text that a reader sees.
+
+`markup` finds the tags, `cascade` gives each element its declarations, `visibility` judges them,
+`pieces` walks the page, and `readings` joins what may be seen.
+"""
+
+import html
+import re
+
+from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.language.cleaning.characters import decode_entities, tidy
+from fraudlang.language.cleaning.markup import as_markups, without_comments
+from fraudlang.language.cleaning.readings import Readings, readings_of
+
+_ESCAPED_DOCUMENT = re.compile(r"\s*&lt;(?:p|div|html|ul|h[1-6])(?:&gt;| \w+=)")
+
+
+def clean(description: str) -> str:
+    """The text most likely seen, with a blank line between blocks and each link's target."""
+    return read(description)[0][0]
+
+
+def read(description: str) -> Readings:
+    """Each text that a reader may see, the likeliest first, and what is hidden from all readers."""
+    text = replace_surrogates(description)
+    if "<" not in text and _ESCAPED_DOCUMENT.match(text):
+        text = html.unescape(text)
+    if "<" in text:
+        text = without_comments(text)
+        if markups := as_markups(text):
+            return readings_of(markups)
+    return [tidy(decode_entities(text))], ""

@@ -1,0 +1,79 @@
+"""A page that may be read in several ways is scored by the worst, in every interface."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+import fraudlang
+from fraudlang.language.cleaning import clean
+from tests.listings import HONEST, LABELS, SCAM, TEXTS, column
+
+SALTED = SCAM.replace("e", "e<span style='font-size:0'>hm</span>")
+# White on white, unless the page around it is dark.
+DOUBTFUL = f"<p>Hello there.</p><p style='color:white'>{SCAM}</p>"
+PAGES = {
+    "doubtful": DOUBTFUL,
+    "plain": f"<p>{SCAM}</p>",
+    "padded": f"<style>.a{{opacity:0}}</style><p>{SCAM}</p><p class=a>{HONEST * 9}</p>",
+    "salted": f"<p>{SALTED}</p>",
+    "unsure padding": f"<p>{SCAM}</p><p style='opacity:var(--a)'>{HONEST * 9}</p>",
+    "preheader": f"<p style='display:none'>{SCAM}</p><p>{HONEST}</p>",
+}
+
+
+def test_every_interface_keeps_the_same_reading(workspace, model):
+    explained = {id: model.explain(page) for id, page in PAGES.items()}
+    assert clean(DOUBTFUL) == "Hello there."
+    assert [own.text for own in explained.values()] == [
+        f"Hello there.\n\n{SCAM}",
+        *[SCAM] * 4,
+        HONEST,
+    ]
+    scores = [own.score for own in explained.values()]
+    assert model.score(PAGES.values()) == pytest.approx(scores)
+    rows = [{"id": id, "description": page} for id, page in PAGES.items()]
+    for _ in range(2):  # the second time, the parses are stored ones
+        workspace.score(rows, model, source="site")
+        stored = {row["event_id"]: row for row in workspace.sql("select * from event_scores")}
+        assert [stored[id]["score"] for id in PAGES] == pytest.approx(scores)
+    assert sorted(column("select text from parses")) == sorted({o.text for o in explained.values()})
+    said = column("select reasons from scores where record_id = 'padded'")
+    assert "hides text from the reader: “Bring a picnic" in said[0]
+
+
+def test_evaluation_keeps_the_worst_reading_too(model):
+    rows = [
+        {"description": DOUBTFUL, "label": "fraud"},
+        {"description": HONEST, "label": "legitimate"},
+    ]
+    assert fraudlang.evaluate(rows, model)["recall"] == 1
+
+
+def test_hiding_counts_against_an_event_and_adds_up(model):
+    plain, padded = (model.explain(PAGES[id]) for id in ("plain", "padded"))
+    totals = [own.bias + sum(s.contribution for s in own.sentences) for own in (plain, padded)]
+    assert totals[1] - totals[0] == pytest.approx(math.log(4))
+    assert padded.score == pytest.approx(1 / (1 + math.exp(-totals[1])))
+    assert (plain.hidden, padded.hidden[:14]) == ("", HONEST[:14])
+    assert model.explain(PAGES["preheader"]) == model.explain(HONEST)
+
+
+def test_a_model_without_a_weight_for_hiding_ignores_it(model):
+    old = replace(model, method=replace(model.method, parts=replace(model.method.parts, hiding=0)))
+    assert old.explain(PAGES["padded"]) == old.explain(SCAM)
+
+
+def test_hiding_is_no_evidence_where_honest_pages_do_it():
+    pairs = list(zip(TEXTS, LABELS, strict=True))[::4]
+    texts = [text if fraud else f"{text}<p hidden>{HONEST * 9}" for text, fraud in pairs]
+    fitted = fraudlang.FraudClassifier().fit(texts, [fraud for _, fraud in pairs])
+    assert fitted.explain(PAGES["padded"]).score == fitted.explain(SCAM).score
+
+
+def test_training_and_scoring_one_page_leave_one_event(workspace, model, tmp_path):
+    pairs = [(DOUBTFUL, 1), *list(zip(TEXTS, LABELS, strict=True))[::4]]
+    rows = [{"id": n, "description": text, "label": y} for n, (text, y) in enumerate(pairs)]
+    workspace.train(rows, tmp_path / "model", source="site")
+    workspace.score(rows[:1], model, source="site")
+    assert column("select count(*) from labelled_events") == [len(rows)]
