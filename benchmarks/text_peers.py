@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from sklearn.pipeline import FeatureUnion, make_union
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.language.pretrained.encoder import EXAMPLE, load_tokenizer
+from fraudlang.language.pretrained.encoder import EXAMPLE
+from fraudlang.language.pretrained.tokenizer import load_tokenizer
 
 _INVERSE_PENALTIES = (1, 10, 100, 1000)
 _FASTTEXT_SETTINGS = ({"epoch": 25, "lr": 0.5}, {"epoch": 50, "lr": 1.0})
@@ -102,7 +104,7 @@ def _minilm() -> Callable[[str], Floats]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(hf_hub_download(EXAMPLE, "onnx/model.onnx"), options)
-    tokenizer = load_tokenizer(hf_hub_download(EXAMPLE, "tokenizer.json"), 256)
+    tokenizer = load_tokenizer(Path(hf_hub_download(EXAMPLE, "tokenizer.json")).read_bytes(), 256)
 
     @cache
     def encode(text: str) -> Floats:

@@ -8,6 +8,7 @@ RELAYED_VARIABLE = "FRAUDLANG_RELAYED_ERRORS"
 
 _SWITCHES = {
     "--from-store": "from_store=True",
+    "--fine-tune": "fine_tune=True",
     "--no-store": "store=False",
     "--no-mail": "mail=False",
     "--topic-masked": "topic_masked=True",

@@ -28,7 +28,10 @@ from fraudlang.cli import options
 @options.parser
 @click.option("--vectors", metavar="FILE", help="Your own word vectors, instead of training them.")
 @click.option(
-    "--encoder", metavar="NAME", help="A sentence encoder in ONNX: a Hugging Face name or a folder."
+    "--encoder", metavar="NAME", help="A pretrained encoder: a Hugging Face name or a folder."
+)
+@click.option(
+    "--fine-tune/--no-fine-tune", default=None, help="Train the encoder on these events too."
 )
 @click.option("--without", multiple=True, metavar="BLOCK", help="A block to leave out.")
 @options.goal

@@ -24,7 +24,8 @@ from fraudlang.jobs.releasing import given_options, live_model, one_source, rele
 from fraudlang.jobs.stored_events import Labelled, choose_sources, recall
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
-from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.language.pretrained.choice import Choice, choose_encoder
+from fraudlang.language.pretrained.source import Source
 from fraudlang.models.folder import check_destination
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.fitting import check_classes, fit_model
@@ -45,6 +46,7 @@ _RECIPE_OPTIONS = (
     "language",
     "stanza_models",
     "encoder",
+    "fine_tune",
     "vectors",
     "without",
     "seed",
@@ -139,6 +141,7 @@ def _recipe(options: dict[str, Any], parent: TextModel | None) -> Recipe:
                 before,
                 method=parent.method.name,
                 encoder=parent.encoder,
+                checkpoint=(tuned := parent.training.get("fine_tuned")) and Source(**tuned),
                 without=tuple(parent.training["without"]),
                 goal=parent.decision.goal,
                 base_rate=parent.decision.base_rate,
@@ -158,8 +161,8 @@ def _recipe(options: dict[str, Any], parent: TextModel | None) -> Recipe:
             options.pop("language", language),
             options.pop("stanza_models", models),
         )
-    if "encoder" in options:
-        options["encoder"] = Encoder.find(options["encoder"])
+    asked = options.pop("encoder", None), options.pop("fine_tune", None)
+    options |= choose_encoder(*asked, Choice(before.encoder, before.checkpoint))._asdict()
     if "without" in options:
         options["without"] = as_names(options["without"])
     goal = goal if goal.given() else before.goal

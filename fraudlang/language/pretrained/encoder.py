@@ -1,11 +1,9 @@
-"""A pretrained sentence encoder in ONNX, from the Hugging Face hub or a folder."""
+"""A pretrained sentence encoder, which gives each sentence a vector on ONNX Runtime."""
 
-import hashlib
 import threading
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,13 +14,16 @@ from fraudlang.errors import FraudlangError
 from fraudlang.language.disguise import unmask
 from fraudlang.language.networks import load_network
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.pretrained import checkpoint
+from fraudlang.language.pretrained.network import Network, external_weights, hash_files, run
+from fraudlang.language.pretrained.source import CONFIG, TOKENIZER, Source
+from fraudlang.language.pretrained.tokenizer import load_tokenizer
 from fraudlang.progress import advance
 
 EXAMPLE = "Xenova/all-MiniLM-L6-v2"
 _NETWORK_FILES = ("onnx/model.onnx", "model.onnx")
-_TOKENIZER_FILE = "tokenizer.json"
 _LONGEST_SENTENCE = 128  # word pieces
-_PIECES_PER_CALL = 1024
+_KEPT = "converted."  # starts the names of its arrays
 _loading = threading.Lock()
 
 
@@ -33,14 +34,35 @@ class Encoder:
     name: str  # on the hub, or an absolute folder
     revision: str | None
     version: str  # a hash of its files, under which its vectors are stored
+    converted: Network | None = field(default=None, compare=False)  # from safetensors
 
     @classmethod
     def find(cls, name: str | Path) -> Self:
-        if (folder := Path(name).expanduser()).is_dir():
-            name = folder.absolute()
-        network, tokenizer = _files(str(name), None)
-        revision = None if folder.is_dir() else tokenizer.parent.name
-        return cls(str(name), revision, _version(network, tokenizer))
+        """Take the model's own ONNX export, or else make one, which is then saved with a model."""
+        source = Source.find(name)
+        readable = checkpoint.WEIGHTS if checkpoint.can_read_checkpoints() else ()
+        found = source.first([*_NETWORK_FILES, *readable])
+        if not (found or readable) and source.first([CONFIG]):
+            checkpoint.require_extra(f"{source.name} has no ONNX export, and making one")
+        with checkpoint.explained_failure(source.name):
+            if not found or found.suffix == ".onnx":
+                return cls(source.name, source.revision, hash_files(_files(source)))
+            files = checkpoint.checkpoint_files(source)
+            advance(f"Converting {source.name}")
+            from fraudlang.language.pretrained.transformer import convert
+
+            return cls(source.name, source.revision, hash_files(files), convert(files[0].parent))
+
+    def settings(self) -> dict[str, str | None]:
+        return {"name": self.name, "revision": self.revision, "version": self.version}
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.converted.arrays(_KEPT) if self.converted else {}
+
+    @classmethod
+    def from_saved(cls, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
+        kept = any(key.startswith(_KEPT) for key in arrays)
+        return cls(**settings, converted=Network.from_arrays(arrays, _KEPT) if kept else None)
 
     def encode(self, parses: Sequence[Parse]) -> list[Parse]:
         """The parses with a unit vector for each sentence, as the store would give them back."""
@@ -53,87 +75,49 @@ class Encoder:
             for parse in parses
             for words in parse.sentences()
         ]
-        pieces = [tuple(tokenizer.encode(sentence).ids) for sentence in sentences]
-        # With no padding, a sentence has the same vector in any batch.
-        by_length = defaultdict(list)
-        for numbers in dict.fromkeys(pieces):
-            by_length[len(numbers)].append(numbers)
-        found: dict[tuple[int, ...], Floats] = {}
-        for length, alike in by_length.items():
-            for start in range(0, len(alike), step := max(1, _PIECES_PER_CALL // length)):
-                some = alike[start : start + step]
-                found.update(zip(some, _run(session, np.array(some, np.int64)), strict=True))
+        # A tokenizer that adds no pieces of its own can leave a sentence with none.
+        pieces = [tuple(tokenizer.encode(sentence).ids or [0]) for sentence in sentences]
+        found = {numbers: _unit_vector(output) for numbers, output in run(session, pieces)}
         bounds = np.cumsum([len(parse.sentence_starts) for parse in parses])[:-1]
         vectors = np.split(np.array([found[numbers] for numbers in pieces], np.float16), bounds)
         return [replace(p, sentence_vectors=own) for p, own in zip(parses, vectors, strict=True)]
 
 
-def _run(session: Any, numbers: np.ndarray) -> Floats:
-    known = {"input_ids": numbers, "attention_mask": np.ones_like(numbers)}
-    inputs = {put.name: known.get(put.name, 0 * numbers) for put in session.get_inputs()}
-    vectors = session.run(None, inputs)[0]
-    vectors = vectors.mean(axis=1) if vectors.ndim == 3 else vectors
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+def _unit_vector(output: Floats) -> Floats:
+    vector = output.mean(axis=0) if output.ndim == 2 else output
+    return vector / np.maximum(np.linalg.norm(vector, axis=-1), 1e-9)
 
 
-@cache
+@lru_cache(maxsize=8)
 def _load(encoder: Encoder) -> tuple[Any, Any]:
-    network, tokenizer_file = _files(encoder.name, encoder.revision)
-    if _version(network, tokenizer_file) != encoder.version:
+    with checkpoint.explained_failure(encoder.name):
+        graph, content = encoder.converted or _unchanged_files(encoder)
+        session, tokenizer = load_network(graph), load_tokenizer(content, _LONGEST_SENTENCE)
+        next(run(session, [tuple(tokenizer.encode("A trial.").ids)]))
+    return session, tokenizer
+
+
+def _unchanged_files(encoder: Encoder) -> tuple[Path, bytes]:
+    network, tokenizer, *weights = files = _files(Source(encoder.name, encoder.revision))
+    # Models of format 1 left external weights out of the hash.
+    if encoder.version not in map(hash_files, [files, files[:2]] if weights else [files]):
         raise FraudlangError(
             f"The encoder {encoder.name} is not the one that this model was trained with. "
             "Restore it, or train anew."
         )
-    try:
-        session = load_network(network)
-        tokenizer = load_tokenizer(tokenizer_file, _LONGEST_SENTENCE)
-        _run(session, np.array([tokenizer.encode("A trial.").ids], np.int64))
-    except Exception as error:  # both libraries raise plain exceptions
-        cause = str(error).partition("\n")[0][:200]
-        raise FraudlangError(f"{encoder.name} is no usable sentence encoder: {cause}") from error
-    return session, tokenizer
+    return network, tokenizer.read_bytes()
 
 
-def load_tokenizer(file: str | Path, most_pieces: int) -> Any:
-    from tokenizers import Tokenizer, Truncation
-
-    tokenizer = Tokenizer.from_file(file)
-    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=most_pieces)
-    return tokenizer.compile()
-
-
-def _files(name: str, revision: str | None) -> tuple[Path, Path]:
-    """The network and its tokenizer. The hub is asked only for what is not yet on this machine."""
-    is_folder = Path(name).is_absolute()
-    for offline in (True,) if is_folder else (True, False):
-        if tokenizer := _fetch(name, revision, _TOKENIZER_FILE, offline):
-            found = (_fetch(name, revision, file, offline) for file in _NETWORK_FILES)
-            if network := next(filter(None, found), None):
-                return network, tokenizer
-    place = "folder" if is_folder else "folder, or a Hugging Face model that can be reached,"
-    raise FraudlangError(
-        f"{name} is no {place} with {_TOKENIZER_FILE} and {' or '.join(_NETWORK_FILES)}. "
-        f"Name an ONNX export, such as --encoder {EXAMPLE}. Offline, copy one into a folder."
-    )
-
-
-def _fetch(name: str, revision: str | None, file: str, offline: bool) -> Path | None:
-    if Path(name).is_absolute():
-        return Path(name, file) if Path(name, file).is_file() else None
-    from huggingface_hub import hf_hub_download
-
-    if not offline:
-        advance(f"Downloading {name}")
-    try:
-        return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
-    except OSError, ValueError:
-        return None
-
-
-@cache
-def _version(*files: Path) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:12]
+def _files(source: Source) -> list[Path]:
+    """The network, its tokenizer, and any files of weights."""
+    if not ((network := source.first(_NETWORK_FILES)) and (tokenizer := source.first([TOKENIZER]))):
+        raise FraudlangError(
+            f"{source.name} has neither {TOKENIZER} and {' or '.join(_NETWORK_FILES)}, nor "
+            f"{CONFIG} and {checkpoint.WEIGHTS[0]}. Name a model such as --encoder {EXAMPLE}."
+        )
+    files, inside = [network, tokenizer], network.parent.relative_to(tokenizer.parent)
+    for location in external_weights(network):
+        if not (file := source.first([name := (inside / location).as_posix()])):
+            raise FraudlangError(f"{source.name} lacks {name}, which holds its network's weights.")
+        files.append(file)
+    return files

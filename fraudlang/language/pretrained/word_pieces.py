@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Floats, pack_words, unpack_words
+from fraudlang.language.pretrained.tokenizer import ready
 from fraudlang.language.word_types import split_run_together
 
 SHIPPED_VECTORS = Path(__file__).with_name("weights")
@@ -45,7 +46,7 @@ class WordPieces:
         tokenizer = Tokenizer(models.WordPiece(self._numbers | {"[UNK]": len(self.pieces)}))
         tokenizer.normalizer = normalizers.BertNormalizer()
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        return tokenizer.compile()
+        return ready(tokenizer)
 
 
 @cache

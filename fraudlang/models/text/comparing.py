@@ -1,6 +1,6 @@
 """A new model beside an old one, and whether it is clearly worse."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,7 @@ def _has_same_options(old: TextModel, corpus: Corpus, recipe: Recipe) -> bool:
     vectors = recipe.vectors and str(Path(recipe.vectors).resolve())
     return (
         (old.method.name, old.parser, old.encoder) == (recipe.method, recipe.parser, recipe.encoder)
+        and old.training.get("fine_tuned") == (recipe.checkpoint and asdict(recipe.checkpoint))
         and set(old.training.get("without", ())) == set(recipe.without)
         and old.training.get("options", {}).get("vectors") == vectors
         and {form.name for form in old.formats} == {form.name for form in corpus.formats}

@@ -20,6 +20,7 @@ from fraudlang.language.near_duplicates import Sketches, boilerplate_groups, cop
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.language.pretrained.source import Source
 from fraudlang.language.vectors import WordVectors, read_vectors, train_vectors
 from fraudlang.models.text.blocks import all_blocks
 from fraudlang.models.text.features import BLOCKS
@@ -38,6 +39,7 @@ class Recipe:
     goal: Goal = field(default_factory=Goal)
     base_rate: float | None = None
     seed: int = 0
+    checkpoint: Source | None = None  # to fine-tune, in place of an encoder
 
     def __post_init__(self) -> None:
         if self.method not in ("pooled", "vote"):
@@ -47,7 +49,7 @@ class Recipe:
                 f"--without takes any of {', '.join(OPTIONAL_BLOCKS)}, and must leave one of the "
                 f"first {len(BLOCKS)}."
             )
-        if self.method == "vote" and (self.encoder or self.without):
+        if self.method == "vote" and (self.encoder or self.checkpoint or self.without):
             raise FraudlangError("--encoder and --without need --method pooled.")
         check_base_rate(self.base_rate)
 

@@ -10,7 +10,7 @@ from fraudlang.models.card import Description
 def describe(
     settings: Mapping[str, Any], training: Mapping[str, Any], figures: Figures | None
 ) -> Description:
-    columns = settings["columns"]
+    columns, tuned = settings["columns"], training.get("fine_tuned")
     kin = f"{training['near_duplicates']:,} near-duplicates and any shared boilerplate"
     if group := columns["group"]:
         kin = f"each {group!r}, {kin}"
@@ -19,7 +19,8 @@ def describe(
         "legitimate events to hold any out."
     )
     if figures:
-        when = "later periods" if training["split"] == "time" else "five folds"
+        folds = "three folds" if tuned else "five folds"
+        when = "later periods" if training["split"] == "time" else folds
         how_tested = (
             f"Tested on {figures['rows']:,} held-out events ({figures['frauds']:,} frauds) in "
             f"{when}, with {kin} kept on one side of each split."
@@ -34,6 +35,7 @@ def describe(
         "split by time": training["split"] == "time" and repr(columns["time"]),
         "parser": training["parser"],
         "encoder": settings["encoder"] and settings["encoder"]["name"],
+        "fine-tuned encoder": tuned and tuned["name"],
         "Word2Vec vectors": "word2vec" in training["parts"] and training["vectors"],
         "left out": ", ".join(training["without"]),
         "weights of the parts": ", ".join(f"{k} {v:.2f}" for k, v in training["parts"].items()),

@@ -16,7 +16,7 @@ from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import as_text, as_texts, parse_all, prepare, with_hidden
-from fraudlang.language.pretrained.encoder import Encoder
+from fraudlang.language.pretrained.choice import choose_encoder
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.explanation import Explanation
 from fraudlang.models.text.fitting import check_classes, fit_model
@@ -44,6 +44,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         language: str = "en",
         stanza_models: str | None = None,
         encoder: str | Path | None = None,
+        fine_tune: bool = False,
         vectors: str | Path | None = None,
         without: Sequence[str] = (),
         goal: Mapping[str, float] | None = None,
@@ -56,6 +57,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         self.language = language
         self.stanza_models = stanza_models
         self.encoder = encoder
+        self.fine_tune = fine_tune
         self.vectors = vectors
         self.without = without
         self.goal = goal
@@ -65,15 +67,17 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: Any, groups: Iterable[object] | None = None) -> Self:
         """Texts of one of `groups` stay together in the folds that calibrate the model."""
+        encoder, checkpoint = choose_encoder(self.encoder, self.fine_tune)
         recipe = Recipe(
             self.method,
             Parser(self.parser, self.language, self.stanza_models),
-            Encoder.find(self.encoder) if self.encoder else None,
+            encoder,
             self.vectors,
             as_names(self.without),
             Goal(**self.goal or {}),
             self.base_rate,
             self.random_state,
+            checkpoint,
         )
         prepared = list(map(prepare, as_texts(X)))
         texts = [own.text for own in prepared]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +68,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, old: TextModel | None = None) -> T
         "problems": problems,
         "comparison": compare_with(old, tested, trainer, corpus, recipe) if old else None,
         "options": {"vectors": str(Path(recipe.vectors).resolve()) if recipe.vectors else None},
+        "fine_tuned": recipe.checkpoint and asdict(recipe.checkpoint),
         "seed": recipe.seed,
         "account_weights": _account_weights(corpus, recipe, tested, decision.shift),
         "vocabulary": vocabulary_of(corpus),

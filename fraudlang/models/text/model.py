@@ -151,7 +151,8 @@ class TextModel(Model):
         return super(TextModel, named).save(folder, live=live)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return self.method.arrays() | self.languages.arrays() | {"seen": self.seen}
+        kept = self.encoder.arrays() if self.encoder else {}
+        return self.method.arrays() | self.languages.arrays() | kept | {"seen": self.seen}
 
     def describe(self) -> Description:
         return describe(self._own_settings(), self.training, self.validation)
@@ -161,7 +162,7 @@ class TextModel(Model):
             "name": self.name,
             "method": self.method.name,
             "parser": asdict(self.parser),
-            "encoder": self.encoder and asdict(self.encoder),
+            "encoder": self.encoder and self.encoder.settings(),
             "columns": asdict(self.columns),
         }
 
@@ -175,7 +176,7 @@ class TextModel(Model):
         return {
             "method": _METHODS[settings["method"]].from_arrays(arrays),
             "parser": Parser(**settings["parser"]),
-            "encoder": settings["encoder"] and Encoder(**settings["encoder"]),
+            "encoder": settings["encoder"] and Encoder.from_saved(settings["encoder"], arrays),
             "seen": arrays["seen"],
             "columns": Columns.from_json(settings["columns"]),
             "name": settings["name"],

@@ -19,6 +19,7 @@ from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.progress import advance
 
 _FOLDS = 5
+_FINE_TUNING_FOLDS = 3  # each tunes a network of its own
 _FIRST_PERIOD = 0.3
 _LEAST_OF_EACH = 2
 
@@ -63,10 +64,11 @@ def fit_and_validate(
     trainer: Trainer, corpus: Corpus, recipe: Recipe, *, by_time: bool, only: Booleans | None = None
 ) -> Validated:
     """Fit to all events and test in folds. With `only`, the folds hold just those events."""
+    count = _FINE_TUNING_FOLDS if recipe.checkpoint else _FOLDS
     if corpus.times is None or not by_time:
-        splits = grouped_folds(corpus.fraud, corpus.groups, _FOLDS, recipe.seed)
+        splits = grouped_folds(corpus.fraud, corpus.groups, count, recipe.seed)
     else:
-        splits = forward_folds(corpus.fraud, corpus.times, corpus.groups, _FOLDS + 1, _FIRST_PERIOD)
+        splits = forward_folds(corpus.fraud, corpus.times, corpus.groups, count + 1, _FIRST_PERIOD)
     if only is not None:
         splits = narrowed(splits, only, corpus.fraud)
 

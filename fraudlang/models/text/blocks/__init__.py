@@ -12,6 +12,7 @@ import numpy as np
 from fraudlang.arrays import Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.pretrained.source import Source
 from fraudlang.language.vectors import WordVectors
 from fraudlang.models.text.pooled.regression import Sample
 
@@ -24,6 +25,7 @@ class Material(NamedTuple):
     without: Sequence[str]
     encoded: bool
     word_vectors: Callable[[Integers], WordVectors]  # learned from these rows
+    checkpoint: Source | None = None  # to fine-tune
 
 
 class Block(Protocol):

@@ -95,7 +95,12 @@ class PartFitter:
         self._corpus, self._recipe = corpus, recipe
         vectors = partial(corpus.word_vectors, recipe=recipe)
         material = Material(
-            corpus.parses, corpus.batches, recipe.without, bool(recipe.encoder), vectors
+            corpus.parses,
+            corpus.batches,
+            recipe.without,
+            bool(recipe.encoder),
+            vectors,
+            recipe.checkpoint,
         )
         self._prepared = {b: b.prepare(material) for b in all_blocks() if b.wanted(material)}
         self._disguised = np.concatenate(
@@ -108,7 +113,9 @@ class PartFitter:
         full_length = float(np.quantile(lengths, _FULL_LENGTH_QUANTILE))
         # A hundred copies of one text say more than one does, but not a hundred times more.
         weights = 1 / np.sqrt(corpus.copy_counts(rows))
-        sample = Sample(rows, fraud, weights, scales(lengths, full_length), recipe.seed)
+        sample = Sample(
+            rows, fraud, weights, scales(lengths, full_length), recipe.seed, full_length
+        )
         passages = passage_lengths(lengths[fraud])[: 0 if "passages" in recipe.without else None]
         columns = ColumnsPart([])
         if corpus.formats:

@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     weights: Floats
     scales: Floats
     seed: int
+    full_length: float
 
 
 def fit_sparse(

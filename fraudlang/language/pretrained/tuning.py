@@ -1,0 +1,151 @@
+"""Fine-tune a transformer to tell fraud. This needs the `encoders` extra.
+
+The network gives each word piece a weight, and a text's log-odds are their mean plus a bias.
+"""
+
+import copy
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from fraudlang.batches import core_count
+from fraudlang.errors import FraudlangError
+from fraudlang.language.pretrained import transformer
+from fraudlang.language.pretrained.network import Network, Pieces
+from fraudlang.language.pretrained.source import cause_of
+from fraudlang.language.pretrained.windows import Cutter
+from fraudlang.progress import advance
+
+_WIDTH = 256  # pieces in a window
+_EPOCHS, _MOST_EPOCHS, _LEAST_STEPS = 3, 10, 100
+_BATCH = 16
+_RATE, _RATE_AT_WIDTH = 1e-4, 384  # a wider network needs smaller steps
+_HEAD_RATE = 1e-3
+_WARM_UP = 0.1
+_PIECES_PER_PASS, _MOST_PADDING = 2048, 64
+
+
+class Example(NamedTuple):
+    pieces: Pieces
+    fraud: bool
+    weight: float
+
+
+class _Scorer(torch.nn.Module):
+    def __init__(self, body: Any) -> None:
+        super().__init__()
+        self.body, self.head = body, torch.nn.Linear(body.config.hidden_size, 1)
+        torch.nn.init.zeros_(self.head.weight)
+        torch.nn.init.zeros_(self.head.bias)
+        # Pieces that the corpus lacks stay comparable with those it has, in other languages too.
+        body.get_input_embeddings().requires_grad_(False)
+
+    def forward(self, input_ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
+        states = self.body(input_ids=input_ids, attention_mask=mask).last_hidden_state
+        return torch.nn.functional.linear(states, self.head.weight)[..., 0]
+
+
+class Tuner:
+    """Tunes fresh copies of one checkpoint, one at a time, on a GPU or on all cores."""
+
+    def __init__(self, folder: Path) -> None:
+        body, self._tokenizer = transformer.load(folder)
+        # RoBERTa's positions start at 2.
+        self.width = min(_WIDTH, getattr(body.config, "max_position_embeddings", math.inf) - 2)
+        self.cutter = Cutter(self._tokenizer, self.width)
+        self._start = _Scorer(body).eval()
+        self._program = transformer.export(self._start)  # now, as it may fail
+        self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        self._threads = min(torch.get_num_threads(), core_count())
+        self._turn = threading.Lock()
+
+    def tune(self, examples: Sequence[Example], seed: int) -> tuple[Network, float]:
+        """A network that gives each piece its weight, and the bias."""
+        with self._turn:
+            torch.set_num_threads(self._threads)
+            try:
+                scorer = copy.deepcopy(self._start).to(self._device)
+                self._train(scorer, examples, seed)
+            except RuntimeError as error:
+                raise FraudlangError(
+                    f"Fine-tuning failed on the {self._device} device ({cause_of(error)}). Try a "
+                    "smaller --encoder, or the CPU with CUDA_VISIBLE_DEVICES set to nothing."
+                ) from error
+            kept = self._program.model.graph.initializers
+            tuned = scorer.cpu().named_parameters(remove_duplicate=False)
+            self._program.apply_weights({name: own.data for name, own in tuned if name in kept})
+            graph = transformer.serialised(self._program)
+        return Network(graph, self._tokenizer), scorer.head.bias.item()
+
+    def _train(self, scorer: _Scorer, examples: Sequence[Example], seed: int) -> None:
+        frauds = sum(example.weight for example in examples if example.fraud)
+        total = sum(example.weight for example in examples)
+        scorer.head.bias.data.fill_(math.log((frauds + 1) / (total - frauds + 1)))
+        rate = _RATE * min(1, _RATE_AT_WIDTH / scorer.head.in_features) ** 1.5
+        groups = [
+            {"params": [own for own in scorer.body.parameters() if own.requires_grad], "lr": rate},
+            {"params": scorer.head.parameters(), "lr": _HEAD_RATE},
+        ]
+        optimiser = torch.optim.AdamW(groups, fused=True)
+        batches = _batches(examples, np.random.default_rng(seed))
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser,
+            lambda step: min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches)),
+        )
+        for step, batch in enumerate(batches):
+            advance("Fine-tuning", step / len(batches), f"{len(examples):,} texts")
+            for alike in passes(batch):
+                (self._loss(scorer, alike) / _BATCH).backward()
+            torch.nn.utils.clip_grad_norm_(scorer.parameters(), 1, error_if_nonfinite=True)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+
+    def _loss(self, scorer: _Scorer, examples: Sequence[Example]) -> torch.Tensor:
+        pieces, mask = padded(examples)
+        inside = torch.zeros(mask.shape)
+        for row, example in zip(inside, examples, strict=True):
+            row[: len(example.pieces)][self.cutter.inside] = 1
+        fraud, weights = torch.tensor([example[1:] for example in examples]).T.to(self._device)
+        by_piece = scorer(pieces.to(self._device), mask.to(self._device))
+        shares = (inside / inside.sum(dim=1, keepdim=True)).to(self._device)
+        logits = (by_piece * shares).sum(dim=1) + scorer.head.bias
+        return torch.nn.functional.binary_cross_entropy_with_logits(
+            logits, fraud, weights, reduction="sum"
+        )
+
+
+def _batches(examples: Sequence[Example], random: np.random.Generator) -> list[list[Example]]:
+    count = math.ceil(len(examples) / _BATCH)
+    epochs = min(max(_EPOCHS, math.ceil(_LEAST_STEPS / max(1, count))), _MOST_EPOCHS)
+    return [
+        [examples[row] for row in rows]
+        for _ in range(epochs)
+        for rows in np.array_split(random.permutation(len(examples)), max(1, count))
+    ]
+
+
+def passes(batch: Sequence[Example]) -> Iterator[list[Example]]:
+    """Split a batch by length, which bounds both memory and the work lost on padding."""
+    alike: list[Example] = []
+    for example in sorted(batch, key=lambda own: len(own.pieces)):
+        length = len(example.pieces)
+        padding = sum(length - len(own.pieces) for own in alike)
+        if padding > _MOST_PADDING or length * (len(alike) + 1) > _PIECES_PER_PASS:
+            yield alike
+            alike = []
+        alike.append(example)
+    if alike:
+        yield alike
+
+
+def padded(examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The pieces as one matrix, and the mask of the real ones."""
+    rows = [torch.tensor(example.pieces) for example in examples]
+    pad = torch.nn.utils.rnn.pad_sequence
+    return pad(rows, batch_first=True), pad(list(map(torch.ones_like, rows)), batch_first=True)
