@@ -1,32 +1,14 @@
 import numpy as np
-import onnx
 import pytest
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import fraudlang
 from fraudlang import FraudlangError
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained import encoder
+from fraudlang.language.pretrained.network import hash_files
 from fraudlang.language.pretrained.word_pieces import shipped_vectors
+from tests.language.encoders import EXTERNAL, tiny_encoder
 from tests.listings import HONEST, PAST_FILE, SCAM, column, write_csv
-
-
-def tiny_encoder(folder, width=32):
-    """A real ONNX network and tokenizer that only look pieces up."""
-    pieces, vectors = shipped_vectors()
-    tokenizer = Tokenizer(
-        models.WordPiece({p: n for n, p in enumerate(pieces.pieces)}, unk_token="?")
-    )
-    tokenizer.normalizer = normalizers.BertNormalizer()
-    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    tokenizer.save(str(folder / "tokenizer.json"))
-    network = onnx.parser.parse_model(
-        '<ir_version: 8, opset_import: ["": 17]> '
-        "tiny (int64[B, T] input_ids) => (float[B, T, D] out) {out = Gather(table, input_ids)}"
-    )
-    network.graph.initializer.append(onnx.numpy_helper.from_array(vectors[:, :width], "table"))
-    onnx.save(network, folder / "model.onnx")
-    return folder
 
 
 def test_vectors_are_stored_once_and_forgotten_with_their_events(store, tmp_path, monkeypatch):
@@ -38,7 +20,7 @@ def test_vectors_are_stored_once_and_forgotten_with_their_events(store, tmp_path
     assert 1 / (1 + np.exp(-total)) == pytest.approx(fresh.score)
     file = write_csv(tmp_path / "a.csv", [(1, text)])
     fraudlang.score(file, model, source="first")
-    monkeypatch.setattr(encoder, "_run", None)
+    monkeypatch.setattr(encoder, "run", None)
     fraudlang.score(file, model, source="second")
     assert column("select score from event_scores") == pytest.approx([fresh.score] * 2, abs=1e-9)
     for source in ("past", "first", "second"):
@@ -52,8 +34,30 @@ def test_another_network_under_the_same_name_is_refused(tmp_path):
         remembered.encode(Parser().parse([SCAM]))
 
 
+def test_external_weights_are_part_of_the_version(tmp_path):
+    found = encoder.Encoder.find(tiny_encoder(tmp_path, **EXTERNAL))
+    weights = tmp_path / EXTERNAL["location"]
+    weights.write_bytes(weights.read_bytes()[4:] + bytes(4))
+    assert encoder.Encoder.find(tmp_path).version != found.version
+    with pytest.raises(FraudlangError, match="not the one"):
+        found.encode(Parser().parse([SCAM]))
+    of_format_1 = hash_files([tmp_path / "model.onnx", tmp_path / "tokenizer.json"])
+    (parse,) = encoder.Encoder(str(tmp_path), None, of_format_1).encode(Parser().parse([SCAM]))
+    assert parse.sentence_vectors.shape == (1, 32)
+    weights.unlink()
+    with pytest.raises(FraudlangError, match="lacks model.onnx_data"):
+        encoder.Encoder.find(tmp_path)
+
+
+def test_weights_outside_the_folder_are_refused(tmp_path):
+    file = tiny_encoder(tmp_path, **EXTERNAL) / "model.onnx"
+    file.write_bytes(file.read_bytes().replace(b"model.onnx_data", b"../el.onnx_data"))
+    with pytest.raises(FraudlangError, match="outside its folder"):
+        encoder.Encoder.find(tmp_path)
+
+
 def test_a_folder_with_no_usable_network_is_named(tmp_path):
-    with pytest.raises(FraudlangError, match="model.onnx"):
+    with pytest.raises(FraudlangError, match="model.onnx, nor"):
         encoder.Encoder.find(tmp_path)
     (tiny_encoder(tmp_path) / "model.onnx").write_text("junk")
     with pytest.raises(FraudlangError, match="no usable sentence encoder"):
