@@ -50,6 +50,7 @@ def test_fine_tuning_from_a_file_to_retraining_and_scoring_elsewhere(store, tmp_
         held_out.append((len(dependencies.parses), texts & tuned_on[block]))
         return weigh(block, dependencies)
 
+    monkeypatch.setattr("fraudlang.language.pretrained.tuning._MOST_EPOCHS", 1)
     base, folder = tiny_checkpoint(tmp_path / "base"), tmp_path / "m"
     with monkeypatch.context() as patch:
         patch.setattr(Tuned, "fit", watched_fit)
@@ -92,7 +93,7 @@ def test_the_words_add_up_to_what_the_tuned_network_learned(tmp_path):
     network, bias = tuner.tune(examples, 0)
     assert tuner.tune(examples, 0) == (network, bias)
     batch = Dependencies(parses)
-    sums = np.add.reduceat(Tuned(network, bias, tuner.width, 9).weigh(batch), batch.event_starts)
+    sums = np.add.reduceat(Tuned(network, bias, 9).weigh(batch), batch.event_starts)
     margins = bias + (sums * scales(batch.event_lengths, 9)).sum(axis=1)
     assert margins[0] > 0.3 > -0.3 > margins[1]
 

@@ -91,13 +91,14 @@ def _unit_vector(output: Floats) -> Floats:
 @lru_cache(maxsize=8)
 def _load(encoder: Encoder) -> tuple[Any, Any]:
     with checkpoint.explained_failure(encoder.name):
-        graph, content = encoder.converted or _unchanged_files(encoder)
-        session, tokenizer = load_network(graph), load_tokenizer(content, _LONGEST_SENTENCE)
+        graph, content, width = encoder.converted or _unchanged_files(encoder)
+        session = load_network(graph)
+        tokenizer = load_tokenizer(content, min(width, _LONGEST_SENTENCE))
         next(run(session, [tuple(tokenizer.encode("A trial.").ids)]))
     return session, tokenizer
 
 
-def _unchanged_files(encoder: Encoder) -> tuple[Path, bytes]:
+def _unchanged_files(encoder: Encoder) -> tuple[Path, bytes, int]:
     network, tokenizer, *weights = files = _files(Source(encoder.name, encoder.revision))
     # Models of format 1 left external weights out of the hash.
     if encoder.version not in map(hash_files, [files, files[:2]] if weights else [files]):
@@ -105,7 +106,7 @@ def _unchanged_files(encoder: Encoder) -> tuple[Path, bytes]:
             f"The encoder {encoder.name} is not the one that this model was trained with. "
             "Restore it, or train anew."
         )
-    return network, tokenizer.read_bytes()
+    return network, tokenizer.read_bytes(), _LONGEST_SENTENCE
 
 
 def _files(source: Source) -> list[Path]:

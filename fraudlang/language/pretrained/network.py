@@ -20,16 +20,22 @@ class Network(NamedTuple):
 
     graph: bytes
     tokenizer: bytes
+    width: int  # the most pieces that it is given at once
 
     def __repr__(self) -> str:
         return f"Network({len(self.graph):,} bytes)"
 
     def arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
-        return {prefix + key: np.frombuffer(own, np.uint8) for key, own in self._asdict().items()}
+        return {
+            f"{prefix}graph": np.frombuffer(self.graph, np.uint8),
+            f"{prefix}tokenizer": np.frombuffer(self.tokenizer, np.uint8),
+            f"{prefix}width": np.array(self.width),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Self:
-        return cls(*(arrays[prefix + key].tobytes() for key in cls._fields))
+        graph, tokenizer, width = (arrays[prefix + key] for key in cls._fields)
+        return cls(graph.tobytes(), tokenizer.tobytes(), int(width))
 
 
 def run(session: Any, sequences: Sequence[Pieces]) -> Iterator[tuple[Pieces, Floats]]:

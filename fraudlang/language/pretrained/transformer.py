@@ -14,6 +14,7 @@ import transformers
 from fraudlang.language.pretrained.checkpoint import POOLING
 from fraudlang.language.pretrained.network import Network
 
+_WIDTH = 256  # pieces
 _MOST_WEIGHTS = 500_000_000  # an ONNX network of one piece holds 2 GB
 
 
@@ -37,6 +38,11 @@ def load(folder: Path) -> tuple[Any, bytes]:
     return body.eval(), tokenizer.backend_tokenizer.to_str().encode()
 
 
+def width_of(body: Any) -> int:
+    """The most pieces to give a model at once. RoBERTa leaves two of its positions unused."""
+    return min(_WIDTH, getattr(body.config, "max_position_embeddings", _WIDTH + 2) - 2)
+
+
 class _Pooled(torch.nn.Module):
     def __init__(self, body: Any, first_piece: bool) -> None:
         super().__init__()
@@ -52,7 +58,7 @@ def convert(folder: Path) -> Network:
     body, tokenizer = load(folder)
     pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
     first_piece = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
-    return Network(serialised(export(_Pooled(body, bool(first_piece)))), tokenizer)
+    return Network(serialised(export(_Pooled(body, bool(first_piece)))), tokenizer, width_of(body))
 
 
 def export(module: torch.nn.Module) -> Any:

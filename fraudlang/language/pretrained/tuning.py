@@ -21,7 +21,6 @@ from fraudlang.language.pretrained.source import cause_of
 from fraudlang.language.pretrained.windows import Cutter
 from fraudlang.progress import advance
 
-_WIDTH = 256  # pieces in a window
 _EPOCHS, _MOST_EPOCHS, _LEAST_STEPS = 3, 10, 100
 _BATCH = 16
 _RATE, _RATE_AT_WIDTH = 1e-4, 384  # a wider network needs smaller steps
@@ -55,9 +54,8 @@ class Tuner:
 
     def __init__(self, folder: Path) -> None:
         body, self._tokenizer = transformer.load(folder)
-        # RoBERTa's positions start at 2.
-        self.width = min(_WIDTH, getattr(body.config, "max_position_embeddings", math.inf) - 2)
-        self.cutter = Cutter(self._tokenizer, self.width)
+        self._width = transformer.width_of(body)
+        self.cutter = Cutter(self._tokenizer, self._width)
         self._start = _Scorer(body).eval()
         self._program = transformer.export(self._start)  # now, as it may fail
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
@@ -80,7 +78,7 @@ class Tuner:
             tuned = scorer.cpu().named_parameters(remove_duplicate=False)
             self._program.apply_weights({name: own.data for name, own in tuned if name in kept})
             graph = transformer.serialised(self._program)
-        return Network(graph, self._tokenizer), scorer.head.bias.item()
+        return Network(graph, self._tokenizer, self._width), scorer.head.bias.item()
 
     def _train(self, scorer: _Scorer, examples: Sequence[Example], seed: int) -> None:
         frauds = sum(example.weight for example in examples if example.fraud)
@@ -111,7 +109,8 @@ class Tuner:
         inside = torch.zeros(mask.shape)
         for row, example in zip(inside, examples, strict=True):
             row[: len(example.pieces)][self.cutter.inside] = 1
-        fraud, weights = torch.tensor([example[1:] for example in examples]).T.to(self._device)
+        answers = [(example.fraud, example.weight) for example in examples]
+        fraud, weights = torch.tensor(answers, dtype=torch.float32, device=self._device).T
         by_piece = scorer(pieces.to(self._device), mask.to(self._device))
         shares = (inside / inside.sum(dim=1, keepdim=True)).to(self._device)
         logits = (by_piece * shares).sum(dim=1) + scorer.head.bias

@@ -29,7 +29,6 @@ class Tuned(Block):
 
     network: Network
     bias: float
-    width: int
     full_length: float
 
     @classmethod
@@ -57,7 +56,7 @@ class Tuned(Block):
             for row, fraud, weight in zip(sample.rows, sample.fraud, sample.weights, strict=True)
             for pieces in windows[row]
         ]
-        return cls(*tuner.tune(examples, sample.seed), tuner.width, sample.full_length)
+        return cls(*tuner.tune(examples, sample.seed), sample.full_length)
 
     def weigh(self, dependencies: Dependencies) -> Floats:
         session, cutter = self._loaded
@@ -74,13 +73,13 @@ class Tuned(Block):
     @cached_property
     def _loaded(self) -> tuple[Any, Cutter]:
         with explained_failure("The model's fine-tuned network"):
-            return load_network(self.network.graph), Cutter(self.network.tokenizer, self.width)
+            graph, tokenizer, width = self.network
+            return load_network(graph), Cutter(tokenizer, width)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        numbers = {"bias": self.bias, "width": self.width, "full_length": self.full_length}
+        numbers = {"bias": self.bias, "full_length": self.full_length}
         return self.network.arrays() | {key: np.array(own) for key, own in numbers.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        numbers = (arrays[key].item() for key in ("bias", "width", "full_length"))
-        return cls(Network.from_arrays(arrays), *numbers)
+        return cls(Network.from_arrays(arrays), float(arrays["bias"]), float(arrays["full_length"]))
