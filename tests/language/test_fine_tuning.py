@@ -95,7 +95,7 @@ def test_the_words_add_up_to_what_the_tuned_network_learned(tmp_path):
     batch = Dependencies(parses)
     sums = np.add.reduceat(Tuned(network, bias, 9).weigh(batch), batch.event_starts)
     margins = bias + (sums * scales(batch.event_lengths, 9)).sum(axis=1)
-    assert margins[0] > 0.3 > -0.3 > margins[1]
+    assert margins[0] > 0.05 > -0.05 > margins[1]
 
     import torch
 

@@ -22,9 +22,9 @@ def choose_encoder(
     """What is None stays as it was `before`. A wrong choice fails now, before any parsing."""
     encoder, source = before or Choice()
     if not (source if fine_tune is None else fine_tune):
-        name = name or (source and source.name)
+        name = name or (source.name if source else None)
         return Choice(encoder=Encoder.find(name) if name else encoder)
-    if name := name or (encoder and encoder.name):
+    if name := name or (encoder.name if encoder else None):
         source = None
     elif not source:
         raise FraudlangError(f"--fine-tune needs a model, such as --encoder {EXAMPLE}.")

@@ -123,7 +123,7 @@ def _batches(examples: Sequence[Example], random: np.random.Generator) -> list[l
     count = math.ceil(len(examples) / _BATCH)
     epochs = min(max(_EPOCHS, math.ceil(_LEAST_STEPS / max(1, count))), _MOST_EPOCHS)
     return [
-        [examples[row] for row in rows]
+        [examples[row] for row in rows.tolist()]
         for _ in range(epochs)
         for rows in np.array_split(random.permutation(len(examples)), max(1, count))
     ]

@@ -56,7 +56,8 @@ class Tuned(Block):
             for row, fraud, weight in zip(sample.rows, sample.fraud, sample.weights, strict=True)
             for pieces in windows[row]
         ]
-        return cls(*tuner.tune(examples, sample.seed), sample.full_length)
+        network, bias = tuner.tune(examples, sample.seed)
+        return cls(network, bias, sample.full_length)
 
     def weigh(self, dependencies: Dependencies) -> Floats:
         session, cutter = self._loaded
