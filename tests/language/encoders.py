@@ -5,7 +5,7 @@ import re
 
 import onnx
 import pytest
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from fraudlang.language.pretrained.checkpoint import can_read_checkpoints
 from fraudlang.language.pretrained.word_pieces import shipped_vectors
@@ -34,15 +34,15 @@ def tiny_encoder(folder, width=32, **saving):
 
 
 def tiny_tokenizer():
-    """It knows the demo's words, and spells the rest."""
+    """A `tokenizer.json` that knows the demo's words, and spells the rest."""
     words = sorted({*re.findall(r"\w+|\S", " ".join(TEXTS).lower()), *"abcdefghijklmnopqrstuvwxyz"})
     marks = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
     pieces = [*marks, *words, *(f"##{word}" for word in words if len(word) == 1)]
     tokenizer = Tokenizer(models.WordPiece({piece: n for n, piece in enumerate(pieces)}))
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
-    return tokenizer
+    marking = {"type": "BertProcessing", "sep": ["[SEP]", 3], "cls": ["[CLS]", 2]}
+    return json.dumps(json.loads(tokenizer.to_str()) | {"post_processor": marking}).encode()
 
 
 def tiny_checkpoint(folder):
@@ -51,7 +51,7 @@ def tiny_checkpoint(folder):
     from transformers import BertConfig, BertModel
 
     torch.manual_seed(0)
-    tokenizer = tiny_tokenizer()
+    tokenizer = Tokenizer.from_str(tiny_tokenizer().decode())
     sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 66}
     layers = {"num_hidden_layers": 1, "num_attention_heads": 2}
     config = BertConfig(vocab_size=tokenizer.get_vocab_size(), **sizes, **layers)

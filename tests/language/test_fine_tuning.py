@@ -160,7 +160,7 @@ def test_options_replace_what_a_model_had_one_by_one(tmp_path, monkeypatch):
 
 
 def test_windows_hold_every_piece_once_and_words_share_all_their_weight():
-    cutter, random = Cutter(tiny_tokenizer().to_str().encode(), 16), np.random.default_rng(0)
+    cutter, random = Cutter(tiny_tokenizer(), 16), np.random.default_rng(0)
     for parse in Parser().parse([*ODD, *TEXTS[:30]]):
         text = cutter.cut(parse)
         assert all(own[0] == 2 and own[-1] == 3 and 2 < len(own) <= 16 for own in text.pieces)
@@ -170,6 +170,6 @@ def test_windows_hold_every_piece_once_and_words_share_all_their_weight():
 
 
 def test_a_disguise_does_not_change_the_pieces():
-    cutter = Cutter(tiny_tokenizer().to_str().encode(), 16)
+    cutter = Cutter(tiny_tokenizer(), 16)
     plain, disguised = Parser().parse(["Send the fee now.", "S\u200bend the f\u0435e now."])
     assert cutter.cut(disguised).pieces == cutter.cut(plain).pieces
