@@ -65,6 +65,8 @@ def test_a_sure_page_has_one_reading(page):
         ("<p>a<font color=white>x</font>b", ["ab", "axb", "a b"]),
         (f"<p>a<img alt='{PADDING}'><img alt='Our logo'>", ["a", f"a {PADDING}"]),
         ("<p>a<p><template shadowrootmode=open>b</template>", ["a b", "a"]),
+        (f"<p>a{'<i>' * 300}<font color=white> b", ["a", "a b"]),
+        (r"<style>p:after{content:' b\d800'}</style><p>a", ["a b\ufffd", "a"]),
         ("<p>a<xml>b</xml>", ["a", "ab"]),
         ("<p>a <ok see you>", ["a <ok see you>", "a"]),
         ("<p>a</p><p/style=display:none>b", ["a <p/style=display:none>b", "a"]),
@@ -118,6 +120,7 @@ HOSTILE = {
     "brackets": f"<style>p{{transform:{'(' * 50_000}}}</style>",
     "nesting": f"<style>{'& & & &{' * 2000}</style>",
     "number": f"<b style='font-size:{'9' * 5000}px'></b><b style='color:hsl(1e999 1e999% 0%)'></b>",
+    "formatting": f"<p>{''.join(f'<b id={n}>' for n in range(199))}{'<p> ' * 3700}",
     "long sheet": f"<style>{'a{b:c}' * 1_000_000}</style>",
     "content": f"<style>*:after{{content:'{'a' * 50_000}'}}</style>{'<br>' * 9000}",
 }

@@ -76,11 +76,11 @@ class Cascade:
             distinct.setdefault(tuple(screen in rule.screens for rule in self._all_rules), screen)
         return list(distinct.values())
 
-    def sources(self, node: LexborNode, attributes: Mapping[str, str | None]) -> tuple:
+    def sources(self, node: LexborNode, tag: str, attributes: Mapping[str, str | None]) -> tuple:
         """All that an element's style depends on, as arguments for `style`."""
         style = attributes.get("style") or ""
-        rules = tuple(self._rules.get(node.mem_id, ()))
-        return defaults_of(node.tag or "", attributes), rules, self._inline.get(style, ())
+        rules = tuple(self._rules.get(node.mem_id, ())) if self._rules else ()
+        return defaults_of(tag, attributes), rules, self._inline.get(style, ())
 
     def _read_inline(self, style: str) -> None:
         if style not in self._inline:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import tinycss2
 from tinycss2.ast import Node
 from tinycss2.color4 import Color, parse_color
 
+from fraudlang.io.reading.cells import replace_surrogates
 from fraudlang.language.cleaning.markup import names
 
 Colour = tuple[float, ...]  # red, green, blue and alpha, each from 0 to 1
@@ -76,9 +78,10 @@ def length(tokens: list[Node]) -> Length | Unread | None:
     return Length(size, unit) if unit in ("%", "rem") else Unread.COMPUTED
 
 
+@lru_cache(256)
 def attribute_colour(value: str) -> Colour | Unread:
     """The colour of `bgcolor` and the like. Browsers make one of any text."""
-    value = value.strip().lower()[:128]
+    value = value.strip().lower()
     if re.fullmatch("[a-z]+|#[0-9a-f]{3}", value) and isinstance(c := parse_color(value), Color):
         return tuple(c) if c.alpha else Unread.INVALID
     digits = re.sub("[^0-9a-f]", "0", value.removeprefix("#"))
@@ -166,7 +169,7 @@ def _effect(tokens: list[Node]) -> bool | None:
 
 
 def _strings(tokens: list[Node]) -> str:
-    return "".join(token.value for token in tokens if token.type == "string")
+    return replace_surrogates("".join(token.value for token in tokens if token.type == "string"))
 
 
 EFFECTS = names(

@@ -34,7 +34,10 @@ _VALUELESS_ATTRIBUTES = names(
     "allowfullscreen async border checked compact controls defer disabled hidden itemscope "
     "noshade nowrap open required reversed selected"
 )
+# The parser copies each unclosed one of these into every later block, so further ones are renamed.
 _FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+_MOST_UNCLOSED = 20
+RENAMED = "renamed-"
 # lexbor's time grows with the square of the depth, so a large page's deeper elements are flattened.
 _DEEPEST = 200
 _MANY_TAGS = 4000
@@ -100,7 +103,7 @@ def without_comments(text: str) -> str:
         return text
     kept, position = [], 0
     for token in _browser_tokens(text):
-        if token[0].startswith("<!--") and token["endless"] is None:
+        if token.lastgroup is None and token[0].startswith("<!--"):
             kept.append(text[position : token.start()])
             position = token.end()
     return "".join(kept) + text[position:]
@@ -133,28 +136,31 @@ def _rewritten(text: str, tags: list[re.Match[str]]) -> Markup:
     parts = ["" if has_quirks else "<!doctype html>", "<body>" if lead.strip() else ""]
     position = tags[0].start()
     open_elements: list[str] = []
-    renamed: Counter[str] = Counter()
+    unclosed: Counter[str] = Counter()
     for tag in tags:
-        parts.append(html.escape(text[position : tag.start()], quote=False))
+        if between := text[position : tag.start()]:
+            parts.append(html.escape(between, quote=False))
         position = tag.end()
         if not (name := (tag["name"] or "").lower()):
             continue
         if tag["closing"]:
-            if renamed[name]:
-                renamed[name] -= 1
-                name = "span"
             if open_elements[-1:] == [name]:  # Out of turn, it may close nothing.
                 open_elements.pop()
+            if unclosed[f"{RENAMED}{name}"]:
+                name = f"{RENAMED}{name}"
+            if unclosed[name]:
+                unclosed[name] -= 1
         elif name not in _FLAT:
-            if len(open_elements) >= _DEEPEST and name not in ("script", "style"):
-                if is_large:
-                    parts.append("<br>" if name in BLOCKS else "")
-                    is_whole = False
-                    continue
-                if name in _FORMATTING:  # which the parser would copy into every later block
-                    renamed[name] += 1
-                    name, is_whole = "span", False
+            is_deep = len(open_elements) >= _DEEPEST and name not in ("script", "style")
+            if is_deep and is_large:
+                parts.append("<br>" if name in BLOCKS else "")
+                is_whole = False
+                continue
             open_elements.append(name)
+            if name in _FORMATTING:
+                if is_deep or unclosed.total() >= _MOST_UNCLOSED:
+                    name, is_whole = f"{RENAMED}{name}", False
+                unclosed[name] += 1
         if name == "template" and "shadowroot" in tag["attributes"].lower():
             name = "object"  # A browser shows its content, which lexbor sets aside.
         if is_large and name in _STAND_INS:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from fraudlang.language.cleaning.cascade import Cascade, style
 from fraudlang.language.cleaning.characters import decode_entities
 from fraudlang.language.cleaning.declarations import Unread, attribute_colour
-from fraudlang.language.cleaning.markup import BLOCKS, CELLS, Markup, names
+from fraudlang.language.cleaning.markup import BLOCKS, CELLS, RENAMED, Markup, names
 from fraudlang.language.cleaning.visibility import Look, Seen, display_of, look_of
 
 _NO_DESTINATION = ("#", "data:", "javascript:", "vbscript:")
@@ -63,7 +63,7 @@ class _Walk:
         # Equal elements are one object, so that most styles are worked out once.
         self._element, self._shared = cache(self._new_element), cache(_Element)
         self._styles = 0
-        link = attribute_colour(page.body and page.body.attrs.get("link") or "#0000ee")
+        link = attribute_colour((page.body and page.body.attrs.get("link") or "#0000ee")[:128])
         look = Look() if isinstance(link, Unread) else Look(link_colour=link)
         root = _Element(look, Seen.SURELY, None, markup.keeps_lines)
         self.pieces = [Piece(_as_shown(markup.lead, root))]
@@ -76,7 +76,8 @@ class _Walk:
             elif isinstance(step, _Link):
                 self._end_link(step)
             elif node := step[0]:
-                self._steps.append((node.next, step[1]))
+                if following := node.next:
+                    self._steps.append((following, step[1]))
                 if node.is_text_node:
                     self._add_text(node, step[1])
                 elif node.is_element_node:
@@ -86,6 +87,8 @@ class _Walk:
         text, look = _as_shown(node.text_content or "", parent), parent.look
         if not text.isspace():
             self.pieces.append(Piece(text, parent.seen, look.leaves_gap(), True))
+        elif parent.seen == Seen.SURELY:
+            self.pieces.append(Piece(text))
         elif look.is_gone:
             self.pieces.append(Piece(text, parent.seen))
         else:  # Layouts set a size of 0 around boxes that stand side by side.
@@ -93,11 +96,11 @@ class _Walk:
             self.pieces.append(Piece(text, Seen.SURELY if is_kept else parent.seen))
 
     def _enter(self, node: LexborNode, parent: _Element) -> None:
-        tag, attributes = node.tag or "", node.attributes
+        tag, attributes = (node.tag or "").removeprefix(RENAMED), node.attributes
         # What was not read may hide anything that it can name.
         is_unread = not self._cascade.is_complete and not _NAMING.isdisjoint(attributes)
         is_folded = tag == "details" and "open" not in attributes
-        sources = self._cascade.sources(node, attributes)
+        sources = self._cascade.sources(node, tag, attributes)
         element = self._element(tag, sources, parent, is_unread or is_folded)
         if tag == "body" and element.seen:  # The lead may be a subject, which no style reaches.
             self.pieces[0] = self.pieces[0]._replace(seen=Seen.PROBABLY)
@@ -117,7 +120,8 @@ class _Walk:
             seen = Seen.PERHAPS if element.look.is_gone else Seen.PROBABLY
             self.pieces.append(Piece(generated.get((node.mem_id, "before"), ""), seen))
             self._steps.append(Piece(generated.get((node.mem_id, "after"), ""), seen))
-        self._steps.append((node.first_child, element))
+        if child := node.first_child:
+            self._steps.append((child, element))
 
     def _new_element(self, tag: str, sources: tuple, parent: _Element, is_unsure: bool) -> _Element:
         self._styles += 1 + sum(len(rule.declarations) for rule in sources[1]) // 20

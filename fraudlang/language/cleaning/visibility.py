@@ -31,6 +31,8 @@ _UNCERTAIN = names("math noscript object option svg")
 _SIZES = names("width height max-width max-height")
 _HIDING = names("display opacity left top margin-left margin-top text-indent")
 _INHERITED = names("visibility font-size color -webkit-text-fill-color")
+_INK = _INHERITED | {"background-color", "background-image"}
+_SPECIAL = _FALLBACKS | _UNCERTAIN | {"html", "body"}
 
 
 class Look(NamedTuple):
@@ -112,9 +114,13 @@ def look_of(tag: str, style: Style, parent: Look, has_quirks: bool) -> Look:
         if has_quirks:
             parent = parent._replace(size=16, colour=parent.body_colour)
     values, unsure = style.values, set(style.unsure)
+    if not (values or unsure or tag in _SPECIAL):
+        return parent
     if values.get("animation-name") or "animation-name" in unsure:
         unsure |= _INHERITED | {"display", "opacity"}
-    look = _with_box(tag, Style(values, unsure), _with_ink(values, parent))
+    look = _with_ink(values, parent)
+    if tag in _SPECIAL or not values.keys() <= _INK:
+        look = _with_box(tag, Style(values, unsure), look)
     settled = {name for name in _INHERITED if _is_absolute(values.get(name))}
     look = look._replace(unsure=(parent.unsure - settled) | unsure & (_INHERITED | PAINTS))
     if tag == "html":
