@@ -21,6 +21,7 @@ from .shortcuts import rollback as rollback
 from .shortcuts import score as score
 from .shortcuts import set_threshold as set_threshold
 from .shortcuts import sql as sql
+from .shortcuts import suggest as suggest
 from .shortcuts import train as train
 from .shortcuts import versions as versions
 from .workspace import Workspace as Workspace

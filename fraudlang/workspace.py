@@ -142,6 +142,14 @@ class Workspace:
             return Stored(0, 0, 0, [])
         return label(self.store, verdicts, **options)
 
+    def suggest(
+        self, model: str | Path | Model, count: int = 20, **options: Any
+    ) -> list[dict[str, Any]]:
+        """List the stored events most worth judging next, with a blank `label` to fill in."""
+        from fraudlang.jobs.suggesting import suggest
+
+        return suggest(self.store, self.load_model(model), count, **options)
+
     def queue(self, source: str | None = None, limit: int | None = 100) -> list[dict[str, Any]]:
         """List the flagged records that wait for a verdict, the highest risk first."""
         limit = ALL if limit is None else checked_limit(limit, "limit", least=0)

@@ -99,10 +99,10 @@ def test_errors_name_the_argument(workspace, tmp_path, options, message):
 def test_a_connection_that_the_server_drops_is_replaced(workspace, tmp_path, monkeypatch):
     from fraudlang.jobs import text_training
 
-    def fit_after_a_drop(*arguments):
+    def fit_after_a_drop(*arguments, **options):
         others = "from pg_stat_activity where usename = user and pid <> pg_backend_pid()"
         assert fraudlang.sql(f"select pg_terminate_backend(pid, 5000) {others}")
-        return fit_model(*arguments)
+        return fit_model(*arguments, **options)
 
     fit_model = text_training.fit_model
     monkeypatch.setattr(text_training, "fit_model", fit_after_a_drop)

@@ -17,6 +17,7 @@ from fraudlang.cli import (
     score,
     serve,
     sql,
+    suggest,
     threshold,
     train,
     transactions,
@@ -32,7 +33,7 @@ from fraudlang.cli.terminal import reporting_to_terminal
     commands=[
         *(demo.demo, train.train, score.score, explain.explain, evaluate.evaluate),
         *(threshold.threshold, parse.parse, sql.sql, link.link, report.report),
-        *(waves.waves, waves.similar, serve.serve, users.users),
+        *(waves.waves, waves.similar, suggest.suggest, serve.serve, users.users),
         *(
             label.label,
             case.case,

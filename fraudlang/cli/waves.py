@@ -26,7 +26,7 @@ def waves(output: str, demo: bool, **given: Any) -> None:
 
     with fraudlang.Workspace(demo=demo) as workspace:
         rows = workspace.waves(**options.without_unset(given))
-    _write(rows, COLUMNS, output, "No waves.")
+    write_rows(rows, COLUMNS, output, "No waves.")
 
 
 @click.command()
@@ -42,10 +42,10 @@ def similar(output: str, demo: bool, **given: Any) -> None:
 
     with fraudlang.Workspace(demo=demo) as workspace:
         rows = workspace.similar(**options.without_unset(given))
-    _write(rows, COLUMNS, output, "No stored event is like it.")
+    write_rows(rows, COLUMNS, output, "No stored event is like it.")
 
 
-def _write(
+def write_rows(
     rows: Sequence[Mapping[str, Any]], columns: Mapping[str, type], output: str, if_none: str
 ) -> None:
     from fraudlang.io.writing.tables import open_output

@@ -27,16 +27,18 @@ class Review(NamedTuple):
 
     `scores` and `flagged` have an entry for each row given to training: NaN and False unless its
     label is a reviewer's verdict. The other two are of the scored records that nobody judged,
-    and hold no NaN.
+    and hold no NaN. `weights`, where given, are those of the rows that have no score.
     """
 
     scores: Floats
     flagged: Booleans
     unjudged_scores: Floats
     unjudged_flagged: Booleans
+    weights: Floats | None = None
 
     def take(self, rows: Integers) -> Review:
-        return self._replace(scores=self.scores[rows], flagged=self.flagged[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return self._replace(scores=self.scores[rows], flagged=self.flagged[rows], weights=weights)
 
 
 class FairSample(NamedTuple):
@@ -48,9 +50,12 @@ class FairSample(NamedTuple):
 def fair_sample(fraud: Booleans, review: Review | None) -> FairSample:
     """Weigh labelled rows into a fair sample. `review` is of the same rows as `fraud`."""
     weights: Floats = np.ones(len(fraud))
-    if review is None or not (judged := ~np.isnan(review.scores)).any():
+    if review is None or (review.weights is None and np.isnan(review.scores).all()):
         return FairSample(weights, False, [])
-    weights[judged] = _verdict_weights(fraud[judged], review.take(np.flatnonzero(judged)))
+    if review.weights is not None:
+        weights = review.weights.copy()
+    if (judged := ~np.isnan(review.scores)).any():
+        weights[judged] = _verdict_weights(fraud[judged], review.take(np.flatnonzero(judged)))
     classes = {"frauds": fraud, "legitimate rows": ~fraud}
     skewed = any(1 - weights[side].mean() > _MOST_DISCOUNTED for side in classes.values())
     if not judged.all():  # as where the file was rebalanced, and the traffic is not
@@ -69,6 +74,19 @@ def fair_sample(fraud: Booleans, review: Review | None) -> FairSample:
         rate = (fraud.sum() + unjudged.sum()) / (len(fraud) + len(unjudged))
         weights = at_rate(fraud, weights, float(rate))
     return FairSample(weights, skewed, problems)
+
+
+def pool_weights(fraud: Booleans, picked: Booleans, drawn: Booleans, unjudged: int) -> Floats:
+    """Weigh the labels from a pool of unscored rows, of which `unjudged` have none.
+
+    Rows that were `picked` as likely frauds are thinned to the share of the others that was
+    `drawn` at random. A row that is neither keeps a weight of 1.
+    """
+    if drawn.any() and fraud[drawn].mean() > 0.5 and drawn.sum() < unjudged:  # hardly at random
+        picked, drawn = picked | drawn, np.zeros_like(drawn)
+    if unjudged <= _MOST_DISCOUNTED * np.sum(picked | drawn):
+        return np.ones(len(fraud))
+    return np.where(picked, drawn.sum() / (drawn.sum() + unjudged), 1)
 
 
 def draw_missed(

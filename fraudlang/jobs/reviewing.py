@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.jobs.judging import Conflict, is_unseen, refuse_unknown
 from fraudlang.language.cleaning import clean
-from fraudlang.store import claims, spot_checks
+from fraudlang.store import claims, spot_checks, suggestions
 from fraudlang.store.claims import Desk
 from fraudlang.store.connection import Store
 from fraudlang.store.matching import Name, find_records
@@ -43,14 +43,16 @@ def _next(connection: Connection, desk: Desk) -> Row | None:
     is_due = (claims.turn_of(connection, desk.reviewer) + 1) % SPOT_CHECK_EVERY == 0
     if is_due and (record := spot_checks.draw(connection, desk)):
         return record
-    rows = claims.highest(connection, desk, 1, free=True)
-    return rows[0] if rows else spot_checks.draw(connection, desk)
+    if rows := claims.highest(connection, desk, 1, free=True):
+        return rows[0]
+    return suggestions.next_offered(connection, desk) or spot_checks.draw(connection, desk)
 
 
 def _described(connection: Connection, record: Row) -> dict[str, Any]:
     return {
         **{name: getattr(record, name) for name in ("source", "id", "key")},
         "is_spot_check": spot_checks.was_drawn(connection, record.subject),
+        "is_suggested": suggestions.is_offered(connection, record.subject),
     }
 
 
@@ -89,6 +91,7 @@ def overview(store: Store, desk: Desk) -> dict[str, Any]:
         rows = [*handed_up, *claims.highest(connection, desk, _LISTED, free=False)]
         return {
             "counts": claims.counts(connection, desk),
+            "suggested": suggestions.count_offered(connection, desk),
             "sources": sorted(all_sources(connection)),
             "records": [
                 {name: getattr(row, name) for name in _IN_LIST}

@@ -8,24 +8,28 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, Row
 
+from fraudlang.arrays import Floats
 from fraudlang.errors import FraudlangError
-from fraudlang.evaluation.verdict_bias import Review
+from fraudlang.evaluation.verdict_bias import Review, pool_weights
 from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.models.text.cold_start import LEAST_FAIR, LEAST_UNLABELLED, MOST_UNLABELLED
 from fraudlang.models.text.explanation import Explanation
 from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
 from fraudlang.records import Columns, Event
 from fraudlang.store.connection import Store
 from fraudlang.store.events import find_events, labelled_events, labelled_sources, unjudged_scores
-from fraudlang.store.models import own_sources, relatives_of
+from fraudlang.store.models import own_sources, relatives_of, training_runs
 from fraudlang.store.sources import check_source
+from fraudlang.store.suggestions import Scope, count_pool, unjudged_events
 
 
 class Labelled(NamedTuple):
     events: list[Event]
     labels: list[bool | None]
     review: Review | None = None
+    rows: Sequence[Row] = ()  # as the events are stored
 
 
 def explain_stored(
@@ -55,19 +59,35 @@ def choose_sources(
     return list(found), Columns.from_json(next(iter(models.values()), {"text": ["text"]}))
 
 
+def scope_of(connection: Connection, asked: Sequence[str], parent: TextModel | None) -> Scope:
+    """All events of the `asked` sources, or else those of `parent` alone."""
+    runs = training_runs(connection, parent) if parent and not asked else None
+    relatives = relatives_of(connection, parent) if parent else []
+    return Scope(choose_sources(connection, asked, parent)[0], runs, relatives)
+
+
+def as_events(rows: Sequence[Row], columns: Columns, model: TextModel | None) -> list[Event]:
+    """Give stored events the columns that the model reads, blank where they have none."""
+    blank = dict.fromkeys(_needed(columns), "")
+    cells = (blank | _cells(row, columns, model, blank_unreadable=True) for row in rows)
+    pairs = zip(rows, cells, strict=True)
+    return [Event(row.event_id, True, row.description, own) for row, own in pairs]
+
+
 def recall(
     connection: Connection,
-    sources: list[str],
+    scope: Scope,
     columns: Columns,
     parent: TextModel | None,
-    runs: list[int] | None,
+    *,
+    for_training: bool = False,
 ) -> Labelled:
-    """Fetch the labelled events of these sources, and what is known of how they were chosen.
+    """Fetch the labelled events, and what is known of how they were chosen.
 
-    `runs` are those that `parent` was trained in, if only its own events are wanted.
+    `for_training`, the unlabelled ones follow them where a cold start may need those.
     """
-    relatives = relatives_of(connection, parent) if parent else []
-    if not (rows := labelled_events(connection, sources, columns.text, runs, relatives)):
+    sources = scope.sources
+    if not (rows := labelled_events(connection, scope, columns.text)):
         of = f" of the sources {', '.join(map(repr, sources[:10]))}" * bool(sources)
         raise FraudlangError(
             f"No stored event{of} has a verdict. Store some with `fraudlang label FILE`, or name "
@@ -76,24 +96,40 @@ def recall(
     counts = Counter(row.source for row in rows).most_common()
     listed = ", ".join(f"{name!r} ({count:,})" for name, count in counts[:10])
     log.info("Labelled events from: %s.", listed + ", and more" * (len(counts) > 10))
-    cells = [_cells(row, columns, parent, blank_unreadable=True) for row in rows]
-    needed = list(filter(None, (*columns.features, columns.group, columns.time)))
-    for name in needed:
-        if not any(name in own for own in cells):
+    for name in _needed(columns):
+        if not any(match_column(list(row.fields), name) for row in rows):
             raise FraudlangError(f"No stored event with a verdict has a column {name!r}.")
-    events = [
-        Event(row.event_id, True, row.description, dict.fromkeys(needed, "") | own)
-        for row, own in zip(rows, cells, strict=True)
-    ]
+    labels, spare = [row.label for row in rows], []
+    if for_training and (parent.is_cold if parent else labels.count(False) < LEAST_FAIR):
+        spare = unjudged_events(connection, scope, MOST_UNLABELLED)
+    events = as_events(stored := [*rows, *spare], columns, parent)
     if columns.time and columns.time not in columns.features:
-        _date(events, rows, columns.time)
+        _date(events, stored, columns.time)
     unjudged = unjudged_scores(connection, sources)
     review = Review(
-        *(np.array([row.score for row in rows], float), np.array([bool(r.flagged) for r in rows])),
+        np.array([row.score for row in rows] + [None] * len(spare), float),
+        np.array([bool(row.flagged) for row in rows] + [False] * len(spare)),
         np.array([row.score for row in unjudged], float),
         np.array([row.flagged for row in unjudged], bool),
+        np.append(_pool_weights(connection, scope, rows), np.zeros(len(spare))),
     )
-    return Labelled(events, [row.label for row in rows], review)
+    return Labelled(events, labels + [None] * len(spare), review, stored)
+
+
+def _pool_weights(connection: Connection, scope: Scope, rows: Sequence[Row]) -> Floats:
+    """Weigh the verdicts on a training file's unlabelled rows, which have no score to go by."""
+    facts = [(row.label, row.is_filed, row.was_suggested, row.was_unlabelled) for row in rows]
+    fraud, filed, suggested, pooled = np.array(facts, bool).T
+    pooled &= ~filed & [row.score is None for row in rows]
+    unlabelled, unjudged = count_pool(connection, scope)
+    weights = pool_weights(fraud, pooled & suggested, pooled & ~suggested, unjudged)
+    if np.sum(filed & ~fraud) < LEAST_FAIR and unlabelled >= LEAST_UNLABELLED:
+        weights[filed] = 0  # the few labels that a cold start begins with are no sample
+    return weights
+
+
+def _needed(columns: Columns) -> list[str]:
+    return list(filter(None, (*columns.features, columns.group, columns.time)))
 
 
 def _date(events: list[Event], rows: Sequence[Row], column: str) -> None:
@@ -114,7 +150,7 @@ def _cells(
 ) -> dict[str, str]:
     """The event's other cells, under the model's names and in the formats of its training file."""
     cells = dict(row.fields)
-    for name in filter(None, (*columns.features, columns.group, columns.time)):
+    for name in _needed(columns):
         if spelt := match_column(list(cells), name):
             cells[name] = cells.pop(spelt)
     read_as = {own["name"]: ColumnFormat(**own) for own in (row.columns or {}).get("formats", ())}

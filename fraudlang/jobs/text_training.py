@@ -21,7 +21,8 @@ from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Records
 from fraudlang.jobs.querying import records_or_query
 from fraudlang.jobs.releasing import given_options, live_model, one_source, release
-from fraudlang.jobs.stored_events import Labelled, choose_sources, recall
+from fraudlang.jobs.stored_events import Labelled, choose_sources, recall, scope_of
+from fraudlang.jobs.suggesting import suggest
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.choice import Choice, choose_encoder
@@ -37,7 +38,6 @@ from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.connection import Store
 from fraudlang.store.events import save_file_labels
 from fraudlang.store.judged import catch_up
-from fraudlang.store.models import training_runs
 from fraudlang.store.runs import Run, begin_run
 
 _RECIPE_OPTIONS = (
@@ -84,8 +84,8 @@ def train_text(
             chosen, before = choose_sources(connection, sources, parent)
             before = before if parent else replace(before, features=(), group=None, time=None)
             columns = replace(before, **given_options(asdict(asked)))
-            runs = training_runs(connection, parent) if parent and not sources else None
-            data = recall(connection, chosen, columns, parent, runs)
+            scope = scope_of(connection, sources, parent)
+            data, runs = recall(connection, scope, columns, parent, for_training=True), scope.runs
     elif records is None and query is None:
         raise FraudlangError("Give a file of labelled events, --query SQL or --from-store.")
     else:
@@ -107,15 +107,20 @@ def train_text(
     parses, newly_parsed = _parse_and_store(data, recipe, store, run)
     log.info(f"Texts newly parsed: {newly_parsed:,}.")
     check_classes([label for label, parse in zip(data.labels, parses, strict=True) if parse])
-    fitted = replace(fit_model(annotations.corpus(parses), recipe, old), columns=columns)
+    was_cold = bool(parent and parent.is_cold)
+    fitted = fit_model(annotations.corpus(parses), recipe, old, was_cold=was_cold)
+    fitted = replace(fitted, columns=columns)
     fitted.training.update(sources=chosen, runs=runs)
-    if parent:  # verdicts are no fair replay of an account
+    if parent and not was_cold:  # verdicts are no fair replay of an account
         fitted.training["account_weights"] = parent.training.get("account_weights")
-    saved = release(store, fitted, folder, incumbent if from_store else None)
+    is_gated = from_store and fitted.training["comparison"]
+    saved = release(store, fitted, folder, incumbent if is_gated else None)
     if run:
         with run.loading() as connection:
             catch_up(connection)
         run.with_model(saved).finish(len(parses), newly_parsed)
+    if saved.is_cold:  # so that the live queue has something to offer
+        suggest(store, saved)
     return saved
 
 

@@ -10,6 +10,7 @@ from fraudlang.evaluation.calibration import log_odds, probability
 # The stored column `account_terms` is in this order.
 TERMS = ("frauds", "cleared", "scores", "other_kind", "ties", "trusted")
 DEFAULT_WEIGHTS = (1.0, 0.5, 0.5, 1.0, 1.5, 4.0)
+UNCALIBRATED_WEIGHTS = (1.0, 0.5, 0.0, 1.0, 1.5, 4.0)  # scores that only rank do not add up
 RECENT = 10  # scores of an account that count
 _LEARNED = 3  # the first weights; a training file says nothing of the others
 _PRIOR_RECORDS = 0.25  # an account is mostly all fraud or all honest, so one verdict says much

@@ -20,15 +20,16 @@ IS_FREE = """
 """
 NOT_ESCALATED = "not exists (select from open_escalations where subject = w.subject offset 0)"
 _ESCALATED = """(
-    select e.source, record_id as id, e.key, e.subject, s.is_text, s.score, s.risk, s.action,
-        e.reviewer, escalated_at
-    from open_escalations e join sources o using (source), lateral (
+    select e.source, record_id as id, e.key, e.subject, s.score, s.risk, s.action,
+        coalesce(is_text, true) as is_text, e.reviewer, escalated_at
+    from open_escalations e join sources o using (source) left join lateral (
         select is_text, score, coalesce(store_risk, score) as risk,
             action_of(flagged, is_blocked) as action
         from scores where (source_id, record_id, key) = (o.source_id, e.record_id, e.key)
         order by last_run desc limit 1
-    ) s
-    where coalesce(e.source = %(source)s, true) and coalesce(is_text = %(is_text)s, true)
+    ) s on true  -- an event of a training file has no score
+    where coalesce(e.source = %(source)s, true)
+        and coalesce(coalesce(is_text, true) = %(is_text)s, true)
 )"""
 _SHOWN = """
     select source, id, key::text, subject::text, is_text, score, risk, action,

@@ -12,10 +12,11 @@ from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, 
 from fraudlang.store.queue import trim_subjects
 from fraudlang.store.runs import Run
 from fraudlang.store.sources import choose_source
+from fraudlang.store.suggestions import IS_MODELS_OWN, Scope, save_unlabelled
 from fraudlang.store.unindexed import reindex
 
 # Of the versions that share a subject, the one that was read with the model's own text columns.
-_LABELLED = """
+_LABELLED = f"""
     with labelled as materialized (
         select distinct on (subject) subject, e.label, file_label is null as is_chosen
         from event_history e left join file_labels f using (subject, source)
@@ -25,11 +26,7 @@ _LABELLED = """
                 then event_key in (
                     select event_key from labelled_events where source = any(%(sources)s)
                 )
-            -- One path, or standard input, may have carried the events of other models too.
-            when verdict is not null then o.is_named or f.runs && %(runs)s::bigint[] or exists (
-                select from scores join models using (model_id)
-                where key = event_key and is_text and model = any(%(relatives)s::text[]) offset 0
-            )
+            when verdict is not null then f.runs && %(runs)s::bigint[] or {IS_MODELS_OWN}
             else f.runs && %(runs)s::bigint[] and not exists (
                 select from event_history later
                 where later.lineage = e.lineage and later.last_run > e.last_run
@@ -48,7 +45,9 @@ _LABELLED = """
         where e.source = any(%(sources)s)
     )
     select distinct on (subject, event_id) source, event_id, description, fields, columns, label,
-        moment, seen.*
+        moment, event_key::text as key, seen.*, not is_chosen as is_filed,
+        exists (select from suggestions where subject = v.subject) as was_suggested,
+        exists (select from unlabelled_rows where subject = v.subject) as was_unlabelled
     from versions v left join lateral (
         select case when is_chosen then score end as score, is_chosen and flagged as flagged, status
         from event_versions e join scores on key = event_key and is_text
@@ -105,7 +104,8 @@ def save_file_labels(
     identities: Sequence[EventIdentity],
     labels: Sequence[bool | None],
 ) -> None:
-    pairs = zip(identities, labels, strict=True)
+    pairs = list(zip(identities, labels, strict=True))
+    save_unlabelled(connection, run, [own for own, label in pairs if label is None])
     given = {own.subject: label for own, label in pairs if label is not None}
     columns: dict[str, Any] = {
         "subject": [*given],
@@ -147,19 +147,9 @@ def find_events(connection: Connection, id: str, source: str | None, model: str)
     return [row for row in rows if row.source == chosen]
 
 
-def labelled_events(
-    connection: Connection,
-    sources: list[str],
-    text: Sequence[str],
-    runs: list[int] | None = None,
-    relatives: Sequence[str] = (),
-) -> Sequence[Row]:
-    """Fetch each labelled event once. One that a reviewer chose has the score that they saw.
-
-    With `runs`, take only what those runs trained on, and verdicts on what `relatives` scored.
-    """
-    values = {"sources": sources, "text": list(text), "runs": runs, "relatives": list(relatives)}
-    return connection.exec_driver_sql(_LABELLED, values).all()
+def labelled_events(connection: Connection, scope: Scope, text: Sequence[str]) -> Sequence[Row]:
+    """Fetch each labelled event once. One that a reviewer chose has the score that they saw."""
+    return connection.exec_driver_sql(_LABELLED, scope._asdict() | {"text": list(text)}).all()
 
 
 def unjudged_scores(connection: Connection, sources: list[str]) -> Sequence[Row]:

@@ -17,7 +17,7 @@ _SHOWN_CHARACTERS = 60
 
 
 def find_problems(corpus: Corpus) -> list[str]:
-    return [*_too_few(corpus), *_contradictions(corpus), *_giveaway_word(corpus), *_leaks(corpus)]
+    return [*_too_few(corpus), *contradictions(corpus), *_giveaway_word(corpus), *_leaks(corpus)]
 
 
 def _too_few(corpus: Corpus) -> Iterator[str]:
@@ -30,7 +30,7 @@ def _too_few(corpus: Corpus) -> Iterator[str]:
             )
 
 
-def _contradictions(corpus: Corpus) -> Iterator[str]:
+def contradictions(corpus: Corpus) -> Iterator[str]:
     texts = word_types([" ".join(parse.words).casefold() for parse in corpus.parses])[1]
     same = _under_both_labels(texts, corpus.fraud)
     similar = _under_both_labels(corpus.copies, corpus.fraud)

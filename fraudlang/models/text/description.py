@@ -18,6 +18,13 @@ def describe(
         f"Not tested, and not calibrated: with {kin} kept together, there are too few frauds or "
         "legitimate events to hold any out."
     )
+    if training.get("cold_start"):
+        how_tested = (
+            f"Cold start: {training['unlabelled']:,} unlabelled events stood in for legitimate "
+            "ones. The scores rank events and are no probabilities, and precision and recall are "
+            "not known yet. Judge what `fraudlang suggest` lists, and run `train --from-store`. To "
+            "have it tested, judge some hundreds from `suggest --random`."
+        )
     if figures:
         folds = "three folds" if tuned else "five folds"
         when = "later periods" if training["split"] == "time" else folds

@@ -64,6 +64,11 @@ class TextModel(Model):
     def formats(self) -> tuple[ColumnFormat, ...]:
         return tuple(self.method.formats)
 
+    @property
+    def is_cold(self) -> bool:
+        """Whether unlabelled events stood in for legitimate ones, so that scores only rank."""
+        return self.decision.unlabelled is not None
+
     def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
         if tuple(formats) == self.formats:
             return self

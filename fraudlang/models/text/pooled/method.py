@@ -38,8 +38,10 @@ class Pooled:
     def weigh(
         self, dependencies: Dependencies, fields: Sequence[Fields], shift: float
     ) -> list[Evidence]:
-        shifted = self.blend._replace(intercept=self.blend.intercept + shift)
-        return shifted.evidence(self.parts.weigh(dependencies, fields))
+        return self.shifted(shift).blend.evidence(self.parts.weigh(dependencies, fields))
+
+    def shifted(self, log_odds: float) -> Self:
+        return replace(self, blend=self.blend._replace(intercept=self.blend.intercept + log_odds))
 
     def part_weights(self) -> dict[str, float]:
         names = [*self.parts.text, *["columns"] * bool(self.formats)]

@@ -95,4 +95,22 @@ create table spot_checks (subject uuid primary key);
 alter table scores drop constraint score_or_cause, add constraint score_or_cause
     check ((score is not null) = (status = 'ok' or starts_with(status, 'other language: '))) not valid;
 
+-- The rows of a training file that had no label.
+create table unlabelled_rows (
+    subject uuid,
+    run_id bigint references runs on delete cascade,
+    primary key (subject, run_id)
+);
+
+-- Events that a model asked to have judged. Their verdicts are no random sample.
+create table suggestions (
+    subject uuid primary key,
+    source text not null references sources on delete cascade,
+    record_id text not null,
+    key uuid not null,
+    model text not null,
+    place integer  -- in the live queue, until the model asks for others
+);
+create index on suggestions (place) where place is not null;
+
 select keep_out_of_statistics(array[]::text[]);

@@ -104,6 +104,10 @@ create or replace function sweep() returns void language sql set search_path = f
 
     delete from escalations where not is_stored(source, record_id, key);
 
+    delete from suggestions where not is_stored(source, record_id, key);
+    delete from unlabelled_rows u
+    where not exists (select from event_versions where subject = u.subject);
+
     delete from mark_holders h
     where not exists (select from event_versions where event_key = h.event_key);
 

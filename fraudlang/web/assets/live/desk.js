@@ -34,7 +34,7 @@ async function takeRecord(wanted = null, { unlessJudged = false } = {}) {
   await drawWaiting();
 }
 
-function claimedRecord(item, { is_spot_check }) {
+function claimedRecord(item, { is_spot_check, is_suggested }) {
   const afterwards = () => (is_spot_check && drawMissed(), takeRecord());
   const before = html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue");
   return [
@@ -47,6 +47,14 @@ function claimedRecord(item, { is_spot_check }) {
           "p.notice.spot-check",
           html("b", "Spot check. "),
           "This record was passed, and drawn at random. Judge it like any other.",
+        ),
+      is_suggested &&
+        !is_spot_check &&
+        !item.flagged &&
+        html(
+          "p.notice.suggested",
+          html("b", "Suggested. "),
+          "This record is not flagged, but your verdict on it would teach the model most.",
         ),
       itemDetails(item),
     ),
@@ -82,6 +90,7 @@ async function drawWaiting() {
   refill(
     byId("counts"),
     stat(`${is_exact ? "" : "≈ "}${whole(waiting)}`, "to review"),
+    overview.suggested > 0 && stat(whole(overview.suggested), "suggested"),
     stat(whole(escalated), "with the leads"),
     stat(whole(skipped), "skipped by you", skipped > 0 && back),
   );
