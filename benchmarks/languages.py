@@ -7,6 +7,7 @@ With an encoder: how far a model of English reviews carries to those in other la
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ def carrying(found: dict[str, Rows], encoder: str) -> None:
     training = [row for row in found["English"] if int(row["fold"]) <= 3][:600]
     names = ("English", *_FOREIGN[:3])
     tests = [[row for row in found[name] if int(row["fold"]) > 3][:300] for name in names]
-    scorers = {"length alone": lambda texts: np.array(list(map(len, texts)))}
+    scorers: dict[str, Callable] = {"length alone": lambda texts: list(map(len, texts))}
     for name, chosen in (("default", None), ("encoder", encoder)):
         classifier = fraudlang.FraudClassifier(encoder=chosen)
         classifier.fit([row["text"] for row in training], [row["label"] for row in training])

@@ -101,7 +101,7 @@ class Decision:
     goal: Goal = field(default_factory=Goal)
     base_rate: float | None = None
     block: Goal | None = None  # for the second threshold, above which records are blocked
-    unlabelled: Floats | None = None  # in a cold start, even quantiles of such rows' scores
+    quantiles: Floats | None = None  # in a cold start, even quantiles of all rows' scores
 
     def __post_init__(self) -> None:
         check_base_rate(self.base_rate)
@@ -126,7 +126,7 @@ class Decision:
     @cached_property
     def curve(self) -> Curve:
         """A threshold under each band, down to one that flags every row."""
-        if self.unlabelled is not None:
+        if self.quantiles is not None:
             raise FraudlangError(
                 f"A model in its cold start is neither tested nor calibrated, so no threshold can "
                 f"be set {self.goal}. Give --review-share S or --threshold SCORE."
@@ -148,9 +148,9 @@ class Decision:
         goal = self.goal
         if goal.threshold is not None:
             return goal.threshold
-        if self.unlabelled is not None and goal.review_share is not None:
-            return float(np.quantile(self.shifted(self.unlabelled), 1 - goal.review_share))
-        if goal.miss_cost and goal.false_alarm_cost and self.unlabelled is None:
+        if self.quantiles is not None and goal.review_share is not None:
+            return float(np.quantile(self.shifted(self.quantiles), 1 - goal.review_share))
+        if goal.miss_cost and goal.false_alarm_cost and self.quantiles is None:
             return goal.false_alarm_cost / (goal.false_alarm_cost + goal.miss_cost)
         if self.held_out is None and not goal.given():
             return float(probability(np.array(self.shift)))
@@ -176,9 +176,9 @@ class Decision:
         rate = f", at a base rate of {self.base_rate:g}" if self.base_rate else ""
         blocks = self.block and f" Blocks above {self.block_threshold:.4g}, set {self.block}." or ""
         flags = "every score" if self.threshold < 0 else f"scores above {self.threshold:.4g}"
-        if self.unlabelled is not None:
-            share = np.mean(self.shifted(self.unlabelled) > self.threshold)
-            return f"Flags {flags}: about {share:.1%} of the unlabelled events.{blocks}"
+        if self.quantiles is not None:
+            share = np.mean(self.shifted(self.quantiles) > self.threshold)
+            return f"Flags {flags}: about {share:.1%} of new events like these.{blocks}"
         return f"Flags {flags}, set {self.goal}{rate}.{blocks}"
 
     def warn_of_low_block(self) -> None:
@@ -215,7 +215,7 @@ class Decision:
             "block": self.block and self.block.given(),
             "fraud_share": self.fraud_share,
             "held_out": bands,
-        } | ({} if self.unlabelled is None else {"unlabelled": self.unlabelled.tolist()})
+        } | ({} if self.quantiles is None else {"quantiles": self.quantiles.tolist()})
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
@@ -223,8 +223,8 @@ class Decision:
         held_out = bands and HeldOut(**{name: np.array(values) for name, values in bands.items()})
         block = Goal(**saved["block"]) if saved.get("block") else None
         goal, rate = Goal(**saved["goal"]), saved["base_rate"]
-        unlabelled = np.array(saved["unlabelled"]) if "unlabelled" in saved else None
-        loaded = cls(held_out, saved["fraud_share"], goal, rate, block, unlabelled)
+        quantiles = np.array(saved["quantiles"]) if "quantiles" in saved else None
+        loaded = cls(held_out, saved["fraud_share"], goal, rate, block, quantiles)
         # As saved, so that a model flags the same rows under any later version.
         loaded.__dict__["threshold"] = float(saved["threshold"])
         return loaded

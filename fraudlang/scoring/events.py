@@ -123,7 +123,7 @@ class EventSteps:
         pairs = zip(prepared.by_event, statuses, strict=True)
         parses = [parse if status == OK else None for parse, status in pairs]
         evidence = self.model.weigh(parses, fields)
-        foreign = (parse and self.model.languages.status(parse) for parse in parses)
+        foreign = (self.model.languages.status(parse) if parse else None for parse in parses)
         statuses = [other or status for other, status in zip(foreign, statuses, strict=True)]
         rows = map(self._output_row, prepared.events, statuses, parses, evidence)
         columns = list(map(pa.array, zip(*rows, strict=True), _TYPES))

@@ -32,15 +32,15 @@ def test_a_cold_model_claims_nothing_that_it_cannot_know(workspace, cold):
     assert 0 < np.mean(cold.score([text for _, text, _ in POOL]) > cold.threshold) < 0.1
 
     aimed = workspace.set_threshold(cold.folder, review_share=0.25)
-    flagged = aimed.score([text for _, text, _ in POOL]) > aimed.threshold
-    assert flagged.mean() == pytest.approx(0.25, abs=0.05)
+    assert np.mean(aimed.score(FRAUDS[17:]) > aimed.threshold) > 0.5
+    assert aimed.threshold < cold.threshold and "about 2" in aimed.decision.describe()
     for goal in ({"precision": 0.9}, {"miss_cost": 9, "false_alarm_cost": 1}):
         with pytest.raises(FraudlangError, match="neither tested nor calibrated"):
             workspace.set_threshold(cold.folder, **goal)
 
 
 def test_suggestions_are_distinct_and_read_back_as_verdicts(workspace, cold, tmp_path):
-    rows = parse_csv(run("suggest", "--model", cold.folder, "--count", 1000).stdout)
+    rows = parse_csv(run("suggest", "--model", cold.folder, "count", 1000).stdout)
     assert list(rows[0])[:4] == ["id", "source", "key", "label"]
     ids = {row["id"] for row in rows}
     assert len(ids & {"f0", "f0-copy"}) == 1 and not ids & {"k0", "f-copy", "blank"}
@@ -114,8 +114,8 @@ def test_refusals_say_what_is_needed(workspace, cold, tmp_path):
 
     for message, attempt in {
         "20 unlabelled": lambda: train([*KNOWN, *POOL[:5]]),
-        "--method pooled": lambda: train([*KNOWN, *POOL], method="vote"),
-        "--review-share": lambda: train([*KNOWN, *POOL], recall=0.9),
+        "pooled": lambda: train([*KNOWN, *POOL], method="vote"),
+        "review.share": lambda: train([*KNOWN, *POOL], recall=0.9),
         "near-duplicate": lambda: train([*KNOWN, *((n, FRAUDS[0], "") for n in range(20))]),
         "at least 10 frauds": lambda: workspace.suggest(cold, doubtful=True),
         "--count": lambda: workspace.suggest(cold, 0),

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.listings import SPANISH, column, write_csv
 from tests.pool import HEADER, KNOWN, POOL, QUICK
+from tests.service.test_queue_page import judge, opened
 
 
 def test_suggested_records_follow_the_flagged_ones(serve, visit, workspace, tmp_path):
@@ -15,14 +16,13 @@ def test_suggested_records_follow_the_flagged_ones(serve, visit, workspace, tmp_
     page = visit(site, "reviewer")
     expect(page.locator("#detail")).to_contain_text("another language")
     expect(page.locator("#counts")).to_contain_text("suggested")
-    for key, id in (("l", first), ("f", second), ("e", third)):
-        page.keyboard.press(key)
-        expect(page.locator("#detail").get_by_text(id, exact=True).first).to_be_visible()
-        expect(page.locator(".notice.suggested")).to_be_visible()
+    assert judge(page, "l") == "flagged"
+    expect(page.locator(".notice.suggested")).to_be_visible()
+    assert [judge(page, "f"), judge(page, "e"), opened(page)] == [first, second, third]
     assert column("select event_id from current_verdicts where label") == [first]
 
     lead = visit(site, "lead")
     expect(lead.locator("#list")).to_contain_text(second)
-    expect(lead.locator("#detail").get_by_text(second, exact=True).first).to_be_visible()
+    assert opened(lead) == second
     workspace.train(None, model.folder, from_store=True)
     assert first not in column("select record_id from suggestions where place is not null")

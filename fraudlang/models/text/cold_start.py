@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fraudlang.arrays import Floats, Integers
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import log_odds, probability
 from fraudlang.evaluation.thresholds import Decision
@@ -17,8 +17,8 @@ LEAST_UNLABELLED = 20
 MOST_UNLABELLED = 20_000
 LEAST_FAIR = 10  # rows of a class
 _ASSUMED_SHARE = 0.02  # of fraud
-_LEAST_SHARE = 0.005  # of the unlabelled events, to flag
-_SUSPECT_SHARE = 0.05
+_LEAST_SHARE = 0.01  # of the events that are not known frauds, to flag
+_SUSPECT_SHARE = 0.05  # of the stand-ins, which are left out
 _QUANTILES = np.linspace(0, 1, 401)
 
 
@@ -50,42 +50,38 @@ def fit_cold(pool: Corpus, labelled: int, recipe: Recipe) -> tuple[Pooled, Decis
     if recipe.method != "pooled":
         raise FraudlangError("Learning from frauds and unlabelled events needs --method pooled.")
     share = recipe.base_rate or _ASSUMED_SHARE
-    decision = Decision(None, share, recipe.goal, recipe.base_rate, unlabelled=_QUANTILES)
+    decision = Decision(None, share, recipe.goal, recipe.base_rate, quantiles=_QUANTILES)
     decision.describe()  # which refuses a goal that cannot be met, before the work
-    known, unlabelled = np.arange(labelled), np.arange(labelled, len(pool.fraud))
-    others = unlabelled[~np.isin(pool.copies[unlabelled], pool.copies[pool.fraud])]
-    if not len(others) and pool.fraud[known].all():
+    is_labelled = np.arange(len(pool.fraud)) < labelled
+    # An unlabelled copy of a fraud stands in for nothing.
+    others = ~pool.fraud & (is_labelled | ~np.isin(pool.copies, pool.copies[pool.fraud]))
+    if len(np.unique(pool.copies[others])) < 2:
         raise FraudlangError(
-            "Every unlabelled event is a near-duplicate of a fraud, so there is nothing to tell "
-            "fraud from. Add ordinary events, labelled or not."
+            "The other events are all near-duplicates of a fraud or of each other, so there is "
+            "nothing to tell fraud from. Add ordinary events, labelled or not."
         )
-    advance("Fitting", 0)
-    trainer = PooledTrainer(pool, recipe)
-    others = _least_suspect(pool, trainer, known, others, max(_SUSPECT_SHARE, 2 * share))
-    method = _fit(trainer, np.append(known, others))
-    odds = _log_odds(method, pool, unlabelled)
-    hidden = max(_LEAST_SHARE, (share * len(pool.fraud) - pool.fraud.sum()) / len(unlabelled))
-    edge = float(np.quantile(odds, 1 - hidden))
+    trainer, stand_ins = PooledTrainer(pool, recipe), others & ~is_labelled
+    odds = _held_out_log_odds(pool, trainer, others)
+    # Most hidden frauds are among the highest, and would teach the model to pass their like.
+    limit = np.quantile(odds[others], 1 - np.clip(2 * share, _SUSPECT_SHARE, 0.5))
+    suspect = stand_ins & (odds > limit)
+    method = _fit(trainer, np.flatnonzero(pool.fraud | others & ~suspect))
+    odds[suspect | ~others] = _log_odds(method, pool, np.flatnonzero(suspect | ~others))
+    hidden = max(_LEAST_SHARE, share - pool.fraud.mean())
+    edge = min(0, float(np.quantile(odds[others], 1 - hidden)))
     scores = probability(np.quantile(odds, _QUANTILES) - edge)
-    return method.shifted(-edge), replace(decision, unlabelled=scores)
+    return method.shifted(-edge), replace(decision, quantiles=scores)
 
 
-def _least_suspect(
-    pool: Corpus, trainer: PooledTrainer, known: Integers, others: Integers, share: float
-) -> Integers:
-    """Leave out the stand-ins that look most like fraud to a model of the other half of them.
-
-    They hold most of the hidden frauds, which would teach the model to pass their like.
-    """
-    odd = np.unique(pool.copies[others], return_inverse=True)[1] % 2 == 1
-    if not odd.any():
-        return others
-    odds = np.empty(len(others))
-    for done, half in enumerate((odd, ~odd), 1):
-        method = _fit(trainer, np.append(known, others[~half]))
-        odds[half] = _log_odds(method, pool, others[half])
+def _held_out_log_odds(pool: Corpus, trainer: PooledTrainer, others: Booleans) -> Floats:
+    """Score each half of the `others` by a model of the other half and the frauds."""
+    odd, odds = np.zeros(len(others), bool), np.full(len(others), np.nan)
+    odd[others] = np.unique(pool.copies[others], return_inverse=True)[1] % 2
+    for done, half in enumerate((odd, others & ~odd)):
         advance("Fitting", done / 3)
-    return others[odds <= np.quantile(odds, 1 - min(share, 0.5))]
+        method = _fit(trainer, np.flatnonzero(pool.fraud | others & ~half))
+        odds[half] = _log_odds(method, pool, np.flatnonzero(half))
+    return odds
 
 
 def _fit(trainer: PooledTrainer, rows: Integers) -> Pooled:

@@ -31,8 +31,8 @@ class Languages:
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         """A few stray texts teach no language. Near-duplicates count once."""
-        rows = np.unique(corpus.copies, return_index=True)[1]
-        rows = np.random.default_rng(0).permutation(rows)[:_MOST_TEXTS].tolist()
+        firsts = np.unique(corpus.copies, return_index=True)[1]
+        rows = np.random.default_rng(0).permutation(firsts)[:_MOST_TEXTS].tolist()
         texts = {row: sample_words(corpus.parses[row].words) for row in rows}
         named = {row: _named(words) for row, words in texts.items() if _size(words) >= _SHORTEST}
         by_class = Counter((code, bool(corpus.fraud[row])) for row, code in named.items())

@@ -67,7 +67,7 @@ class TextModel(Model):
     @property
     def is_cold(self) -> bool:
         """Whether unlabelled events stood in for legitimate ones, so that scores only rank."""
-        return self.decision.unlabelled is not None
+        return self.decision.quantiles is not None
 
     def with_formats(self, formats: Sequence[ColumnFormat]) -> Self:
         if tuple(formats) == self.formats:
