@@ -40,7 +40,7 @@ def test_a_cold_model_claims_nothing_that_it_cannot_know(workspace, cold):
 
 
 def test_suggestions_are_distinct_and_read_back_as_verdicts(workspace, cold, tmp_path):
-    rows = parse_csv(run("suggest", "--model", cold.folder, "count", 1000).stdout)
+    rows = parse_csv(run("suggest", "--model", cold.folder, "--count", 1000).stdout)
     assert list(rows[0])[:4] == ["id", "source", "key", "label"]
     ids = {row["id"] for row in rows}
     assert len(ids & {"f0", "f0-copy"}) == 1 and not ids & {"k0", "f-copy", "blank"}
@@ -118,7 +118,7 @@ def test_refusals_say_what_is_needed(workspace, cold, tmp_path):
         "review.share": lambda: train([*KNOWN, *POOL], recall=0.9),
         "near-duplicate": lambda: train([*KNOWN, *((n, FRAUDS[0], "") for n in range(20))]),
         "at least 10 frauds": lambda: workspace.suggest(cold, doubtful=True),
-        "--count": lambda: workspace.suggest(cold, 0),
+        "count": lambda: workspace.suggest(cold, 0),
     }.items():
         with pytest.raises(FraudlangError, match=message):
             attempt()

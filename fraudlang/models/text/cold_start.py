@@ -80,7 +80,8 @@ def _held_out_log_odds(pool: Corpus, trainer: PooledTrainer, others: Booleans) -
     for done, half in enumerate((odd, others & ~odd)):
         advance("Fitting", done / 3)
         method = _fit(trainer, np.flatnonzero(pool.fraud | others & ~half))
-        odds[half] = _log_odds(method, pool, np.flatnonzero(half))
+        # With fewer others to learn from, fraud seems that much more common.
+        odds[half] = _log_odds(method, pool, np.flatnonzero(half)) + np.log(1 - half[others].mean())
     return odds
 
 
