@@ -1,6 +1,7 @@
 """Fit a model to a few known frauds, with unlabelled events standing in for legitimate ones."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +19,8 @@ MOST_UNLABELLED = 20_000
 LEAST_FAIR = 10  # rows of a class
 _ASSUMED_SHARE = 0.02  # of fraud
 _LEAST_SHARE = 0.01  # of the events that are not known frauds, to flag
-_SUSPECT_SHARE = 0.05  # of the stand-ins, which are left out
+_SUSPECTS_PER_FRAUD = 2.5  # stand-ins that are left out, for each fraud expected among them
+_LEAST_STAND_INS, _STAND_INS_PER_FRAUD = 200, 10  # more of them drown the few frauds
 _QUANTILES = np.linspace(0, 1, 401)
 
 
@@ -60,38 +62,41 @@ def fit_cold(pool: Corpus, labelled: int, recipe: Recipe) -> tuple[Pooled, Decis
             "The other events are all near-duplicates of a fraud or of each other, so there is "
             "nothing to tell fraud from. Add ordinary events, labelled or not."
         )
-    trainer, stand_ins = PooledTrainer(pool, recipe), others & ~is_labelled
-    odds = _held_out_log_odds(pool, trainer, others)
-    # Most hidden frauds are among the highest, and would teach the model to pass their like.
-    limit = np.quantile(odds[others], 1 - np.clip(2 * share, _SUSPECT_SHARE, 0.5))
-    suspect = stand_ins & (odds > limit)
-    method = _fit(trainer, np.flatnonzero(pool.fraud | others & ~suspect))
-    odds[suspect | ~others] = _log_odds(method, pool, np.flatnonzero(suspect | ~others))
-    hidden = max(_LEAST_SHARE, share - pool.fraud.mean())
-    edge = min(0, float(np.quantile(odds[others], 1 - hidden)))
-    scores = probability(np.quantile(odds, _QUANTILES) - edge)
-    return method.shifted(-edge), replace(decision, quantiles=scores)
+    trainer, odds = PooledTrainer(pool, recipe), np.full(len(others), np.nan)
+    # Drawn anew as labels come, so that no hidden fraud is learned as legitimate for good.
+    order = np.random.default_rng([recipe.seed, labelled]).permutation(len(others))
+    most = max(_LEAST_STAND_INS, _STAND_INS_PER_FRAUD * int(pool.fraud.sum()))
 
+    def sample(chosen: Booleans) -> Integers:
+        stand_ins = order[(chosen & ~is_labelled)[order]][:most]
+        return np.append(np.flatnonzero(pool.fraud | chosen & is_labelled), stand_ins)
 
-def _held_out_log_odds(pool: Corpus, trainer: PooledTrainer, others: Booleans) -> Floats:
-    """Score each half of the `others` by a model of the other half and the frauds."""
-    odd, odds = np.zeros(len(others), bool), np.full(len(others), np.nan)
+    odd = np.zeros(len(others), bool)
     odd[others] = np.unique(pool.copies[others], return_inverse=True)[1] % 2
     for done, half in enumerate((odd, others & ~odd)):
         advance("Fitting", done / 3)
-        method = _fit(trainer, np.flatnonzero(pool.fraud | others & ~half))
+        rows = sample(others & ~half)
         # With fewer others to learn from, fraud seems that much more common.
-        odds[half] = _log_odds(method, pool, np.flatnonzero(half)) + np.log(1 - half[others].mean())
-    return odds
+        excess = np.log(np.sum(others[sample(others)]) / np.sum(others[rows]))
+        odds[half] = _log_odds(_fit(trainer, rows), pool, half) - excess
+    hidden = max(_LEAST_SHARE, share - pool.fraud.mean())
+    # Most hidden frauds are among the highest, and would teach the model to pass their like.
+    limit = np.quantile(odds[others], 1 - min(0.5, _SUSPECTS_PER_FRAUD * hidden))
+    suspect = others & ~is_labelled & (odds > limit)
+    method = _fit(trainer, sample(others & ~suspect))
+    odds[suspect | ~others] = _log_odds(method, pool, suspect | ~others)
+    edge = min(0, float(np.quantile(odds[others], 1 - hidden)))
+    scores = probability(np.quantile(odds, _QUANTILES) - edge)
+    return method.shifted(-edge), replace(decision, quantiles=scores)
 
 
 def _fit(trainer: PooledTrainer, rows: Integers) -> Pooled:
     return trainer.finish(trainer.fit(rows), [], rows[:0])
 
 
-def _log_odds(method: Pooled, pool: Corpus, rows: Integers) -> Floats:
-    scores, fields = list[float](), [pool.fields[row] for row in rows]
-    for batch in dependency_batches(pool.parses[row] for row in rows):
+def _log_odds(method: Pooled, pool: Corpus, chosen: Booleans) -> Floats:
+    scores, fields = list[float](), list(compress(pool.fields, chosen))
+    for batch in dependency_batches(compress(pool.parses, chosen)):
         cells = fields[len(scores) : len(scores) + len(batch.parses)]
         scores += [evidence.score for evidence in method.weigh(batch, cells, 0)]
     return log_odds(np.array(scores))
