@@ -94,10 +94,10 @@ def _doubtful(store: Store, model: TextModel, scope: Scope) -> list[Line]:
 
 def _parses(store: Store, model: TextModel, events: Sequence[Event]) -> list[Parse | None]:
     def work(some: list[Event]) -> ParsedBatch:
-        return ParsedBatch.of(some, model.parser, model.encoder, store)
+        return ParsedBatch.of(some, model.parser, model.encoder, store, model)
 
     batches = on_all_cores(work, event_batches(events))
-    return [batch.parses.get(text) for batch in batches for text in batch.texts]
+    return [parse for batch in batches for parse in batch.by_event]
 
 
 def _line(row: Row, parse: Parse, score: float) -> Line:

@@ -91,6 +91,10 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
             raise FraudlangError(f"y has {len(verdicts)} classes. Give two: fraud and the rest.")
 
         check_classes([label for label, text in zip(labels, texts, strict=True) if text])
+        if len(verdicts) < 2:
+            raise FraudlangError(
+                "y needs both classes. `fraudlang.train` can start from frauds alone."
+            )
         keys = [""] * len(texts) if groups is None else list(map(as_text, groups))
         if len(keys) != len(texts):
             raise FraudlangError(f"There are {len(texts):,} texts but {len(keys):,} groups.")
