@@ -58,7 +58,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", nargs="*", default=["sms", "comments"])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[5, 6, 7])
     asked = parser.parse_args()
     flags = "recall, false alarms"
     header = ["pool", "error at first", flags, "frauds found", "suggested", flags, "random", flags]

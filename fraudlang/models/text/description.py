@@ -21,9 +21,9 @@ def describe(
     if training.get("cold_start"):
         how_tested = (
             f"Cold start: some of the {training['unlabelled']:,} unlabelled events stood in for "
-            "legitimate ones. The scores rank events and are no probabilities, and precision and recall are "
-            "not known yet. Judge what `fraudlang suggest` lists, and run `train --from-store`. To "
-            "have it tested, judge some hundreds from `suggest --random`."
+            "legitimate ones. The scores rank events and are no probabilities, and precision and "
+            "recall are not known yet. Judge what `fraudlang suggest` lists, and run `train "
+            "--from-store`. To have it tested, judge some hundreds from `suggest --random`."
         )
     if figures:
         folds = "three folds" if tuned else "five folds"
