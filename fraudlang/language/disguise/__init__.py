@@ -1,0 +1,81 @@
+"""See through disguised words, and leave honest oddities and real foreign text alone."""
+
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import FIFOCache, cached
+
+from fraudlang.arrays import Integers
+from fraudlang.language.disguise.alphabets import plain_alphabet
+from fraudlang.language.disguise.breaks import mend_words, part_words
+from fraudlang.language.disguise.invisible import drop_invisible
+from fraudlang.language.disguise.leetspeak import plain_leetspeak
+from fraudlang.language.disguise.misspelling import correct_words
+from fraudlang.language.disguise.spacing import join_letters
+from fraudlang.language.disguise.words import GONE
+
+_SPELLING_STEPS = (join_letters, part_words, plain_leetspeak, mend_words, correct_words)
+_LEAST_RESPELT = 3  # words; one `L-O-V-E` or `n00b` is play, and no evidence
+_CHARACTERS_REMEMBERED = 4_000_000
+_NONE = np.empty(0, np.int64)
+
+
+class Unmasked(NamedTuple):
+    text: str
+    origins: Integers | None  # each character's offset in the original; None when nothing moved
+    disguises: Integers  # offsets in the original of characters that were hiding a word
+
+
+def _size(unmasked: Unmasked) -> int:
+    moved = 0 if unmasked.origins is None else 8 * int(unmasked.origins.max(initial=0))
+    return 200 + len(unmasked.text) + moved
+
+
+# Preparing, parsing, scoring and linking all ask about the same text.
+@cached(FIFOCache(_CHARACTERS_REMEMBERED, _size), key=str, lock=Lock())
+def unmask(original: str) -> Unmasked:
+    """`𝐃𝐞𝐚𝐫`, `D-e-a-r`, `D34r` and `De*ar` all become `Dear`."""
+    unmasked, respelt = unmask_letters(original), _NONE
+    for step in _SPELLING_STEPS:
+        unmasked, changed = _rewritten(unmasked, step(unmasked.text))
+        respelt = np.append(respelt, changed) if len(changed) else respelt
+    if unmasked.origins is None or not len(respelt):
+        return unmasked
+    spaces = unmasked.origins[code_points(unmasked.text) <= ord(" ")]
+    if len(np.unique(spaces.searchsorted(respelt))) < _LEAST_RESPELT:
+        return unmasked
+    return unmasked._replace(disguises=np.union1d(unmasked.disguises, respelt))
+
+
+def unmask_letters(original: str) -> Unmasked:
+    """Undo only invisible characters and other alphabets, as suits a name or an address."""
+    unmasked = Unmasked(original, None, _NONE)
+    if original.isascii():
+        return unmasked
+    visible, splitters = drop_invisible(original)
+    unmasked, _ = _rewritten(unmasked, visible, always=GONE in original)
+    unmasked, changed = _rewritten(unmasked, plain_alphabet(unmasked.text))
+    # Full-width punctuation only shows whose keyboard it was.
+    letters = [at for at in changed.tolist() if not _is_wide_punctuation(original[at])]
+    if not letters and not splitters:
+        return unmasked
+    return unmasked._replace(disguises=np.unique(letters + splitters))
+
+
+def code_points(text: str) -> Integers:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def _is_wide_punctuation(sign: str) -> bool:
+    return "\uff01" <= sign <= "\uff5e" and not sign.isalnum()
+
+
+def _rewritten(before: Unmasked, text: str, always: bool = False) -> tuple[Unmasked, Integers]:
+    """Take a step's result. Also give the offsets in the original of what it changed."""
+    if text == before.text and not always:
+        return before, _NONE
+    origins = np.arange(len(text)) if before.origins is None else before.origins
+    points = code_points(text)
+    after = Unmasked(text.replace(GONE, ""), origins[points != ord(GONE)], before.disguises)
+    return after, origins[points != code_points(before.text)]

@@ -1,0 +1,134 @@
+"""Mend words that were broken by spaces or marks: `cla im yo ur pri*ze`."""
+
+import re
+from functools import cache, lru_cache
+from itertools import compress, filterfalse
+from operator import add
+
+from fraudlang.language.disguise.vocabulary import (
+    COMMON,
+    LONGEST_WORD,
+    cost,
+    english,
+    frequency,
+    is_known,
+    other_languages,
+)
+from fraudlang.language.disguise.words import GONE, LETTERS, is_address, lower_words, respell
+
+_PIECES = re.compile(r"([^\W\d_]+)")
+_MARKED = re.compile(r"[^\W\d_]+(?:(?:[^\w\s]|_){1,3}[^\W\d_]+)*")
+_ENDINGS = frozenset(("s", "t", "d", "m", "ll", "re", "ve"))  # after an apostrophe
+_USUAL_MARKS = re.compile(r"[-.,/'’‘`´&():;?!\"“”–—…=>\ufffd\x80-\x9f]")
+# Gains are in powers of ten: `any one` gains 2 by being joined, `web site` 4 and `pri ze` 7.
+_SURE_GAIN = 5
+_LEAST_SHARE = 0.05  # of a text's words, which must be surely broken before the rest are mended
+_MOST_ALONE = 20
+_GLUED = re.compile(r"[^\W_]+([^\w\s]|_)[^\W_]+(?:[,.!?]?\1[^\W_]+){5,}")
+
+
+def mend_words(text: str) -> str:
+    """`car go` could be honest, so it is only mended in a text with several surer breaks."""
+    words = lower_words(text)
+    joinable = map(_common().__contains__, map(add, words, words[1:]))
+    places = compress(range(len(words)), joinable)
+    broken = {pair for at in places if _is_broken(*(pair := (words[at], words[at + 1])))}
+    tokens = [token for token in filterfalse(str.isalpha, text.split()) if not token[:-1].isalpha()]
+    marked = dict(pair for token in tokens if len(token) < 80 for pair in _marked_words(token))
+    count = len({*map("".join, broken), *(new.replace(GONE, "").lower() for new in marked.values())})
+    if count >= 2 and count >= _LEAST_SHARE * len(set(words)):
+        mended = _mend_all(text)
+        before = sum(cost(word, other_languages()) for word in words)
+        after = lower_words(mended.replace(GONE, ""))
+        if len(words) - len(after) >= 2 and sum(cost(word, english()) for word in after) < before:
+            return mended
+    sure = {old: new for old, new in marked.items() if not _USUAL_MARKS.search(old)}
+    if sure:
+        text = respell(text, _MARKED, lambda word: sure.get(word, word))
+    for first, second in sorted(filter(_holds_no_word, broken))[:_MOST_ALONE]:
+        pattern = rf"(?i)(?<![^\s(\"])({first})[ .-]({second})(?=[,.!?:)\"]*(?!\S))"
+        text = re.sub(pattern, rf"\1{GONE}\2", text)
+    return text
+
+
+def part_words(text: str) -> str:
+    """`claim_your_free_cash_prize_now` gets its spaces back."""
+    for token in {token for token in text.split() if len(token) > 24}:
+        if not is_address(token) and (found := _GLUED.search(token[:200])):
+            words = lower_words(token)
+            # Commas and slashes make lists, and hyphens make phrases such as `once-in-a-lifetime`.
+            least = 9 if found[1] in ",/-" else 6
+            if sum(frequency(word) >= COMMON for word in words) >= max(least, 0.7 * len(words)):
+                mark = re.escape(found[1])
+                text = text.replace(token, re.sub(rf"{mark}(?!{mark}|$)", " ", token))
+    return text
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(word for word, zipf in english().items() if zipf >= COMMON and len(word) > 2)
+
+
+def _gain(pieces: list[str]) -> float:
+    vocabulary = english()
+    return sum(cost(piece, vocabulary) for piece in pieces) - cost("".join(pieces), vocabulary)
+
+
+@lru_cache(50_000)
+def _is_broken(first: str, second: str) -> bool:
+    return second not in ("s", "t") and _gain([first, second]) >= _SURE_GAIN
+
+
+def _holds_no_word(pieces: tuple[str, str]) -> bool:
+    """Whether one piece means nothing alone in any language, as in `gua ranteed`."""
+    is_clear = min(map(len, pieces)) > 1 and frequency("".join(pieces)) >= 4
+    return is_clear and not all(map(is_known, pieces))
+
+
+@lru_cache(100_000)
+def _marked_words(token: str) -> tuple[tuple[str, str], ...]:
+    """Find the common words with marks inside, and mend each."""
+    found = []
+    for word in () if is_address(token) else _MARKED.findall(token):
+        pieces = LETTERS.findall(word.lower())
+        is_long = len(whole := "".join(pieces)) > max(3, len(pieces))
+        if is_long and whole in _common() and pieces[-1] != "s" and _gain(pieces) >= _SURE_GAIN:
+            found.append((word, "".join(sign if sign.isalpha() else GONE for sign in word)))
+    return tuple(found)
+
+
+def _mend_all(text: str) -> str:
+    """Join pieces wherever that makes likelier words."""
+    parts = _PIECES.split(re.sub(r"\S+", _hide_address, text))
+    pieces, gaps = [piece.lower() for piece in parts[1::2]], parts[2::2]
+    tolls = [*map(_toll, gaps, parts[1::2], parts[3::2]), 0]
+    vocabulary, best = english(), [(0.0, 0)]
+    for end, piece in enumerate(pieces):
+        ways = [(best[end][0] + cost(piece, vocabulary), end)]
+        word, toll = piece, 0.0
+        for start in range(end - 1, -1, -1):
+            word, toll = pieces[start] + word, toll + tolls[start]
+            if len(word) > LONGEST_WORD:
+                break
+            if word in vocabulary:
+                ways.append((best[start][0] + toll + cost(word, vocabulary), start))
+        best.append(min(ways))
+    end = len(pieces)
+    while end:
+        start = best[end][1]
+        for gap in range(2 * start + 2, 2 * end, 2):
+            parts[gap] = GONE * len(parts[gap])
+        end = start
+    return "".join(new if new == GONE else old for old, new in zip(text, "".join(parts), strict=True))
+
+
+def _hide_address(token: re.Match[str]) -> str:
+    return "0" * len(token[0]) if is_address(token[0]) else token[0]
+
+
+def _toll(gap: str, before: str, after: str) -> float:
+    """The gain that it takes to join two pieces across this gap."""
+    is_ending = gap in ("'", "’") and after.lower() in _ENDINGS
+    if is_ending or len(gap) > 3 or any(map(str.isdigit, gap)) or re.match(r"[.,!?:;]+\s", gap):
+        return 99
+    return (1.5 if gap.isspace() else 0) + 3 * (before[-1].islower() and after[0].isupper())

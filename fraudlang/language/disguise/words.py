@@ -1,0 +1,53 @@
+"""What the steps of unmasking share: how they find words, and how they rewrite them.
+
+A step returns a text of the same length, with `GONE` for each character that it drops. So every
+character that is left keeps its place in the original.
+"""
+
+import re
+from collections.abc import Callable
+
+GONE = "\uffff"  # which Unicode keeps for a program's own use
+LETTERS = re.compile(r"[^\W\d_]+")
+
+_ONLY_LETTERS = "".join(c.lower() if c.isalpha() else " " for c in map(chr, range(128)))
+_TOKEN = re.compile(r"\S+")
+_ADDRESS = re.compile(
+    r"://|www\.|\w@[\w.-]{1,99}\.[a-z]{2,6}\b|\.[a-z]{2,4}/"
+    r"|\w\w\.(?:com|net|org|edu|gov|info|biz|io|uk|ru|xyz|app|example|html?|pdf|docx?|jpg)\b",
+    re.I,
+)
+
+
+def lower_words(text: str) -> list[str]:
+    """The runs of letters, in lower case."""
+    if text.isascii():
+        return text.translate(_ONLY_LETTERS).split()
+    return LETTERS.findall(text.lower())
+
+
+def is_address(token: str) -> bool:
+    """Whether it is a link, an email address or a file's name, whose spelling is its identity."""
+    return bool(_ADDRESS.search(token))
+
+
+def respell(text: str, pattern: re.Pattern[str], read: Callable[[str], str]) -> str:
+    """Rewrite each match of `pattern`, which holds no space, outside addresses."""
+
+    def rewritten(token: re.Match[str]) -> str:
+        if is_address(token[0]):
+            return token[0]
+        return pattern.sub(lambda found: read(found[0]), token[0])
+
+    return _TOKEN.sub(rewritten, text)
+
+
+def in_case_of(written: str, plain: str) -> str:
+    """Give the letters that were replaced the case of those that were not."""
+    kept = "".join(new for old, new in zip(written, plain, strict=True) if old == new)
+    if len(kept) > 1 and kept.isupper():
+        return plain.upper() if plain.isascii() else plain
+    if kept.isupper() or not any(map(str.isalpha, kept)):
+        return plain
+    rest = zip(written[1:], plain[1:], strict=True)
+    return plain[0] + "".join(new if old == new else new.lower() for old, new in rest)
