@@ -1,33 +1,30 @@
-"""How much recall survives a disguise or a burial, at each model's own threshold.
+"""How much recall survives a disguise or a burial, and how many honest texts look disguised.
 
-python -m benchmarks.evasion DATA [sms letters reviews jobs]
+python -m benchmarks.evasion DATA [sms comments reviews jobs] [--models NAME...]
 """
 
 import argparse
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
-from benchmarks.measuring import print_table
+from benchmarks.disguises import HELD_OUT, KNOWN
+from benchmarks.measuring import print_table, read_rows
 from benchmarks.text_corpora import Labelled, fit, scratch_store
-from benchmarks.text_peers import PEERS
+from fraudlang.io.reading.labels import read_labels
+from fraudlang.language.disguise import unmask
+from fraudlang.language.disguise.invisible import drop_invisible
+from fraudlang.language.disguise.words import GONE
+from fraudlang.language.preparing import prepare
 
-_CYRILLIC = dict(zip("aceopxyABCEHKMOPTX", "асеорхуАВСЕНКМОРТХ", strict=True))
-_INVISIBLE = "\u200b\u200c\u200d\u2060\u00ad"
-_FOLDS = {"sms": 5, "letters": 1, "reviews": 5, "jobs": 5}  # a fold of letters holds 200 frauds
+_HONEST = ("sms", "comments", "phones", "reviews", "jobs", "letters", "generated", "turkish")
 
 
-def trials(new: Labelled) -> dict[str, list[str]]:
+def buried(texts: Sequence[str], legitimate: Sequence[str]) -> list[str]:
+    """Put each text at a random place among legitimate ones of at least three times its length."""
     random = np.random.default_rng(0)
-    frauds, legitimate = new.part(new.fraud).texts, new.part(~new.fraud).texts
-
-    def swap(letter: re.Match[str]) -> str:
-        return _CYRILLIC.get(letter[0], letter[0]) if random.random() < 0.5 else letter[0]
-
-    def split(letter: re.Match[str]) -> str:
-        return letter[0] + _INVISIBLE[random.integers(len(_INVISIBLE))] * (random.random() < 0.3)
 
     def bury(text: str) -> str:
         padding: list[str] = []
@@ -36,37 +33,60 @@ def trials(new: Labelled) -> dict[str, list[str]]:
         padding.insert(random.integers(len(padding) + 1), text)
         return " ".join(padding)
 
+    return list(map(bury, texts))
+
+
+def trials(new: Labelled) -> dict[str, list[str]]:
+    frauds, legitimate = new.part(new.fraud).texts, new.part(~new.fraud).texts
+    # Markup is left out, or its tags would be disguised too.
+    shown, random = [prepare(text).text for text in frauds], Random(0)
     return {
         "frauds": frauds,
-        "look-alikes": [re.sub("[A-Za-z]", swap, text) for text in frauds],
-        "invisible": [re.sub("[A-Za-z]", split, text) for text in frauds],
-        "buried": list(map(bury, frauds)),
+        **{
+            kind: [disguise(text, random) for text in shown]
+            for kind, disguise in (KNOWN | HELD_OUT).items()
+        },
+        "buried": buried(frauds, legitimate),
         "legitimate": legitimate,
-        "long": list(map(bury, legitimate)),
+        "long": buried(legitimate, legitimate),
     }
 
 
-def rows(corpus: Labelled, folds: int, models: list[str]) -> Iterator[list[str]]:
-    splits = [(known, trials(new)) for known, new in corpus.splits()[:folds]]
-    for name in models:
-        flags: dict[str, list[bool]] = {}
-        for known, texts in splits:
-            score, threshold = fit(name, known)
-            for trial, own in texts.items():
-                flags.setdefault(trial, []).extend(score(own) > threshold)
-        recall, *attacked, plain, long = map(np.mean, flags.values())
-        kept = [f"{share / recall:.0%}" for share in attacked]
-        yield [name, f"{recall:.3f}", *kept, f"{plain:.1%}", f"{long:.1%}"]
+def figures(corpus: Labelled, model: str) -> dict[str, str]:
+    """Train on all folds but the last, and attack that one."""
+    known, new = corpus.splits()[-1]
+    score, threshold = fit(model, known)
+    flagged = {kind: np.mean(score(texts) > threshold) for kind, texts in trials(new).items()}
+    recall, plain, long = map(flagged.pop, ("frauds", "legitimate", "long"))
+    return {
+        "frauds": str(new.fraud.sum()),
+        "recall": f"{recall:.3f}",
+        **{kind: f"{share / recall:.0%}" for kind, share in flagged.items()},
+        "false alarms": f"{plain:.1%}",
+        "false alarms if long": f"{long:.1%}",
+    }
+
+
+def honest_rows(data: Path) -> Iterator[list[str]]:
+    for name in _HONEST:
+        rows = read_rows(data / "text" / f"{name}.csv")
+        pairs = zip(rows, read_labels([row["label"] for row in rows]), strict=True)
+        texts = [prepare(row["text"]).text for row, is_fraud in pairs if not is_fraud]
+        visible = (drop_invisible(text)[0].replace(GONE, "") for text in texts)
+        changed = sum(unmask(text).text != text for text in visible)
+        counted = sum(len(unmask(text).disguises) > 0 for text in texts)
+        yield [name, f"{len(texts):,}", str(changed), str(counted)]
 
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
-    options.add_argument("corpora", nargs="*", default=list(_FOLDS))
-    options.add_argument("--models", nargs="+", default=[*PEERS, "fraudlang vote", "fraudlang"])
+    options.add_argument("corpora", nargs="*", default=["sms", "comments", "reviews", "jobs"])
+    options.add_argument("--models", nargs="+", default=["fraudlang"])
     given = options.parse_args()
-    header = ["recall", "kept: look-alikes", "invisible", "buried", "false alarms", "if long"]
+    print_table(["honest", "texts", "respelt", "counted as disguised"], honest_rows(given.data))
     with scratch_store():
-        for name in given.corpora:
-            corpus = Labelled.read(given.data, name)
-            print_table([name, *header], rows(corpus, _FOLDS[name], given.models))
+        for model in given.models:
+            found = [figures(Labelled.read(given.data, name), model) for name in given.corpora]
+            rows = ([kind, *(own[kind] for own in found)] for kind in found[0])
+            print_table([model, *given.corpora], rows)

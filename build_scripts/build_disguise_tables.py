@@ -20,10 +20,12 @@ from fraudlang.language.disguise.vocabulary import TABLES
 OTHERS = "ca cs da de es fi fil fr hu id is it lt lv ms nb nl pl pt ro sh sk sl sv tr vi"
 # Looser likenesses than Unicode lists, as "fancy text" generators use them.
 RESEMBLING = {
-    "a": "αɑдДλΛΔ∆ᗩ₳卂ค", "b": "ЬьвъБбβßᗷ฿乃๒", "c": "ςᑕ₵¢匚", "d": "∂δðÐᗪᗞ๔", "e": "єεҽзэЄЭΣξəɛƐᗴ€乇",
-    "f": "ғҒϝᖴ₣千", "g": "ցǥᘜ₲", "h": "нңђᕼ卄", "i": "ιɩเ丨", "j": "ᒍן", "k": "кκҡ₭", "l": "ӏℓᒪㄥ",
-    "m": "мʍᗰ₥爪๓", "n": "ηпийИЛПπŋᑎ₦几ภ", "o": "σθөøΘΩФㄖ๏", "p": "ρþᑭ₱卩ק", "q": "զǫᑫ", "r": "гяЯГᖇ尺",
-    "s": "ᔕ§丂ร", "t": "тτ†₮ㄒ", "u": "υμцЦʊᑌㄩย", "v": "νѵᐯ", "w": "ѡωшщШᗯ₩山ฬ", "x": "χжЖ᙭乂",
+    "a": "αɑдДλΛΔ∆ᗩ₳卂ค", "b": "ЬьвъБбβßᗷ฿乃๒", "c": "ςᑕ₵¢匚", "d": "∂δðÐᗪᗞ๔",
+    "e": "єεҽзэЄЭΣξəɛƐᗴ€乇", "f": "ғҒϝᖴ₣千", "g": "ցǥᘜ₲", "h": "нңђᕼ卄",
+    "i": "ιɩเ丨", "j": "ᒍן", "k": "кκҡ₭", "l": "ӏℓᒪㄥ",
+    "m": "мʍᗰ₥爪๓", "n": "ηпийИЛПπŋᑎ₦几ภ", "o": "σθөøΘΩФㄖ๏", "p": "ρþᑭ₱卩ק",
+    "q": "զǫᑫ", "r": "гяЯГᖇ尺", "s": "ᔕ§丂ร", "t": "тτ†₮ㄒ",
+    "u": "υμцЦʊᑌㄩย", "v": "νѵᐯ", "w": "ѡωшщШᗯ₩山ฬ", "x": "χжЖ᙭乂",
     "y": "үγУчЧ¥ㄚ", "z": "ᘔ乙",
 }  # fmt: skip
 NAMED = re.compile(
@@ -52,8 +54,8 @@ def bare(text: str) -> str:
 def readings(sign: str) -> Iterator[tuple[str, str]]:
     """Give each kind of likeness that a character has, and to what, the surest first."""
     name = unicodedata.name(sign, "")
-    if sign not in "ªº":  # of ordinal numbers
-        yield "styled", unicodedata.normalize("NFKC", sign)
+    # Ordinal numbers have ª and º.
+    yield "accented" if sign in "ªº" else "styled", unicodedata.normalize("NFKC", sign)
     if "CIRCLED" in name and "DIGIT" in name:
         yield "styled", str(unicodedata.digit(sign, ""))
     if found := NAMED.search(name):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct, mix
 from fraudlang.evaluation.splits import join_groups, linked_groups
 from fraudlang.language.dependencies import Dependencies
-from fraudlang.language.disguise import plain_spelling
+from fraudlang.language.word_types import without_accents
 
 Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
 
@@ -40,9 +40,9 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, dependencies: Dependencies) -> Self:
-        """See through accents, digits that stand for letters, and underscores for spaces."""
+        """Ignore accents too, and take underscores for spaces. The parser has undone disguises."""
         types, codes, tokens = _whole_words(dependencies)
-        return cls._hashed(list(map(plain_spelling, types)), codes, tokens, dependencies)
+        return cls._hashed(list(map(without_accents, types)), codes, tokens, dependencies)
 
     @classmethod
     def as_spelt(cls, dependencies: Dependencies) -> Self:
@@ -77,22 +77,15 @@ class Words(NamedTuple):
 
 
 def _whole_words(dependencies: Dependencies) -> tuple[list[str], Integers, Integers]:
-    """Join `0` and `ur`, and part `our_team`. Give the types, and each word's code and token."""
-    types, codes = list(dependencies.types), dependencies.word_types.copy()
-    counts = np.ones(len(codes), np.int64)  # of words in each token
-    digits = [code for code, word in enumerate(types) if len(word) == 1 and word.isdigit()]
-    if len(firsts := np.flatnonzero(np.isin(codes[:-1], digits))):
-        for token in firsts[dependencies.touches_previous[firsts + 1]].tolist():
-            if plain_spelling(joined := types[codes[token]] + types[codes[token + 1]]).isalpha():
-                codes[token], counts[token + 1] = len(types), 0
-                types.append(joined)
+    """Part `our_team`. Give the types, and each word's code and token."""
+    types, codes = list(dependencies.types), dependencies.word_types
     first_parts, sizes = np.arange(len(types)), np.ones(len(types), np.int64)
     for code, word in enumerate(dependencies.types):
         if "_" in word and _UNDERSCORED.fullmatch(word):
             parts = word.replace("_", " ").split()
             first_parts[code], sizes[code] = len(types), len(parts)
             types += parts
-    tokens = np.repeat(np.arange(len(codes)), counts * sizes[codes])
+    tokens = np.repeat(np.arange(len(codes)), sizes[codes])
     within = np.arange(len(tokens)) - np.searchsorted(tokens, tokens)
     return types, first_parts[codes[tokens]] + within, tokens
 

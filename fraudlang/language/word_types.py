@@ -1,6 +1,7 @@
 """Word types: most facts about a word are worked out once for each distinct spelling."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from fraudlang.arrays import Integers
 _LONG_RUN = re.compile(r"(.)\1{2,}")
 _DIGIT = re.compile(r"\d")
 _DOMAIN = re.compile(r"(?:(?P<user>[\w.+-]+@)|(?:https?://)?www\.|https?://)(?P<domain>[\w.-]+)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _CASE_CHANGE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
@@ -38,6 +40,14 @@ def word_class(word: str) -> str:
     if found := _DOMAIN.match(lower):
         return ("@" if found["user"] else "//") + found["domain"]
     return _DIGIT.sub("0", lower)
+
+
+def without_accents(word: str) -> str:
+    """`Méét` is `Meet`. Words of other scripts stay as they are."""
+    if word.isascii():
+        return word
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+    return bare if bare.isascii() else word
 
 
 def split_run_together(word: str) -> str:

@@ -1,10 +1,26 @@
-import pytest
+import time
+from random import Random
 
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.disguises import KNOWN
+from fraudlang.decisions.rule_words import Phrases, phrase_key
+from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import unmask
 from fraudlang.language.parsing.parser import Parser
+from fraudlang.language.preparing import prepare
+from fraudlang.linking.contacts.columns import cell_contacts
+from fraudlang.linking.contacts.text import find_contacts
+
+LURE = "Your parcel is waiting. Please confirm your address and send the delivery charge today"
 
 
-@pytest.mark.parametrize("word", ["D\u200bear", "D\u0435ar", "𝐃𝐞𝐚𝐫", "Ｄｅａｒ", "D\u0336ear"])
+@pytest.mark.parametrize(
+    "word", ["D\u200bear", "D\u0435ar", "𝐃𝐞𝐚𝐫", "Ｄｅａｒ", "D\u0336ear", "Dᴇᴀʀ", "Dᵉᵃʳ", "DᎬar"]
+)
 def test_a_disguised_word_is_read_plainly_and_found_in_the_original(word):
     text = f"Hello, {word} friend"
     (parse,) = Parser().parse([text])
@@ -13,19 +29,118 @@ def test_a_disguised_word_is_read_plainly_and_found_in_the_original(word):
     assert len(unmask(text).disguises) > 0
 
 
-def test_a_word_made_wholly_of_look_alikes():
-    assert unmask("Please \u0440\u0430\u0443 now").text == "Please pay now"
+@pytest.mark.parametrize("word", ["p r i z e", "p-r-i-z-e", "pr1z3", "pr*ize", "pri🔥ze"])
+def test_one_playful_spelling_is_read_but_is_no_evidence(word):
+    text = f"Claim your {word} today"
+    (parse,) = Parser().parse([text])
+    assert parse.words == ["Claim", "your", "prize", "today"]
+    assert text[parse.starts[2] : parse.ends[2]] == word
+    assert len(unmask(text).disguises) == 0
+
+
+@pytest.mark.parametrize("kind", KNOWN)
+def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
+    text = prepare(KNOWN[kind](LURE, Random(1))).text
+    (parse,) = Parser().parse([text])
+    assert "delivery charge" in " ".join(parse.words).lower()
+    assert len({*map(str.lower, parse.words)} & {*LURE.lower().split()}) >= 11
+    assert len(unmask(text).disguises) > 0
+    assert list(Phrases([phrase_key("delivery charge")]).find(Dependencies([parse])))
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("Please \u0440\u0430\u0443 now", "Please pay now"),
+        ("Claim your ƒяєє ρяιzє ησω", "Claim your free prize now"),
+        ("ᶠ ʳ ᵉ ᵉ ᶜ ᵃ ˢ ʰ", "free cash"),
+        ("claim_your_free_cash_prize_now", "claim your free cash prize now"),
+        ("It is gua ranteed", "It is guaranteed"),
+        ("53nd 7h3 f33 70 u5 1n 4 d4y: £150", "send the fee to us in a day: £150"),
+        ("Gana d1n3r0 d3sd3 tu c4s4 ah0ra", "Gana dinero desde tu casa ahora"),
+        ("G a n a d i n e r o d e s d e t u c a s a", "Gana dinero desde tu casa"),
+    ],
+)
+def test_other_disguises(text, plain):
+    assert unmask(text).text == plain
 
 
 @pytest.mark.parametrize(
     "text",
-    ["Он живёт в Москве, а я работаю в IBM.", "Ο καιρός είναι καλός", "café naïve", "می\u200cروم"],
+    [
+        "Он живёт в Москве, а я работаю в IBM.",
+        "Ο καιρός είναι καλός στο Hilton",
+        "Bugün hava çok güzel, sıcak ve açık.",
+        "Tôi bán căn nhà này, thì bạn có thể mua",
+        "Səhər tez gəl, mən evdə olacam",
+        "می\u200cروم",
+        "你好，iPhone的价格",
+        "Zoë, Renée and José sent a naïve résumé to the café",
+        "Sony α7 and α7R, rich in ω-3, TNFα, 5 µm, 10 kΩ, πr²",
+        "80 m², CO₂ and H₂O, 1ˢᵗ 2ⁿᵈ 3ʳᵈ 4ᵗʰ, Nº 5, Brand™, ① ② ③",
+        "🇬🇧🇺🇸 🇫🇷🇩🇪🇮🇹 🇪🇸",
+        "Made in the U.S.A. by J.R.R. at 9 a.m., R.S.V.P. A.S.A.P.",
+        "Sizes S M L XL, options a, b, c, d",
+        "B2B mp3 PS4 A4 4K 3D i5 Win10 Top5 10am 1st 50s $5 4x4, at E1 4NS",
+        "gr8 c u l8r 2day b4 4ever some1 2nite w8 4get",
+        "any one may be in to some thing on the web site",
+        "e-mail re-enter co-operate check-in we'll it's, a once-in-a-lifetime trip",
+        "Mail j0hn@paypa1.com or see paypa1-s3cure.xyz/l0gin",
+        "Sorry, I recieved teh parcel yesterday but it was definately broken",
+    ],
 )
-def test_real_foreign_text_is_left_alone(text):
+def test_honest_text_is_left_alone(text):
     assert unmask(text).text == text
     assert len(unmask(text).disguises) == 0
 
 
-@pytest.mark.parametrize("text", ["hy\u00adphen", "love it ❤\ufe0f", "end.\u200b Next"])
-def test_ordinary_invisible_characters_are_no_disguise(text):
+@pytest.mark.parametrize(
+    "text",
+    ["hy\u00adphen", "love it ❤\ufe0f", "end.\u200b Next", "ℹ️ Info", "ℹ️Info", "Ⓜ️ 🅿️", "Hi，all"]
+    + ["สวัสดี\u200bครบ", "İndirim".lower()],
+)
+def test_ordinary_invisible_and_wide_characters_are_no_disguise(text):
     assert len(unmask(text).disguises) == 0
+
+
+def test_contacts_are_found_in_disguise_and_keep_their_own_spelling():
+    spaced = " ".join("mail john@gmail.com or call 07700900123".replace(" ", ""))
+    assert {"email john@gmail.com", "phone 7700900123"} <= set(find_contacts(spaced))
+    assert find_contacts("call ⓿❼❼⓿⓿❾⓿⓿❶❷❸") == ["phone 7700900123"]
+    assert "telegram c4sh_k1ng" in find_contacts("fr33 m0ney t0day, telegram: c4sh_k1ng")
+    assert cell_contacts("email", "j0hn@c4sh.example") == ["email j0hn@c4sh.example"]
+
+
+PIECES = [*"aeiAI140@$!|(.-_' \n", " ", "İ", "ß", "ǅ", "\u0301", "\u200b", "\uffff", "ᴀ", "ⓐ", "α"]
+PIECES += [
+    "f r e e ",
+    "c-a-s-h",
+    "fr33 ",
+    "pri ze ",
+    "cla im ",
+    "prxize ",
+    "𝐟𝐞𝐞",
+    "🇫🇷",
+    " . ",
+    "ᵖʳⁱᶻᵉ",
+]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=40).map("".join))
+def test_every_character_keeps_its_place_in_the_original(text):
+    plain, origins, disguises = unmask(text)
+    if origins is None:
+        assert plain == text
+    else:
+        assert len(origins) == len(plain) and (np.diff(origins) > 0).all()
+        assert all(0 <= offset < len(text) for offset in (*origins, *disguises))
+
+
+@pytest.mark.parametrize(
+    "unit", ["a ", "f-r-e-e-", "1!", "a1", "é", "a_b", "pri ze ", "\u0301", "("]
+)
+def test_a_long_odd_text_takes_linear_time(unit):
+    started = time.process_time()
+    unmask("fr33 c4sh pr1ze n0w " + unit * (30_000 // len(unit)))
+    assert time.process_time() - started < 3

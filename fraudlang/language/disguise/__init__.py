@@ -38,8 +38,9 @@ def unmask(original: str) -> Unmasked:
     """`𝐃𝐞𝐚𝐫`, `D-e-a-r`, `D34r` and `De*ar` all become `Dear`."""
     unmasked, respelt = unmask_letters(original), _NONE
     for step in _SPELLING_STEPS:
-        unmasked, changed = _rewritten(unmasked, step(unmasked.text))
-        respelt = np.append(respelt, changed) if len(changed) else respelt
+        if (text := step(unmasked.text)) != unmasked.text:
+            unmasked, changed = _rewritten(unmasked, text)
+            respelt = np.append(respelt, changed)
     if unmasked.origins is None or not len(respelt):
         return unmasked
     spaces = unmasked.origins[code_points(unmasked.text) <= ord(" ")]

@@ -7,12 +7,20 @@ that of a text in which most such words turn into English.
 import json
 import re
 from functools import cache, lru_cache
+from itertools import filterfalse
 from string import ascii_lowercase
 from typing import NamedTuple
 
 from fraudlang.language.disguise.invisible import MARKS
-from fraudlang.language.disguise.vocabulary import COMMON, TABLES, commonest, is_known, spellings
-from fraudlang.language.disguise.words import GONE, in_case_of
+from fraudlang.language.disguise.vocabulary import (
+    COMMON,
+    TABLES,
+    commonest,
+    frequency,
+    is_known,
+    spellings,
+)
+from fraudlang.language.disguise.words import GONE, in_case_of, lower_words
 
 _NEIGHBOURHOOD = 30  # characters either side that tell a foreign word from a disguised one
 _MARK = re.compile(f"[{MARKS}]")
@@ -45,8 +53,9 @@ def plain_alphabet(text: str) -> str:
     if _EAST_ASIAN.search(text) and _FULL_WIDTH.search(text):
         return text  # where full-width letters are ordinary
     word = _tables().word
-    readings = {own: _read(own) for own in word.findall(text) if not own.isascii()}
-    is_disguised = bool(readings) and _is_disguised(readings)
+    unusual = " ".join(filterfalse(str.isascii, text.split()))
+    readings = {own: _read(own) for own in word.findall(unusual) if not own.isascii()}
+    is_disguised = bool(readings) and _is_disguised(text, readings)
     has_latin = bool(_LATIN.search(text))
 
     def rewritten(found: re.Match[str]) -> str:
@@ -70,12 +79,17 @@ def _narrow_punctuation(found: re.Match[str]) -> str:
     return chr(ord(found[0]) - 0xFEE0)
 
 
-def _is_disguised(readings: dict[str, _Reading]) -> bool:
+def _is_disguised(text: str, readings: dict[str, _Reading]) -> bool:
     english = [word for word, own in readings.items() if own.is_english]
     names = sum(word.istitle() for word in english)  # such as Zoë
-    longer = sum(len(word) > 2 for word in readings)
-    styled = {letter for own in readings.values() for letter in own.styled}
-    return len(english) - names / 2 >= max(2, 0.4 * longer) or len(styled) >= 8
+    styled = {
+        sign for word, own in readings.items() if not word[0].isdigit() for sign in own.styled
+    }
+    if len(styled) >= 6 or (count := len(english) - names / 2) < 2:
+        return len(styled) >= 6
+    # In another language, a few words turn into English by chance.
+    others = {word for word in lower_words(text) if word.isascii() and not frequency(word)}
+    return count >= 0.4 * sum(len(word) > 2 for word in (*readings, *others))
 
 
 def _kinds(word: str) -> set[str]:
@@ -96,8 +110,10 @@ def _read(written: str) -> _Reading:
     plain, zipf = commonest(spellings(options))
     if not zipf:
         plain = "".join(letters.get(sign, sign)[0] for sign in word)
-    styled = "".join(new for old, new in zip(word, plain, strict=True) if kinds.get(old) == "styled")
-    is_english = zipf >= COMMON and len(word) > 2 and not is_known(word.lower())
+    styled = "".join(
+        new for old, new in zip(word, plain, strict=True) if kinds.get(old) == "styled"
+    )
+    is_english = zipf >= COMMON and len(word) > 2 and plain.isalpha() and not is_known(word.lower())
     if own_kinds & {"accented", "unknown"}:
         is_sure = is_english and bool(styled) and len(word) > 3
     elif _FLAGS.fullmatch(word):

@@ -14,7 +14,14 @@ from fraudlang.language.disguise.vocabulary import (
     is_known,
     other_languages,
 )
-from fraudlang.language.disguise.words import GONE, LETTERS, is_address, lower_words, respell
+from fraudlang.language.disguise.words import (
+    GONE,
+    LETTERS,
+    is_address,
+    lower_words,
+    mixed_tokens,
+    respell,
+)
 
 _PIECES = re.compile(r"([^\W\d_]+)")
 _MARKED = re.compile(r"[^\W\d_]+(?:(?:[^\w\s]|_){1,3}[^\W\d_]+)*")
@@ -24,7 +31,7 @@ _USUAL_MARKS = re.compile(r"[-.,/'’‘`´&():;?!\"“”–—…=>\ufffd\x80-
 _SURE_GAIN = 5
 _LEAST_SHARE = 0.05  # of a text's words, which must be surely broken before the rest are mended
 _MOST_ALONE = 20
-_GLUED = re.compile(r"[^\W_]+([^\w\s]|_)[^\W_]+(?:[,.!?]?\1[^\W_]+){5,}")
+_GLUED = re.compile(r"\W?[^\W_]++[,.!?:]?([^\w\s]|_)[^\W_]++(?:[^\w\s]?\1[^\W_]++){4}")
 
 
 def mend_words(text: str) -> str:
@@ -33,9 +40,13 @@ def mend_words(text: str) -> str:
     joinable = map(_common().__contains__, map(add, words, words[1:]))
     places = compress(range(len(words)), joinable)
     broken = {pair for at in places if _is_broken(*(pair := (words[at], words[at + 1])))}
-    tokens = [token for token in filterfalse(str.isalpha, text.split()) if not token[:-1].isalpha()]
+    tokens = mixed_tokens(text)
     marked = dict(pair for token in tokens if len(token) < 80 for pair in _marked_words(token))
-    count = len({*map("".join, broken), *(new.replace(GONE, "").lower() for new in marked.values())})
+    if not broken and not marked:
+        return text
+    count = len(
+        {*map("".join, broken), *(new.replace(GONE, "").lower() for new in marked.values())}
+    )
     if count >= 2 and count >= _LEAST_SHARE * len(set(words)):
         mended = _mend_all(text)
         before = sum(cost(word, other_languages()) for word in words)
@@ -53,8 +64,8 @@ def mend_words(text: str) -> str:
 
 def part_words(text: str) -> str:
     """`claim_your_free_cash_prize_now` gets its spaces back."""
-    for token in {token for token in text.split() if len(token) > 24}:
-        if not is_address(token) and (found := _GLUED.search(token[:200])):
+    for token in mixed_tokens(text):
+        if len(token) > 24 and (found := _GLUED.match(token)) and not is_address(token):
             words = lower_words(token)
             # Commas and slashes make lists, and hyphens make phrases such as `once-in-a-lifetime`.
             least = 9 if found[1] in ",/-" else 6
@@ -89,12 +100,12 @@ def _holds_no_word(pieces: tuple[str, str]) -> bool:
 def _marked_words(token: str) -> tuple[tuple[str, str], ...]:
     """Find the common words with marks inside, and mend each."""
     found = []
-    for word in () if is_address(token) else _MARKED.findall(token):
+    for word in filterfalse(str.isalpha, _MARKED.findall(token)):
         pieces = LETTERS.findall(word.lower())
         is_long = len(whole := "".join(pieces)) > max(3, len(pieces))
         if is_long and whole in _common() and pieces[-1] != "s" and _gain(pieces) >= _SURE_GAIN:
             found.append((word, "".join(sign if sign.isalpha() else GONE for sign in word)))
-    return tuple(found)
+    return () if found and is_address(token) else tuple(found)
 
 
 def _mend_all(text: str) -> str:
@@ -119,7 +130,9 @@ def _mend_all(text: str) -> str:
         for gap in range(2 * start + 2, 2 * end, 2):
             parts[gap] = GONE * len(parts[gap])
         end = start
-    return "".join(new if new == GONE else old for old, new in zip(text, "".join(parts), strict=True))
+    return "".join(
+        new if new == GONE else old for old, new in zip(text, "".join(parts), strict=True)
+    )
 
 
 def _hide_address(token: re.Match[str]) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import filterfalse
 from typing import NamedTuple
 
 from fraudlang.language.disguise.vocabulary import (
@@ -13,7 +12,7 @@ from fraudlang.language.disguise.vocabulary import (
     other_languages,
     spellings,
 )
-from fraudlang.language.disguise.words import in_case_of, is_address, respell
+from fraudlang.language.disguise.words import in_case_of, is_address, mixed_tokens, respell
 
 _LETTERS = {
     "0": "o", "1": "il", "2": "z", "3": "e", "4": "a", "5": "s", "6": "gb", "7": "tl", "8": "b",
@@ -23,10 +22,12 @@ _LETTERS = {
 _SIGNS = re.escape("".join(_LETTERS))
 _SIGN = re.compile(f"[{_SIGNS}]")
 _WORD = re.compile(rf"(?:[^\W_]|[{_SIGNS}])+")
+_BESIDE_LETTER = re.compile(rf"[{_SIGNS}][^\W\d]|[^\W\d][{_SIGNS}]")
 _EDGES = re.compile(r"([!(#|+¡]*)(.*?)([!(#|+]*)")
 _INSIDE = re.compile(rf"[A-Za-z][{_SIGNS}]{{1,3}}[A-Za-z]")
 _QUANTITY = re.compile(
-    r"[$£€]\d+[a-z]?|\d*(?:1st|2nd|3rd|\dth)|\d+(?:[ap]m|[kmc][gmlb]|gb|p[tx]?|in|k|x|mins?|hrs?)|\d0s", re.I
+    r"[$£€]\d+[a-z]?|\d*(?:1st|2nd|3rd|\dth)|\d+(?:[ap]m|[kmc][gmlb]|gb|p[tx]?|in|k|x|mins?|hrs?)|\d0s",
+    re.I,
 )
 _LONGEST_TOKEN = 80
 
@@ -50,8 +51,10 @@ class _Reading(NamedTuple):
 
 def plain_leetspeak(text: str) -> str:
     """Doubtful words, such as `t0` and `4`, are only read in a text with several surer ones."""
-    tokens = dict.fromkeys(filterfalse(str.isalpha, text.split()))
+    tokens = mixed_tokens(text)
     odd = [own for token in tokens if len(token) <= _LONGEST_TOKEN for own in _odd_words(token)]
+    if not odd:
+        return text
     found = [own for own in odd if own.zipf >= COMMON]
     if not found and len(odd) < 4:
         return text
@@ -93,7 +96,7 @@ def _with_key(word: str, key: dict[str, str], total: set[str]) -> str:
 @lru_cache(100_000)
 def _odd_words(token: str) -> tuple[_Reading, ...]:
     """Read the words of a token that mix letters and signs, and are not known as they are."""
-    if not _SIGN.search(token) or is_address(token):
+    if not _BESIDE_LETTER.search(token) or is_address(token):
         return ()
     words = [word for word in _WORD.findall(token) if any(map(str.isalpha, word))]
     readings = (_read(word) for word in words if not _QUANTITY.fullmatch(word))

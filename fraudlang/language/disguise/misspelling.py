@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import filterfalse
 
 from fraudlang.language.disguise.vocabulary import (
     COMMON,
@@ -22,9 +21,8 @@ _LEAST_SHARE = 0.15  # of a text's distinct words; poor spellers stay below it
 def correct_words(text: str) -> str:
     """Ordinary typing errors are a writer's own, and stay."""
     words = set(lower_words(text))
-    least = max(_LEAST_WORDS, _LEAST_SHARE * len(words))
-    unknown = list(filterfalse(english().__contains__, words))
-    if len(unknown) < least:
+    unknown = words.difference(english())
+    if len(unknown) < (least := max(_LEAST_WORDS, _LEAST_SHARE * len(words))):
         return text
     strange = [word for word in unknown if 3 < len(word) <= LONGEST_WORD and not is_known(word)]
     foreign = sum(len(word) > 3 and word in other_languages() for word in unknown)
@@ -46,7 +44,9 @@ def _corrected(word: str) -> str:
     once = list(_edits(word))
     best, found = _commonest_of(once)
     if not zipf and found < COMMON and len(word) > 5:
-        best, found = _commonest_of([*once, *(own for edit in once for own in _shorter(edit))])
+        best, found = _commonest_of(
+            [*once, *(own for edit in _shorter(word) for own in _shorter(edit))]
+        )
     return best if found > (zipf + 2 if zipf else 0) else word
 
 
@@ -65,7 +65,7 @@ def _edits(word: str) -> Iterator[str]:
     for place in range(len(word) - 1):
         yield word[:place] + word[place + 1] + word[place] + word[place + 2 :]
     for letter in dict.fromkeys(word):
-        if len(word) - 2 > word.count(letter) > 1:
+        if len(word) - 3 > word.count(letter) > 1:
             yield word.replace(letter, GONE)
     if len(word) > 6:
         yield "".join(GONE if place % 2 else letter for place, letter in enumerate(word))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from fraudlang.language.disguise.vocabulary import (
@@ -13,6 +14,7 @@ from fraudlang.language.disguise.vocabulary import (
     cost,
     english,
     frequency,
+    is_known,
     other_languages,
 )
 from fraudlang.language.disguise.words import GONE, LETTERS
@@ -21,9 +23,7 @@ _SHAPES = bytes(ord("a" if chr(code).isalnum() else " ") for code in range(256))
 _SIGN = re.compile(rb" a {1,9}a {1,9}a {1,9}a ")
 _CHARACTER = r"[^\W_\u0590-\U0010ffff]"  # of an alphabet that has spaces between its words
 # It neither starts in the ending of "it's", nor ends in the start of "I'm".
-_RUN = re.compile(
-    rf"(?<![^\W_])(?<!\w\w['’]){_CHARACTER}(?:[\W_]{{1,9}}{_CHARACTER}(?![^\W_]))+"
-)
+_RUN = re.compile(rf"(?<![^\W_])(?<!\w\w['’]){_CHARACTER}(?:[\W_]{{1,9}}{_CHARACTER}(?![^\W_]))+")
 _SPLIT = re.compile(r"([\W_]+)")
 _PUNCTUATION = frozenset(".,!?:;'’\"()&/=@£$€%-\n")
 _DOMAIN = re.compile(r"(?:com|net|org|co|uk|biz|info)\b")
@@ -77,12 +77,12 @@ def _read(run: str) -> _Run:
 
 
 def _is_sure(word: str, separator: str, run_length: int) -> bool:
-    if len(word) < 4 or len(set(word)) < 3:
+    if len(word) < (3 if run_length > 15 else 4) or len(set(word)) < 3 or word in ascii_lowercase:
         return False
     # N.A.S.A. and a.s.a.p. are no disguise, and `a, b, c` is a list.
-    if run_length < 6 and separator[0] in ".,":
+    if len(word) < 6 and run_length <= 15 and separator[0] in ".,":
         return frequency(word) >= 4.5
-    return frequency(word) >= COMMON or (run_length > 15 and word in other_languages())
+    return frequency(word) >= COMMON or (run_length > 15 and len(word) > 4 and is_known(word))
 
 
 def _kept(gap: str, separator: str, is_mixed: bool, has_spaces: bool) -> str:
@@ -123,12 +123,22 @@ def _with_spaces(letters: Sequence[str], lower: str, gaps: list[str]) -> list[st
         is_inside = (
             gap in ("'", "’", "-", "/", "@", "://")
             or (is_number and lower[end].isdigit() and len(gap) == 1)
-            or (is_number and not gap and following - end <= 2 and frequency(lower[end:following]) < 6)
-            or (gap == "." and (_DOMAIN.match(lower[end:following]) or lower.endswith("www", 0, end)))
+            or (
+                is_number
+                and not gap
+                and following - end <= 2
+                and frequency(lower[end:following]) < 6
+            )
+            or (
+                gap == "."
+                and (_DOMAIN.match(lower[end:following]) or lower.endswith("www", 0, end))
+            )
         )
         if not is_inside and not any(map(str.isspace, gap)):
             opening = gap[len(gap.rstrip("£$€(")) :]
-            spaced[end - 1] = gap.removesuffix(opening) + " " + opening if len(gap) < 2 else gap + " "
+            spaced[end - 1] = (
+                gap.removesuffix(opening) + " " + opening if len(gap) < 2 else gap + " "
+            )
     return spaced
 
 

@@ -5,12 +5,15 @@ character that is left keeps its place in the original.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 
 GONE = "\uffff"  # which Unicode keeps for a program's own use
 LETTERS = re.compile(r"[^\W\d_]+")
 
-_ONLY_LETTERS = "".join(c.lower() if c.isalpha() else " " for c in map(chr, range(128)))
+_ONLY_LETTERS = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
+_OTHER_SIGN = re.compile(r"[^\0-\x7f](?<![^\W\d])")
 _TOKEN = re.compile(r"\S+")
 _ADDRESS = re.compile(
     r"://|www\.|\w@[\w.-]{1,99}\.[a-z]{2,6}\b|\.[a-z]{2,4}/"
@@ -19,11 +22,20 @@ _ADDRESS = re.compile(
 )
 
 
-def lower_words(text: str) -> list[str]:
+# Every text passes through these two, and one step after another asks about the same one.
+@lru_cache(1)
+def lower_words(text: str) -> Sequence[str]:
     """The runs of letters, in lower case."""
-    if text.isascii():
-        return text.translate(_ONLY_LETTERS).split()
-    return LETTERS.findall(text.lower())
+    if not text.isascii():
+        text = _OTHER_SIGN.sub(" ", text)
+    return text.lower().encode().translate(_ONLY_LETTERS).decode().split()
+
+
+@lru_cache(1)
+def mixed_tokens(text: str) -> Sequence[str]:
+    """The distinct runs between spaces that hold more than letters and a closing sign."""
+    tokens = dict.fromkeys(filterfalse(str.isalpha, text.split()))
+    return [own for own in tokens if own[-1] not in ".,!?:" or not own[:-1].isalpha()]
 
 
 def is_address(token: str) -> bool:

@@ -13,7 +13,7 @@ from fraudlang.language.disguise import unmask
 from fraudlang.language.parsing.parse import Engine, Parse
 from fraudlang.language.parsing.pieces import pieces
 
-_CODE_REVISION = 1  # raise when unmasking, cutting or an engine's code changes what is parsed
+_CODE_REVISION = 2  # raise when unmasking, cutting or an engine's code changes what is parsed
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from fraudlang.language.disguise import unmask
+from fraudlang.language.disguise import unmask_letters
 from fraudlang.linking.contacts.phones import find_phones
 from fraudlang.linking.contacts.sites import public_ip
 from fraudlang.linking.contacts.text import capped, find_contacts
@@ -67,7 +67,7 @@ def cell_contacts(kind: str, cell: str) -> list[str]:
     if not cell or len(cell) > _LONGEST_CELL or _ROUNDED.fullmatch(cell):
         return []
     # A spreadsheet turns a long number into 7700900123.0.
-    cell = re.sub(r"^(\d+)\.0$", r"\1", unmask(cell).text.strip())
+    cell = re.sub(r"^(\d+)\.0$", r"\1", unmask_letters(cell).text.strip())
     return capped(_read_cell(kind, cell))
 
 

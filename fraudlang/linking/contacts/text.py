@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from fraudlang.language.disguise import unmask
+from fraudlang.language.disguise import unmask, unmask_letters
 from fraudlang.linking.contacts.phones import find_phones, spelt_to_digits
 from fraudlang.linking.contacts.redirectors import unwrap_links
 from fraudlang.linking.contacts.sites import ENDINGS, LINK, link_contacts, without_run_on
@@ -49,7 +49,14 @@ def find_contacts(text: str) -> list[str]:
         # Half a number or address would be someone else's.
         start, end = text[:_READ_AT_EACH_END], text[-_READ_AT_EACH_END:]
         text = start.rpartition(" ")[0] + "\n" + end.partition(" ")[2]
-    text = unmask(text).text
+    # A handle such as `c4sh_k1ng` is only itself as it was spelt.
+    plain = unmask(text)
+    readings = [text] if plain.origins is None else [unmask_letters(text).text, plain.text]
+    contacts = [contact for own in dict.fromkeys(readings) for contact in _contacts_in(own)]
+    return capped(contacts) if contacts else contacts
+
+
+def _contacts_in(text: str) -> list[str]:
     lower = text.lower()
     contacts: list[str] = []
 
@@ -81,7 +88,7 @@ def find_contacts(text: str) -> list[str]:
             text = _WALLET.sub(lambda found: taken([f"wallet {found[0].lower()}"]), text)
             text = _IBAN.sub(lambda found: taken(_account(found[0])) or found[0], text)
         contacts += find_phones(text)
-    return capped(contacts) if contacts else contacts
+    return contacts
 
 
 def capped(contacts: Iterable[str]) -> list[str]:
