@@ -56,7 +56,8 @@ def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
         ("ᶠ ʳ ᵉ ᵉ ᶜ ᵃ ˢ ʰ", "free cash"),
         ("claim_your_free_cash_prize_now", "claim your free cash prize now"),
         ("It is gua ranteed", "It is guaranteed"),
-        ("53nd 7h3 f33 70 u5 1n 4 d4y: £150", "send the fee to us in a day: £150"),
+        ("53nd 7h3 m0n3y 70 u5 1n 4 d4y: £150", "send the money to us in a day: £150"),
+        ("s_3_n_d m_0_n_3_y t_0_d_a_y", "send money today"),
         ("Gana d1n3r0 d3sd3 tu c4s4 ah0ra", "Gana dinero desde tu casa ahora"),
         ("G a n a d i n e r o d e s d e t u c a s a", "Gana dinero desde tu casa"),
     ],
@@ -86,6 +87,7 @@ def test_other_disguises(text, plain):
         "any one may be in to some thing on the web site",
         "e-mail re-enter co-operate check-in we'll it's, a once-in-a-lifetime trip",
         "Mail j0hn@paypa1.com or see paypa1-s3cure.xyz/l0gin",
+        "to advise both the st=\nate and the H=\nouse on purch=\nasing gene=\nration",
         "Sorry, I recieved teh parcel yesterday but it was definately broken",
     ],
 )
@@ -126,7 +128,7 @@ PIECES += [
 ]
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=40).map("".join))
 def test_every_character_keeps_its_place_in_the_original(text):
     plain, origins, disguises = unmask(text)

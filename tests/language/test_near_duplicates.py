@@ -33,5 +33,5 @@ def test_plain_words_numbers_and_other_scripts_keep_their_hashes():
 
 
 def test_the_sketches_that_models_hold_go_by_spelling():
-    original, copy = sketch([parsed(TEXT, TEXT.replace("e", "é"))])
+    original, copy = sketch([parsed("a cafe with a naive decor", "a café with a naïve décor")])
     assert (original == copy).mean() < 0.5

@@ -101,10 +101,11 @@ def _kinds(word: str) -> set[str]:
 def _read(written: str) -> _Reading:
     word, (letters, kinds, _) = _MARK.sub("", written), _tables()
     own_kinds, has_latin = _kinds(word), bool(_LATIN.search(word))
+    is_latin = has_latin or "accented" in own_kinds
     # Among Latin letters, a letter that the table lacks may stand for any.
     options = [
         letters.get(sign)
-        or (ascii_lowercase if has_latin and not sign.isascii() and sign.islower() else sign)
+        or (ascii_lowercase if is_latin and not sign.isascii() and sign.islower() else sign)
         for sign in word
     ]
     plain, zipf = commonest(spellings(options))

@@ -36,7 +36,7 @@ _GLUED = re.compile(r"\W?[^\W_]++[,.!?:]?([^\w\s]|_)[^\W_]++(?:[^\w\s]?\1[^\W_]+
 
 def mend_words(text: str) -> str:
     """`car go` could be honest, so it is only mended in a text with several surer breaks."""
-    words = lower_words(text)
+    words = lower_words(text.replace("=\n", ""))  # which is how mail programs wrap lines
     joinable = map(_common().__contains__, map(add, words, words[1:]))
     places = compress(range(len(words)), joinable)
     broken = {pair for at in places if _is_broken(*(pair := (words[at], words[at + 1])))}

@@ -29,6 +29,8 @@ _QUANTITY = re.compile(
     r"[$£€]\d+[a-z]?|\d*(?:1st|2nd|3rd|\dth)|\d+(?:[ap]m|[kmc][gmlb]|gb|p[tx]?|in|k|x|mins?|hrs?)|\d0s",
     re.I,
 )
+_AMONG_LETTERS = re.compile("(?<=[a-z])[013457]{1,2}(?=[a-z])")
+_FEW_DIGITS = re.compile(r"(?<!\d)[013457]{1,3}(?!\d)")
 _LONGEST_TOKEN = 80
 
 
@@ -70,6 +72,13 @@ def plain_leetspeak(text: str) -> str:
     lower = text.lower()
     total = {sign for sign, letter in key.items() if lower.count(letter) < swaps[sign, letter]}
     return respell(text, _WORD, lambda word: _with_key(word, key, total))
+
+
+def digits_as_letters(letters: str) -> str:
+    """Read lower-case letters with no spaces, if digits stand between them all through."""
+    if 15 * len(_AMONG_LETTERS.findall(letters)) < len(letters):
+        return letters
+    return _FEW_DIGITS.sub(lambda found: "".join(_LETTERS[c][0] for c in found[0]), letters)
 
 
 def _with_key(word: str, key: dict[str, str], total: set[str]) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from fraudlang.language.disguise.leetspeak import digits_as_letters
 from fraudlang.language.disguise.vocabulary import (
     COMMON,
     LONGEST_WORD,
@@ -26,7 +27,8 @@ _CHARACTER = r"[^\W_\u0590-\U0010ffff]"  # of an alphabet that has spaces betwee
 _RUN = re.compile(rf"(?<![^\W_])(?<!\w\w['’]){_CHARACTER}(?:[\W_]{{1,9}}{_CHARACTER}(?![^\W_]))+")
 _SPLIT = re.compile(r"([\W_]+)")
 _PUNCTUATION = frozenset(".,!?:;'’\"()&/=@£$€%-\n")
-_DOMAIN = re.compile(r"(?:com|net|org|co|uk|biz|info)\b")
+_JOINERS = ("'", "’", "-", "/", "@", "://")
+_DOMAIN_ENDINGS = ("com", "net", "org", "co", "uk", "biz", "info")
 _SPELT_OUT = 8  # letters in sure words, past which shorter runs are read too
 _FOREIGN_COST = 1.0  # for each word, since 26 languages have a word for most runs of letters
 
@@ -65,13 +67,13 @@ def _read(run: str) -> _Run:
     is_mixed = 3 * sum(len(gap) == 1 and gap not in (" ", separator) for gap in gaps) > len(gaps)
     has_spaces = " " in gaps
     kept = [_kept(gap, separator, is_mixed, has_spaces) for gap in gaps]
-    lower = "".join(letter.lower()[0] for letter in letters)
+    lower = digits_as_letters("".join(letter.lower()[0] for letter in letters))
     has_word_gaps = 15 * sum(" " in gap for gap in kept) >= len(gaps) > 0
     if not has_word_gaps:
         kept = _with_spaces(letters, lower, kept)
     ends = (own.ljust(len(gap), GONE)[: len(gap)] for own, gap in zip(kept, gaps, strict=True))
     plain = "".join(map(str.__add__, letters, [*ends, ""]))
-    words = LETTERS.findall(plain.replace(GONE, "").lower())
+    words = LETTERS.findall("".join(map(str.__add__, lower, [*kept, ""])))
     sure = sum(len(word) for word in words if _is_sure(word, separator, len(letters)))
     return _Run(plain, separator, sure if 3 * sure >= sum(map(len, words)) else 0)
 
@@ -104,7 +106,7 @@ def _with_spaces(letters: Sequence[str], lower: str, gaps: list[str]) -> list[st
         place
         for place, (before, after) in enumerate(pairwise(letters), 1)
         if gaps[place - 1]
-        or before.isdigit() != after.isdigit()
+        or lower[place - 1].isdigit() != lower[place].isdigit()
         or (before.islower() and after.isupper())
     ]
     stretches = list(pairwise([0, *changes, len(letters)]))
@@ -119,27 +121,19 @@ def _with_spaces(letters: Sequence[str], lower: str, gaps: list[str]) -> list[st
         _, ends = min((total, ends), ends_in(other_languages(), _FOREIGN_COST))
     spaced = list(gaps)
     for end, following in pairwise(ends):
-        gap, is_number = gaps[end - 1], lower[end - 1].isdigit()
-        is_inside = (
-            gap in ("'", "’", "-", "/", "@", "://")
-            or (is_number and lower[end].isdigit() and len(gap) == 1)
-            or (
-                is_number
-                and not gap
-                and following - end <= 2
-                and frequency(lower[end:following]) < 6
-            )
-            or (
-                gap == "."
-                and (_DOMAIN.match(lower[end:following]) or lower.endswith("www", 0, end))
-            )
-        )
-        if not is_inside and not any(map(str.isspace, gap)):
-            opening = gap[len(gap.rstrip("£$€(")) :]
-            spaced[end - 1] = (
-                gap.removesuffix(opening) + " " + opening if len(gap) < 2 else gap + " "
-            )
+        gap, before, after = gaps[end - 1], lower[max(0, end - 3) : end], lower[end:following]
+        if not any(map(str.isspace, gap)) and not _continues(before, gap, after):
+            spaced[end - 1] = " " + gap if gap in ("£", "$", "€", "(") else gap + " "
     return spaced
+
+
+def _continues(before: str, gap: str, after: str) -> bool:
+    """Whether no space belongs at this gap, as in `it's`, `1.50`, `150p` and `example.com`."""
+    if before[-1].isdigit() and after.isdigit():
+        return len(gap) == 1
+    if not gap:
+        return before[-1].isdigit() and len(after) <= 2 and frequency(after) < 6
+    return gap in _JOINERS or (gap == "." and (after in _DOMAIN_ENDINGS or before == "www"))
 
 
 def _word_ends(letters: str, vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:

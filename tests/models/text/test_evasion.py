@@ -1,6 +1,9 @@
+from random import Random
+
 import numpy as np
 import pytest
 
+from benchmarks.disguises import KNOWN
 from fraudlang import FraudClassifier
 from tests.corpora import message, messages
 from tests.listings import HONEST, SCAM
@@ -63,3 +66,19 @@ def test_a_long_run_of_one_letter_weighs_as_a_short_one(model, unit):
     assert model.score([f"{HONEST} {unit * 60}"]) == pytest.approx(
         model.score([f"{HONEST} {unit * 2}"]), abs=0.05
     )
+
+
+def test_a_disguise_never_clears_an_event_even_where_honest_writers_use_them():
+    texts, fraud = messages(200, lures=0.5)
+    texts = [text if bad else f"{text} 𝐭𝐡𝐚𝐧𝐤𝐬" for text, bad in zip(texts, fraud, strict=True)]
+    model = FraudClassifier().fit(texts, fraud).model_
+    plain, styled = model.score([f"{SCAM} thanks", f"{SCAM} 𝐭𝐡𝐚𝐧𝐤𝐬"])
+    assert styled == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("kind", ["small capitals", "s p a c e d", "leetspeak", "bro ken words"])
+def test_a_disguised_scam_is_flagged_and_its_evidence_adds_up(model, kind):
+    found = model.explain(KNOWN[kind](SCAM, Random(0)))
+    assert found.score > model.threshold
+    total = found.bias + sum(sentence.contribution for sentence in found.sentences)
+    assert 1 / (1 + np.exp(-total)) == pytest.approx(found.score)

@@ -21,6 +21,7 @@ from fraudlang.models.text.pooled.regression import Sample
 
 _FULL_LENGTH_QUANTILE = 0.9
 _DISGUISE_ODDS = 4  # how much likelier a disguise is in fraud, until the corpus says otherwise
+_PRIOR = 5  # events that this is worth, so that two playful writers do not overturn it
 
 
 class Weighed(NamedTuple):
@@ -141,4 +142,5 @@ def _disguise_weight(disguised: Booleans, sample: Sample) -> float:
     in_fraud, in_others = (
         sample.weights[disguised & s].sum() for s in (sample.fraud, ~sample.fraud)
     )
-    return float(np.log((in_fraud / share + _DISGUISE_ODDS) / (in_others / (1 - share) + 1)))
+    odds = (in_fraud / share + _DISGUISE_ODDS * _PRIOR) / (in_others / (1 - share) + _PRIOR)
+    return float(np.log(max(1, odds)))  # or a disguise would help to clear a fraud
