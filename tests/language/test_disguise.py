@@ -55,6 +55,7 @@ def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
         ("Claim your ƒяєє ρяιzє ησω", "Claim your free prize now"),
         ("ᶠ ʳ ᵉ ᵉ ᶜ ᵃ ˢ ʰ", "free cash"),
         ("claim_your_free_cash_prize_now", "claim your free cash prize now"),
+        ("C he ck o ut th is vi d eo", "Check out this video"),
         ("It is gua ranteed", "It is guaranteed"),
         ("53nd 7h3 m0n3y 70 u5 1n 4 d4y: £150", "send the money to us in a day: £150"),
         ("s_3_n_d m_0_n_3_y t_0_d_a_y", "send money today"),

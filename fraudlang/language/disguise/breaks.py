@@ -1,6 +1,7 @@
 """Mend words that were broken by spaces or marks: `cla im yo ur pri*ze`."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import compress, filterfalse
 from operator import add
@@ -8,6 +9,7 @@ from operator import add
 from fraudlang.language.disguise.vocabulary import (
     COMMON,
     LONGEST_WORD,
+    Vocabulary,
     cost,
     english,
     frequency,
@@ -30,6 +32,7 @@ _USUAL_MARKS = re.compile(r"[-.,/'’‘`´&():;?!\"“”–—…=>\ufffd\x80-
 # Gains are in powers of ten: `any one` gains 2 by being joined, `web site` 4 and `pri ze` 7.
 _SURE_GAIN = 5
 _LEAST_SHARE = 0.05  # of a text's words, which must be surely broken before the rest are mended
+_SHORT_WORDS = 2.8  # letters on average, as where no two pieces make a whole word
 _MOST_ALONE = 20
 _GLUED = re.compile(r"\W?[^\W_]++[,.!?:]?([^\w\s]|_)[^\W_]++(?:[^\w\s]?\1[^\W_]++){4}")
 
@@ -42,16 +45,18 @@ def mend_words(text: str) -> str:
     broken = {pair for at in places if _is_broken(*(pair := (words[at], words[at + 1])))}
     tokens = mixed_tokens(text)
     marked = dict(pair for token in tokens if len(token) < 80 for pair in _marked_words(token))
-    if not broken and not marked:
+    is_chopped = len(words) > 4 and len("".join(words)) < _SHORT_WORDS * len(words)
+    if not (broken or marked or is_chopped):
         return text
-    count = len(
-        {*map("".join, broken), *(new.replace(GONE, "").lower() for new in marked.values())}
-    )
-    if count >= 2 and count >= _LEAST_SHARE * len(set(words)):
+    count = len({*map("".join, broken), *(new.replace(GONE, "") for new in marked.values())})
+    is_broken = count >= max(2, _LEAST_SHARE * len(set(words)))
+    if is_broken or is_chopped:
         mended = _mend_all(text)
-        before = sum(cost(word, other_languages()) for word in words)
         after = lower_words(mended.replace(GONE, ""))
-        if len(words) - len(after) >= 2 and sum(cost(word, english()) for word in after) < before:
+        joins, left = len(words) - len(after), _total(after, english())
+        if not is_broken and joins >= max(3, len(words) / 3):
+            is_broken = _total(words, english()) - left >= 4 * joins
+        if is_broken and joins >= 2 and left < _total(words, other_languages()):
             return mended
     sure = {old: new for old, new in marked.items() if not _USUAL_MARKS.search(old)}
     if sure:
@@ -80,9 +85,12 @@ def _common() -> frozenset[str]:
     return frozenset(word for word, zipf in english().items() if zipf >= COMMON and len(word) > 2)
 
 
+def _total(words: Sequence[str], vocabulary: Vocabulary) -> float:
+    return sum(cost(word, vocabulary) for word in words)
+
+
 def _gain(pieces: list[str]) -> float:
-    vocabulary = english()
-    return sum(cost(piece, vocabulary) for piece in pieces) - cost("".join(pieces), vocabulary)
+    return _total(pieces, english()) - cost("".join(pieces), english())
 
 
 @lru_cache(50_000)
