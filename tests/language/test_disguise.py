@@ -56,6 +56,7 @@ def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
         ("ᶠ ʳ ᵉ ᵉ ᶜ ᵃ ˢ ʰ", "free cash"),
         ("claim_your_free_cash_prize_now", "claim your free cash prize now"),
         ("C he ck o ut th is vi d eo", "Check out this video"),
+        ("Ｃｌａｉｍ ｙｏｕｒ ｐｒｉｚｅ 你", "Claim your prize 你"),
         ("It is gua ranteed", "It is guaranteed"),
         ("53nd 7h3 m0n3y 70 u5 1n 4 d4y: £150", "send the money to us in a day: £150"),
         ("s_3_n_d m_0_n_3_y t_0_d_a_y", "send money today"),
@@ -76,6 +77,7 @@ def test_other_disguises(text, plain):
         "Tôi bán căn nhà này, thì bạn có thể mua",
         "Səhər tez gəl, mən evdə olacam",
         "می\u200cروم",
+        "新しいＴシャツとＤＶＤです！",
         "你好，iPhone的价格",
         "Zoë, Renée and José sent a naïve résumé to the café",
         "Sony α7 and α7R, rich in ω-3, TNFα, 5 µm, 10 kΩ, πr²",
@@ -100,7 +102,7 @@ def test_honest_text_is_left_alone(text):
 @pytest.mark.parametrize(
     "text",
     ["hy\u00adphen", "love it ❤\ufe0f", "end.\u200b Next", "ℹ️ Info", "ℹ️Info", "Ⓜ️ 🅿️", "Hi，all"]
-    + ["สวัสดี\u200bครบ", "İndirim".lower()],
+    + ["สวัสดี\u200bครบ", "İndirim".lower(), "Let 𝑥 be 2"],
 )
 def test_ordinary_invisible_and_wide_characters_are_no_disguise(text):
     assert len(unmask(text).disguises) == 0

@@ -57,8 +57,7 @@ def unmask_letters(original: str) -> Unmasked:
     visible, splitters = drop_invisible(original)
     unmasked, _ = _rewritten(unmasked, visible, always=GONE in original)
     unmasked, changed = _rewritten(unmasked, plain_alphabet(unmasked.text))
-    # Full-width punctuation only shows whose keyboard it was.
-    letters = [at for at in changed.tolist() if not _is_wide_punctuation(original[at])]
+    letters = [at for at in changed.tolist() if not _is_ordinary(original, at)]
     if not letters and not splitters:
         return unmasked
     return unmasked._replace(disguises=np.unique(letters + splitters))
@@ -68,8 +67,11 @@ def code_points(text: str) -> Integers:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
-def _is_wide_punctuation(sign: str) -> bool:
-    return "\uff01" <= sign <= "\uff5e" and not sign.isalnum()
+def _is_ordinary(text: str, at: int) -> bool:
+    """Full-width punctuation only shows whose keyboard it was, and a lone 𝑥 hides no word."""
+    around = text[max(0, at - 1) : at] + text[at + 1 : at + 2]
+    is_alone = around.isascii() and not any(map(str.isalnum, around))
+    return is_alone or ("\uff01" <= text[at] <= "\uff5e" and not text[at].isalnum())
 
 
 def _rewritten(before: Unmasked, text: str, always: bool = False) -> tuple[Unmasked, Integers]:

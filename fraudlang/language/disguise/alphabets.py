@@ -50,10 +50,12 @@ class _Reading(NamedTuple):
 
 def plain_alphabet(text: str) -> str:
     """`𝐃𝐞𝐚𝐫`, `Dᴇᴀʀ` and `Dеar` with a Cyrillic letter all become `Dear`."""
-    if _EAST_ASIAN.search(text) and _FULL_WIDTH.search(text):
-        return text  # where full-width letters are ordinary
+    # Full-width letters are ordinary in East Asian text.
+    is_wide = _FULL_WIDTH.search(text) and 10 * len(_EAST_ASIAN.findall(text)) > len(text)
     word = _tables().word
     unusual = " ".join(filterfalse(str.isascii, text.split()))
+    if is_wide:
+        unusual = _FULL_WIDTH.sub(" ", unusual)
     readings = {own: _read(own) for own in word.findall(unusual) if not own.isascii()}
     is_disguised = bool(readings) and _is_disguised(text, readings)
     has_latin = bool(_LATIN.search(text))
@@ -72,10 +74,10 @@ def plain_alphabet(text: str) -> str:
 
     if is_disguised or any(own.is_sure or own.is_english for own in readings.values()):
         text = word.sub(rewritten, text)
-    return _FULL_WIDTH.sub(_narrow_punctuation, text)
+    return text if is_wide else _FULL_WIDTH.sub(_narrow, text)
 
 
-def _narrow_punctuation(found: re.Match[str]) -> str:
+def _narrow(found: re.Match[str]) -> str:
     return chr(ord(found[0]) - 0xFEE0)
 
 
@@ -120,8 +122,7 @@ def _read(written: str) -> _Reading:
     elif _FLAGS.fullmatch(word):
         is_sure, styled = is_english and len(word) > 4, ""
     elif styled:
-        is_decorative = len(word) > 1 and bool(_DECORATIVE.search(word))
-        is_sure = is_english or is_decorative or len(styled) >= 6
+        is_sure = is_english or bool(_DECORATIVE.search(word)) or len(styled) >= 6
     elif _SCIENTIFIC.fullmatch(word) or not word.isalnum():
         is_sure = is_english and len(word) > 3 and word.isalpha()
     else:
