@@ -29,7 +29,7 @@ def buried(texts: Sequence[str], legitimate: Sequence[str]) -> list[str]:
     def bury(text: str) -> str:
         padding: list[str] = []
         while sum(map(len, padding)) < 3 * len(text):
-            padding.append(legitimate[random.integers(len(legitimate))])
+            padding.append(legitimate[int(random.integers(len(legitimate)))])
         padding.insert(random.integers(len(padding) + 1), text)
         return " ".join(padding)
 

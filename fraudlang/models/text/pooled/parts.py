@@ -143,4 +143,4 @@ def _disguise_weight(disguised: Booleans, sample: Sample) -> float:
         sample.weights[disguised & s].sum() for s in (sample.fraud, ~sample.fraud)
     )
     odds = (in_fraud / share + _DISGUISE_ODDS * _PRIOR) / (in_others / (1 - share) + _PRIOR)
-    return float(np.log(max(1, odds)))  # or a disguise would help to clear a fraud
+    return float(np.log(max(1.0, float(odds))))  # or a disguise would help to clear a fraud
