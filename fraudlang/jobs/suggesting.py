@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row
 
+from fraudlang.arrays import Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.jobs.limits import checked_limit
@@ -65,7 +66,7 @@ def suggest(
         return []
     rows, parses = [rows[place] for place in found], list(found.values())
     scores = model.score_parses(parses, [events[place].fields for place in found])
-    places = np.arange(len(rows))
+    places: Integers = np.arange(len(rows))
     if not random:
         known = _parses(store, model, as_events(judged, model.columns, model))
         places = most_telling(model, parses, scores, list(filter(None, known)))[:count]

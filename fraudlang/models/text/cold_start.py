@@ -38,7 +38,8 @@ def with_stand_ins(corpus: Corpus, seed: int) -> Corpus:
     """Put the unlabelled events after the labelled ones, as if they were legitimate."""
     assert corpus.unlabelled
     spare = corpus.unlabelled
-    rows = np.sort(np.random.default_rng(seed).permutation(len(spare.parses))[:MOST_UNLABELLED])
+    drawn = np.random.default_rng(seed).permutation(len(spare.parses))[:MOST_UNLABELLED]
+    rows: list[int] = np.sort(drawn).tolist()
     return Corpus(
         [*corpus.parses, *(spare.parses[row] for row in rows)],
         np.append(corpus.fraud, np.zeros(len(rows), bool)),
