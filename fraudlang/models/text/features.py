@@ -3,6 +3,7 @@
 Saved models hold these hashes: a change here needs a new model format.
 """
 
+import re
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -17,6 +18,8 @@ from fraudlang.language.word_types import word_class, word_shape
 BLOCKS = ("words", "triples", "word_tags", "style", "characters")
 
 _CHARACTER_RUNS = range(2, 6)
+_LONGEST_TEXT_RUN = 5
+_DIGIT = re.compile(r"\d")
 _BLOCK_MASK = np.uint64(7)
 _FUNCTION_TAGS = np.isin(
     TAGS, ["ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ", "SYM"]
@@ -56,7 +59,7 @@ def context_features(dependencies: Dependencies) -> Hashes:
 
 
 def character_features(words: list[str]) -> tuple[Hashes, Integers]:
-    """The runs of characters in each word, end to end, and how many each word has."""
+    """For earlier models: the runs of characters in each word, and how many each word has."""
     letters = code_points(" " + " \n ".join(words).lower() + " \n")
     breaks = letters == ord("\n")
     lengths, letters = np.diff(np.flatnonzero(breaks), prepend=-1) - 1, letters[~breaks]
@@ -67,6 +70,31 @@ def character_features(words: list[str]) -> tuple[Hashes, Integers]:
     hashes = np.column_stack(runs[1:])[room[:, None] >= np.array(_CHARACTER_RUNS)]
     counts = np.maximum(0, lengths[:, None] + 1 - np.array(_CHARACTER_RUNS)).sum(axis=1)
     return _in_block(hashes, "characters"), counts
+
+
+def text_runs(dependencies: Dependencies) -> tuple[Hashes, Integers]:
+    """The runs of 1, 3 and 5 characters in each event, and the word at the middle of each.
+
+    They are read from the words, so without disguises, in lower case and with each digit made 0.
+    """
+    forms = [_DIGIT.sub("0", form.lower()) for form in dependencies.forms]
+    sizes = np.array([len(form) + 1 for form in forms])
+    spelled = code_points(" " + " ".join(forms))
+    spaced = ~dependencies.touches_previous
+    lengths = sizes[dependencies.word_types] - 1 + spaced
+    words = np.arange(len(dependencies), dtype=np.int32).repeat(lengths)
+    offsets = np.cumsum(sizes)[dependencies.word_types] - (ends := np.cumsum(lengths))
+    letters = spelled.take(offsets.take(words) + np.arange(len(words))).astype(np.uint64)
+    # Past either end of its event a run reads zeros, and so marks that end.
+    reach = _LONGEST_TEXT_RUN // 2
+    places = np.arange(len(words)) + reach * (dependencies.events.take(words) + 1)
+    line = np.zeros(ends[-1] + reach * (len(dependencies.parses) + 1), np.uint64)
+    line[places] = letters
+    runs = [mix(np.zeros(len(letters), np.uint64), letters)]
+    for step in range(1, reach + 1):
+        sides = line.take(places - step) << np.uint64(32) | line.take(places + step)
+        runs.append(mix(runs[-1], sides))
+    return np.concatenate(runs), np.tile(words, len(runs))
 
 
 def blocks_of(features: Hashes) -> Integers:

@@ -52,11 +52,11 @@ from tests.listings import LABELS, TEXTS
 model = FraudClassifier(without=["word2vec"]).fit(TEXTS, LABELS).model_
 model.save(sys.argv[2])
 loaded = TextModel.load(sys.argv[2])
-assert list(loaded.method.parts.text) == ["lexical", "pretrained", "length"]
+assert list(loaded.method.parts.text) == ["lexical", "characters", "pretrained", "length"]
 assert loaded.method.parts.text["length"].weights.any() and loaded.training["parts"]["length"] > 0
 assert loaded.score(TEXTS).tolist() == model.score(TEXTS).tolist()
 model = FraudClassifier(without=["word2vec", "length"]).fit(TEXTS, LABELS).model_
-assert list(model.method.parts.text) == ["lexical", "pretrained"]
+assert list(model.method.parts.text) == ["lexical", "characters", "pretrained"]
 """
 
 

@@ -1,7 +1,6 @@
 import json
 import math
 import shutil
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,10 +11,8 @@ from fraudlang import FraudlangError, TextModel
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
-from fraudlang.models.text.blocks.lexical import lexical_rows
+from fraudlang.models.text.blocks.lexical import count_features
 from fraudlang.models.text.dependency_rows import published_rows, published_weights
-from fraudlang.models.text.features import BLOCKS, blocks_of
-from fraudlang.models.text.pooled.pooling import event_sums
 from tests.listings import HONEST, SCAM, TEXTS
 
 WORDS = st.sampled_from([*f"{SCAM} {HONEST}".split(), "zzyzx", "\n\n", "<p>", "f\u0435e", "$40"])
@@ -47,33 +44,14 @@ def test_the_fraudulent_sentence_carries_the_score(model):
     assert scam.contribution > max(0, honest.contribution)
 
 
-def test_rows_count_character_runs_as_a_plain_loop_does():
-    parses = Parser().parse(["aaa banana aaa", "Nab a ban"])
-    dependencies = Dependencies(parses)
-    features, rows = lexical_rows(dependencies)
-    counts = rows.summed(event_sums(dependencies)[0])
-    counts = counts[:, blocks_of(features) == BLOCKS.index("characters")]
-    expected = [
-        Counter(
-            f" {word.lower()} "[start : start + length]
-            for word in parse.words
-            for length in range(2, 6)
-            for start in range(len(word) + 3 - length)
-        )
-        for parse in parses
-    ]
-    assert sorted(map(tuple, counts.toarray().T)) == sorted(
-        (expected[0][run], expected[1][run]) for run in expected[0] | expected[1]
-    )
-
-
 def test_scoring_finds_the_weights_of_the_rows_that_were_fitted(model):
     dependencies = Dependencies(Parser().parse([*TEXTS[:9], "Zzyzx quokkas, 77 of them!"]))
-    features, rows = lexical_rows(dependencies)
+    features, counts = count_features(dependencies)
     lexical = model.method.parts.text["lexical"]
     known = dict(zip(lexical.features.tolist(), lexical.weights.tolist(), strict=True))
-    expected = rows.times(np.array([known.get(feature, 0) for feature in features.tolist()]))
-    assert lexical.weigh(dependencies)[:, 0] == pytest.approx(expected)
+    expected = counts @ np.array([known.get(feature, 0) for feature in features.tolist()])
+    found = np.add.reduceat(lexical.weigh(dependencies)[:, 0], dependencies.event_starts)
+    assert found == pytest.approx(expected)
 
 
 def test_the_published_row(vote_model):

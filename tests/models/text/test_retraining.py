@@ -100,7 +100,7 @@ def test_added_verdicts_answer_for_a_lead_of_the_old_model_only_with_other_optio
         return new.training["comparison"]["worse"]
 
     assert worse() is None
-    assert "never saw" in worse(without=("word2vec", "pretrained", "triples"))
+    assert "never saw" in worse(without=("word2vec", "pretrained", "characters"))
 
 
 def test_kin_of_the_old_training_events_give_the_old_model_no_head_start(parses, old):

@@ -36,6 +36,7 @@ class Block(Protocol):
     worth: ClassVar[float]  # its expected share of the blend, which held-out events then move
     switches: ClassVar[tuple[str, ...]]  # what `--without` calls it, or its parts
     place: ClassVar[float] = np.inf  # saved blends are in the order of place, and then of name
+    augmented: ClassVar[bool] = False  # whether its material ends with the `augmenting` copies
     bias: float
 
     @classmethod

@@ -1,6 +1,7 @@
 """Blend the parts into calibrated log-odds, by what each was worth on held-out events."""
 
 from collections.abc import Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,10 @@ from fraudlang.evaluation.calibration import fit_calibration, log_odds
 from fraudlang.evaluation.gate import Cases
 from fraudlang.models.text.aggregation import Evidence, add_up
 from fraudlang.models.text.pooled.parts import Parts, Weighed
-from fraudlang.models.text.pooled.passages import worst_passages
+from fraudlang.models.text.pooled.passages import USUAL_DISCOUNT, learn_discount, worst_passages
 from fraudlang.models.text.pooled.pooling import OPENING, event_sums, scales
 
-_FIRMNESS = 300
+_FIRMNESS = 100
 _LEAST_SLOPE = 0.1  # where nothing carries over to new wording, copies of known frauds still rank
 
 
@@ -21,13 +22,21 @@ class Blend(NamedTuple):
     slopes: Floats  # for each text part, then for the columns
     drifts: Floats  # taken off each text part's two weights for every word
     intercept: float
+    discount: float = USUAL_DISCOUNT  # the least that is taken off a passage
+
+    def bias(self, parts: Parts) -> float:
+        return self.intercept + float(self.slopes[:-1] @ _biases(parts))
+
+    def weights(self, weighed: Weighed) -> Floats:
+        """Each dependency's two weights, before pooling."""
+        slopes = self.slopes[:-1]
+        return np.einsum("p,pdk->dk", slopes, weighed.weights) - slopes @ self.drifts
 
     def evidence(self, weighed: Weighed) -> list[Evidence]:
         parts, dependencies = weighed.parts, weighed.dependencies
-        slopes, events = self.slopes[:-1], dependencies.events
-        weights = np.einsum("p,pdk->dk", slopes, weighed.weights)
-        weights -= slopes @ self.drifts
-        judged = worst_passages(dependencies, weights, parts.full_length, parts.passage_lengths)
+        weights, events = self.weights(weighed), dependencies.events
+        search = parts.full_length, parts.passage_lengths, self.discount
+        judged = worst_passages(dependencies.event_lengths, weights, *search)
         places = np.arange(len(dependencies)) - judged.starts[events]
         weights *= scales(judged.lengths, parts.full_length).take(events, axis=0)
         own = weights[:, 0] + np.where(places < OPENING, weights[:, 1], 0)
@@ -36,12 +45,12 @@ class Blend(NamedTuple):
         firsts = judged.starts - dependencies.event_starts
         passages = [
             range(first, first + length) if discount else None
-            for first, length, discount in zip(firsts, *judged[1:], strict=True)
+            for first, length, discount in zip(firsts, *judged[1:3], strict=True)
         ]
         return add_up(
             dependencies,
             np.where(inside, own, 0) + weighed.disguises,
-            self.intercept + float(slopes @ _biases(parts)),
+            self.bias(parts),
             weighed.columns * self.slopes[-1],
             passages,
         )
@@ -54,6 +63,22 @@ def expected_blend(parts: Parts) -> Blend:
 
 
 def fit_blend(held_out: Sequence[Weighed], cases: Cases) -> Blend:
+    blend, parts = _calibrated(held_out, cases), held_out[0].parts
+    texts = chain.from_iterable(
+        np.split(blend.weights(batch), batch.dependencies.event_starts[1:]) for batch in held_out
+    )
+    legitimate = ~cases.fraud & (cases.weights > 0)
+    discount = learn_discount(
+        list(compress(texts, legitimate)),
+        cases.weights[legitimate],
+        float(np.mean([blend.bias(batch.parts) for batch in held_out])),
+        parts.full_length,
+        parts.passage_lengths,
+    )
+    return blend._replace(discount=discount)
+
+
+def _calibrated(held_out: Sequence[Weighed], cases: Cases) -> Blend:
     """A group counts as one event, or the luck of one large campaign would set every score."""
     fraud, shares, groups = cases.take(fair := cases.weights > 0)
     margins, unit_margins, mean_weights = (
@@ -65,6 +90,10 @@ def fit_blend(held_out: Sequence[Weighed], cases: Cases) -> Blend:
     legitimate, fraudulent = (np.average(mean_weights[s], 0, weights[s]) for s in (~fraud, fraud))
     drifts = np.maximum(np.minimum(0, (legitimate + fraudulent) / 2), legitimate)
     margins[:, :-1] -= unit_margins @ drifts.T
+    # Where a word's weight depends on the rest of its event, length can still tell.
+    growth = _growth(margins[~fraud, :-1], unit_margins[~fraud, 0], weights[~fraud])
+    drifts[:, 0] += growth
+    margins[:, :-1] -= np.outer(unit_margins[:, 0], growth)
     # Each class keeps its share, so that scores come true over events and not groups.
     weights /= np.where(fraud, *(weights[s].mean() / shares[s].mean() for s in (fraud, ~fraud)))
     weights /= shares.mean()
@@ -92,6 +121,12 @@ def _margins(weighed: Weighed) -> tuple[Floats, Floats, Floats]:
     text = (totals * factors[:, None]).sum(axis=-1) + _biases(weighed.parts)
     margins = np.column_stack([text, weighed.columns.sum(axis=1)])
     return margins, counts * factors, totals / counts[:, None]
+
+
+def _growth(margins: Floats, sizes: Floats, weights: Floats) -> Floats:
+    """How fast each part's margin rises with size, by least squares. Never negative."""
+    centred = sizes - np.average(sizes, weights=weights)
+    return np.maximum(0, (weights * centred) @ margins / (weights @ centred**2 + weights.mean()))
 
 
 def _biases(parts: Parts) -> Floats:

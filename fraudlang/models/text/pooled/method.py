@@ -14,6 +14,7 @@ from fraudlang.models.text.corpus import Corpus, Fields, Recipe
 from fraudlang.models.text.pooled.blend import Blend, expected_blend, fit_blend
 from fraudlang.models.text.pooled.columns import ColumnsPart
 from fraudlang.models.text.pooled.parts import PartFitter, Parts, Weighed
+from fraudlang.models.text.pooled.passages import USUAL_DISCOUNT
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +49,15 @@ class Pooled:
         return dict(zip(names, self.blend.slopes.tolist(), strict=False))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return self.parts.arrays() | {k: np.array(v) for k, v in self.blend._asdict().items()}
+        blend = {name: np.array(value) for name, value in self.blend._asdict().items()}
+        if self.blend.discount == USUAL_DISCOUNT:  # or earlier models would change their versions
+            del blend["discount"]
+        return self.parts.arrays() | blend
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        blend = Blend(arrays["slopes"], arrays["drifts"], float(arrays["intercept"]))
+        discount = float(arrays.get("discount", USUAL_DISCOUNT))
+        blend = Blend(arrays["slopes"], arrays["drifts"], float(arrays["intercept"]), discount)
         return cls(Parts.from_arrays(arrays), blend)
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from fraudlang.arrays import Booleans, Floats, Integers, pack_words, unpack_words
 from fraudlang.errors import FraudlangError
-from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.dependencies import Dependencies, dependency_batches
 from fraudlang.language.disguise import unmask
+from fraudlang.models.text.augmenting import with_ordinary_tokens
 from fraudlang.models.text.blocks import Block, Material, all_blocks
 from fraudlang.models.text.corpus import Corpus, Fields, Recipe
 from fraudlang.models.text.pooled.columns import ColumnsPart
@@ -20,6 +21,7 @@ from fraudlang.models.text.pooled.pooling import scales
 from fraudlang.models.text.pooled.regression import Sample
 
 _FULL_LENGTH_QUANTILE = 0.9
+_COPY_WEIGHT = 0.4  # more costs accuracy where a link really is the evidence
 _DISGUISE_ODDS = 4  # how much likelier a disguise is in fraud, until the corpus says otherwise
 _PRIOR = 5  # events that this is worth, so that two playful writers do not overturn it
 
@@ -103,7 +105,18 @@ class PartFitter:
             vectors,
             recipe.checkpoint,
         )
-        self._prepared = {b: b.prepare(material) for b in all_blocks() if b.wanted(material)}
+        self._sources, copies = with_ordinary_tokens(
+            corpus.parses, corpus.fraud, recipe.parser, recipe.seed
+        )
+        augmented = material._replace(
+            parses=[*corpus.parses, *copies], batches=[*corpus.batches, *dependency_batches(copies)]
+        )
+        self._copy_lengths = np.array([len(parse.words) for parse in copies], np.int64)
+        self._prepared = {
+            block: block.prepare(augmented if block.augmented else material)
+            for block in all_blocks()
+            if block.wanted(material)
+        }
         self._disguised = np.concatenate(
             [np.logical_or.reduceat(_disguised_words(b), b.event_starts) for b in corpus.batches]
         )
@@ -122,10 +135,26 @@ class PartFitter:
         if corpus.formats:
             columns = ColumnsPart.fit(corpus.formats, corpus.fields, sample)
         disguise = _disguise_weight(self._disguised[rows], sample)
-        text = {block.name: block.fit(shared, sample) for block, shared in self._prepared.items()}
+        augmented = self._with_copies(sample)
+        text = {
+            block.name: block.fit(shared, augmented if block.augmented else sample)
+            for block, shared in self._prepared.items()
+        }
         hides = np.array([bool(corpus.parses[row].hidden) for row in rows])
         hiding = max(0.0, _disguise_weight(hides, sample))  # or padding could clear a scam
         return Parts(text, columns, full_length, passages, disguise, hiding=hiding)
+
+    def _with_copies(self, sample: Sample) -> Sample:
+        """The sample, and then the copies of its own events, each as heavy as its source."""
+        weights = np.zeros(len(self._corpus.parses))
+        weights[sample.rows] = sample.weights
+        own = np.flatnonzero(weights[self._sources])
+        return sample._replace(
+            rows=np.append(sample.rows, len(weights) + own),
+            fraud=np.append(sample.fraud, np.zeros(len(own), bool)),
+            weights=np.append(sample.weights, _COPY_WEIGHT * weights[self._sources[own]]),
+            scales=np.vstack([sample.scales, scales(self._copy_lengths[own], sample.full_length)]),
+        )
 
 
 def _disguised_words(dependencies: Dependencies) -> Booleans:

@@ -1,17 +1,22 @@
 """Judge a long event by its worst passage too, so that padding cannot bury a fraud."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fraudlang.arrays import Floats, Integers
-from fraudlang.language.dependencies import Dependencies
 from fraudlang.models.text.pooled.pooling import OPENING, scales
 
 _SHORTEST = 8  # words
 _GROWTH = 1.5
 _LEAST_PADDING = 2  # times a passage's length that its event must have
-_LEAST_DISCOUNT = 2.5  # log-odds
+USUAL_DISCOUNT, _LEAST_DISCOUNT = 2.5, 0.5  # log-odds
+
+# Long legitimate texts are made by joining held-out ones.
+_JOINED, _MOST_TEXTS, _MOST_WORDS = 5, 500, 250_000
+_ALARM_SHARE = 0.9  # of the false alarms that single texts raise
+_LEAST_ALARMS = 5
 
 
 class Passages(NamedTuple):
@@ -20,6 +25,7 @@ class Passages(NamedTuple):
     starts: Integers  # among all the batch's words
     lengths: Integers
     discounts: Floats  # log-odds
+    margins: Floats  # after the discount
 
 
 def passage_lengths(fraud_lengths: Integers) -> Integers:
@@ -30,14 +36,19 @@ def passage_lengths(fraud_lengths: Integers) -> Integers:
 
 
 def worst_passages(
-    dependencies: Dependencies, weights: Floats, full_length: float, lengths: Integers
+    event_lengths: Integers,
+    weights: Floats,
+    full_length: float,
+    lengths: Integers,
+    least_discount: float,
 ) -> Passages:
     """A passage is scored as an event of its own would be, less a discount for the search.
 
     The more places there are to look, the likelier that one looks bad by chance. The discount
     grows in step, so that legitimate text is not flagged more for being long.
     """
-    starts, sizes = dependencies.event_starts.copy(), dependencies.event_lengths.copy()
+    event_starts = np.cumsum(event_lengths) - event_lengths
+    starts, sizes = event_starts.copy(), event_lengths.copy()
     discounts = np.zeros(len(starts))
     anywhere, opening = (np.append(0, column.cumsum()) for column in weights.T)
 
@@ -49,20 +60,50 @@ def worst_passages(
 
     best = margins(starts, sizes)
     for length in lengths:
-        events = np.flatnonzero(dependencies.event_lengths >= _LEAST_PADDING * length)
+        events = np.flatnonzero(event_lengths >= _LEAST_PADDING * length)
         if not len(events):
             break
-        choices = dependencies.event_lengths[events] - length + 1
+        choices = event_lengths[events] - length + 1
         bounds = np.cumsum(choices) - choices
         firsts = np.arange(choices.sum())
-        firsts += np.repeat(dependencies.event_starts[events] - bounds, choices)
+        firsts += np.repeat(event_starts[events] - bounds, choices)
         # Rounded, so that the first of equal passages wins whatever else the batch holds.
         found = margins(firsts, length).round(7)
         highest = np.maximum.reduceat(found, bounds)
         tops = np.flatnonzero(found == np.repeat(highest, choices))
-        discount = _LEAST_DISCOUNT + np.log(dependencies.event_lengths[events] / length)
+        room = event_lengths[events] / length
+        # A lower discount was measured on a few texts joined, and fades at other lengths.
+        least = least_discount + np.abs(np.log(room / (_JOINED - 1)))
+        discount = np.minimum(least, USUAL_DISCOUNT) + np.log(room)
         worse = highest - discount > best[events]
         chosen = events[worse]
         best[chosen], discounts[chosen] = (highest - discount)[worse], discount[worse]
         starts[chosen], sizes[chosen] = firsts[tops[np.searchsorted(tops, bounds)]][worse], length
-    return Passages(starts, sizes, discounts)
+    return Passages(starts, sizes, discounts, best)
+
+
+def learn_discount(
+    texts: Sequence[Floats], shares: Floats, bias: float, full_length: float, lengths: Integers
+) -> float:
+    """The lowest discount at which long legitimate texts pass as often as single ones do.
+
+    `texts` holds the weights of the words of each held-out legitimate event.
+    """
+
+    def odds(some: Sequence[Floats], searched: Integers, discount: float, join: int) -> Floats:
+        sizes = np.reshape([len(own) for own in some], (-1, join)).sum(axis=1)
+        weights = np.concatenate(some)
+        return bias + worst_passages(sizes, weights, full_length, searched, discount).margins
+
+    if not len(lengths):
+        return USUAL_DISCOUNT
+    alarms = odds(texts, lengths[:0], USUAL_DISCOUNT, 1) > 0
+    count = min(_MOST_TEXTS, int(_MOST_WORDS / _JOINED / np.mean([len(own) for own in texts])))
+    rate = _ALARM_SHARE * np.average(alarms, weights=shares)
+    if min(alarms.sum(), rate * count) < _LEAST_ALARMS:  # too few to measure
+        return USUAL_DISCOUNT
+    rows = np.random.default_rng(0).choice(len(texts), count * _JOINED, p=shares / shares.sum())
+    drawn = [texts[row] for row in rows]
+    usual, worst = (odds(drawn, lengths, discount, _JOINED) for discount in (USUAL_DISCOUNT, 0))
+    needed = np.quantile(np.where(usual > 0, USUAL_DISCOUNT, worst), 1 - rate, method="higher")
+    return float(np.clip(needed, _LEAST_DISCOUNT, USUAL_DISCOUNT))

@@ -34,6 +34,16 @@ def fit_sparse(
     return fit_liblinear(matrix, sample.fraud, sample.weights, **settings)
 
 
+def fit_scaled(
+    matrix: sparse.csr_array, sample: Sample, inverse_penalty: float
+) -> tuple[Floats, float]:
+    """Penalise as if the average row had unit length. `matrix` is overwritten."""
+    spread = max(np.sqrt(matrix.data @ matrix.data / len(sample.rows)), 1e-9)
+    matrix.data /= spread
+    weights, bias = fit_sparse(matrix, sample, inverse_penalty)
+    return weights / spread, bias
+
+
 def dense_sums(
     batches: Iterable[Dependencies],
     rows_of: Callable[[Dependencies], Rows],
