@@ -45,6 +45,7 @@ def with_stand_ins(corpus: Corpus, seed: int) -> Corpus:
         np.append(corpus.fraud, np.zeros(len(rows), bool)),
         [*corpus.fields, *(spare.fields[row] for row in rows)],
         corpus.formats,
+        has_stand_ins=True,
     )
 
 

@@ -71,6 +71,7 @@ class Corpus:
     accounts: Integers | None = None  # negative where missing
     unlabelled: Corpus | None = None  # whose `fraud` means nothing
     review: Review | None = None  # where some labels are reviewers' verdicts
+    has_stand_ins: bool = False  # unlabelled events that pass for legitimate ones
 
     @cached_property
     def fair(self) -> FairSample:

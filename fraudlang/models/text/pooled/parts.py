@@ -105,8 +105,9 @@ class PartFitter:
             vectors,
             recipe.checkpoint,
         )
+        # A cold start makes no copies: it would never suggest the frauds that only a link shows.
         self._sources, copies = with_ordinary_tokens(
-            corpus.parses, corpus.fraud, recipe.parser, recipe.seed
+            corpus.parses, corpus.fraud | corpus.has_stand_ins, recipe.parser, recipe.seed
         )
         augmented = material._replace(
             parses=[*corpus.parses, *copies], batches=[*corpus.batches, *dependency_batches(copies)]
