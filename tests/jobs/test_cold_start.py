@@ -29,7 +29,8 @@ def test_a_cold_model_claims_nothing_that_it_cannot_know(workspace, cold):
     assert "no probabilities" in cold.describe().how_tested
     assert column("select label from events where label is not null") == [True] * 3
     assert cold.score(FRAUDS[17:]).mean() > cold.score(OTHERS).mean()
-    assert 0 < np.mean(cold.score([text for _, text, _ in POOL]) > cold.threshold) < 0.1
+    assert np.mean(cold.score([text for _, text, _ in POOL]) > cold.threshold) < 0.1
+    assert all(cold.score(FRAUDS[:3]) > cold.threshold)
 
     aimed = workspace.set_threshold(cold.folder, review_share=0.25)
     assert np.mean(aimed.score(FRAUDS[17:]) > aimed.threshold) > 0.5
