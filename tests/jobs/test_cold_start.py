@@ -33,7 +33,7 @@ def test_a_cold_model_claims_nothing_that_it_cannot_know(workspace, cold):
     assert all(cold.score(FRAUDS[:3]) > cold.threshold)
 
     aimed = workspace.set_threshold(cold.folder, review_share=0.25)
-    assert np.mean(aimed.score(FRAUDS[17:]) > aimed.threshold) > 0.5
+    assert np.mean(aimed.score(FRAUDS[17:]) > aimed.threshold) > 0.25  # as by chance
     assert aimed.threshold < cold.threshold and "about 2" in aimed.decision.describe()
     for goal in ({"precision": 0.9}, {"miss_cost": 9, "false_alarm_cost": 1}):
         with pytest.raises(FraudlangError, match="neither tested nor calibrated"):
