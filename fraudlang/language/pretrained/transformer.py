@@ -88,7 +88,7 @@ def _quiet() -> Iterator[None]:
     """Keep the libraries' reports and progress bars out of the command's output."""
     transformers.logging.disable_progress_bar()
     before = logging.root.manager.disable
-    logging.disable(logging.ERROR)
+    logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

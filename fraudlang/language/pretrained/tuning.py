@@ -5,7 +5,6 @@ The network gives each word piece a weight, and a text's log-odds are their mean
 
 import copy
 import math
-import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,24 +59,22 @@ class Tuner:
         self._program = transformer.export(self._start)  # now, as it may fail
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self._threads = min(torch.get_num_threads(), core_count())
-        self._turn = threading.Lock()
 
     def tune(self, examples: Sequence[Example], seed: int) -> tuple[Network, float]:
         """A network that gives each piece its weight, and the bias."""
-        with self._turn:
-            torch.set_num_threads(self._threads)
-            try:
-                scorer = copy.deepcopy(self._start).to(self._device)
-                self._train(scorer, examples, seed)
-            except RuntimeError as error:
-                raise FraudlangError(
-                    f"Fine-tuning failed on the {self._device} device ({cause_of(error)}). Try a "
-                    "smaller --encoder, or the CPU with CUDA_VISIBLE_DEVICES set to nothing."
-                ) from error
-            kept = self._program.model.graph.initializers
-            tuned = scorer.cpu().named_parameters(remove_duplicate=False)
-            self._program.apply_weights({name: own.data for name, own in tuned if name in kept})
-            graph = transformer.serialised(self._program)
+        torch.set_num_threads(self._threads)
+        try:
+            scorer = copy.deepcopy(self._start).to(self._device)
+            self._train(scorer, examples, seed)
+        except RuntimeError as error:
+            raise FraudlangError(
+                f"Fine-tuning failed on the {self._device} device ({cause_of(error)}). Try a "
+                "smaller --encoder, or the CPU with CUDA_VISIBLE_DEVICES set to nothing."
+            ) from error
+        kept = self._program.model.graph.initializers
+        tuned = scorer.cpu().named_parameters(remove_duplicate=False)
+        self._program.apply_weights({name: own.data for name, own in tuned if name in kept})
+        graph = transformer.serialised(self._program)
         return Network(graph, self._tokenizer, self._width), scorer.head.bias.item()
 
     def _train(self, scorer: _Scorer, examples: Sequence[Example], seed: int) -> None:

@@ -84,10 +84,12 @@ def fit_and_validate(
         pairs = zip(batches, rows, strict=True)
         return _Fold(split, [trainer.hold_out(fitted, *pair) for pair in pairs])
 
+    # Tuning takes all cores by itself, and Ctrl-C can stop it only in this thread.
+    each = map if recipe.checkpoint else on_all_cores
     results = []
     advance("Fitting and testing", 0)
     with threadpool_limits(1):  # folds have a thread each, and sums must not vary with the cores
-        for result in on_all_cores(fit, [None, *splits]):
+        for result in each(fit, [None, *splits]):
             results.append(result)
             advance("Fitting and testing", len(results) / (len(splits) + 1))
         folds = [fold for fold in results[1:] if fold]
