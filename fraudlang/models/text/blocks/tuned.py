@@ -25,7 +25,7 @@ _Prepared = tuple[Any, list[list[Pieces]]]  # a `Tuner`, and each event's window
 
 @dataclass(frozen=True, eq=False)
 class Tuned(Block):
-    name, worth, switches = "tuned", 1.0, ()
+    name, worth, switches = "tuned", 3, ()  # about as much as the others together
 
     network: Network
     bias: float
