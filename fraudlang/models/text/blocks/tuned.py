@@ -26,6 +26,7 @@ _Prepared = tuple[Any, list[list[Pieces]]]  # a `Tuner`, and each event's window
 @dataclass(frozen=True, eq=False)
 class Tuned(Block):
     name, worth, switches = "tuned", 3, ()  # about as much as the others together
+    augmented = True  # or it would learn that any link is proof
 
     network: Network
     bias: float
