@@ -33,8 +33,12 @@ class Labelled(NamedTuple):
 
     @classmethod
     def read(cls, data: Path, name: str) -> Self:
-        rows = read_rows(data / "text" / f"{name}.csv")
-        folds = np.array([int(row.pop("fold")) for row in rows])
+        """`generated/German` is one language. With no folds given, they are fifths of the file."""
+        name, _, language = name.partition("/")
+        (path,) = (data / "text").glob(f"{name}.csv*")
+        rows = [row for row in read_rows(path) if not language or row["language"] == language]
+        fifths = 1 + 5 * np.arange(len(rows)) // len(rows)
+        folds = np.array([int(row.pop("fold", own)) for row, own in zip(rows, fifths, strict=True)])
         return cls(rows, np.array(read_labels([row["label"] for row in rows])), folds)
 
     @property
@@ -44,6 +48,10 @@ class Labelled(NamedTuple):
     def part(self, chosen: Booleans) -> Labelled:
         rows = [row for row, kept in zip(self.rows, chosen, strict=True) if kept]
         return Labelled(rows, self.fraud[chosen], self.folds[chosen])
+
+    def split(self) -> tuple[Labelled, Labelled]:
+        """The first three folds to learn from, and the other two to test on."""
+        return self.part(self.folds <= 3), self.part(self.folds > 3)
 
     def splits(self) -> list[tuple[Labelled, Labelled]]:
         return [
