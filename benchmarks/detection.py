@@ -25,11 +25,15 @@ CORPORA = (
 _COMPARED = ("word TF-IDF", "word and character TF-IDF", "fraudlang")
 _MESSAGES = ("sms", "comments", "phones")
 _TOKENS = (
-    *("Call me on 07700900123", "+1 202-555-0142", "https://www.bbc.co.uk/news/world-12345"),
+    *(
+        "Call me on 07700900123",
+        "Reach Anna on +1 202-555-0142",
+        "https://www.bbc.co.uk/news/world-12345",
+    ),
     *("Recipe at example.org/soup", "It was £25", "$19.99", "😀", "❤️"),
 )
 _JOB_TEXTS = ("title", "text", "requirements", "benefits")
-_RARE = 0.01
+_RARE, _FALSE_ALARMS = 0.01, 0.02
 _RESAMPLES = 500
 
 
@@ -64,9 +68,12 @@ class Benchmark:
             trials = [new.part(new.fraud).texts, honest, *added]
             for model in self._models[1:]:
                 score, threshold = self._fit(model, corpus)
-                shares = (np.mean(score(texts) > threshold) for texts in trials)
+                scores = list(map(score, trials))
+                shares = [np.mean(own > threshold) for own in scores]
+                shares.append(np.mean(scores[0] > np.quantile(scores[1], 1 - _FALSE_ALARMS)))
                 columns[f"{corpus}: {model}"] = [f"{share:.1%}" for share in shares]
         names = ["frauds", "honest", *(f"honest + `{token}`" for token in _TOKENS)]
+        names.append(f"frauds, at {_FALSE_ALARMS:.0%} false alarms")
         print_table(["flagged", *columns], zip(names, *columns.values(), strict=True))
 
     def sources(self) -> None:

@@ -19,7 +19,7 @@ from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.word_pieces import shipped_vectors
 
 _LONGEST = 25  # words; in a longer text one token weighs little anyway
-_MOST_OF_ONE, _MOST = 3, 1000
+_MOST_OF_ONE, _MOST = 3, 1200
 
 # In a form, # is a digit, ~ any word, * a random code and ^ an emoji.
 _PHONES = (
@@ -35,10 +35,14 @@ _PRICES = ("£##", "£#.##", "£###", "$##", "$#.##", "$#,###", "€##", "## €
 _EMOJI = ("^", "^", "^^", "^ ^")
 # Each kind's share of the copies, and words that often lead up to it. Links vary most.
 _KINDS = (
-    (0.25, _PHONES, "call|call me at|call us on|my number is|text me on|ring|tel:|phone"),
-    (0.55, _LINKS, "see|it's at|more here:|from|look at this|source:|read|I found it on|link:"),
-    (0.1, _PRICES, "it costs|for|only|I paid|about|price:"),
-    (0.1, _EMOJI, ""),
+    (
+        0.36,
+        _PHONES,
+        "call|call me on|call me at|call us on|my number is|text me on|ring|tel:|phone",
+    ),
+    (0.48, _LINKS, "see|it's at|more here:|from|look at this|source:|read|I found it on|link:"),
+    (0.08, _PRICES, "it costs|for|only|I paid|about|price:"),
+    (0.08, _EMOJI, ""),
 )
 
 

@@ -90,8 +90,9 @@ def _calibrated(held_out: Sequence[Weighed], cases: Cases) -> Blend:
     legitimate, fraudulent = (np.average(mean_weights[s], 0, weights[s]) for s in (~fraud, fraud))
     drifts = np.maximum(np.minimum(0, (legitimate + fraudulent) / 2), legitimate)
     margins[:, :-1] -= unit_margins @ drifts.T
-    # Where a word's weight depends on the rest of its event, length can still tell.
+    # Where legitimate words are then neutral, a part with unit length can still tell by length.
     growth = _growth(margins[~fraud, :-1], unit_margins[~fraud, 0], weights[~fraud])
+    growth *= drifts[:, 0] == legitimate[:, 0]
     drifts[:, 0] += growth
     margins[:, :-1] -= np.outer(unit_margins[:, 0], growth)
     # Each class keeps its share, so that scores come true over events and not groups.
