@@ -49,7 +49,7 @@ class _Scorer(torch.nn.Module):
 
 
 class Tuner:
-    """Tunes fresh copies of one checkpoint, one at a time, on a GPU or on all cores."""
+    """Tunes fresh copies of one checkpoint, on a GPU or on all cores. Not for several threads."""
 
     def __init__(self, folder: Path) -> None:
         body, self._tokenizer = transformer.load(folder)
