@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/fraudlang demo
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
