@@ -103,7 +103,7 @@ def learn_discount(
     if min(alarms.sum(), rate * count) < _LEAST_ALARMS:  # too few to measure
         return USUAL_DISCOUNT
     rows = np.random.default_rng(0).choice(len(texts), count * _JOINED, p=shares / shares.sum())
-    drawn = [texts[row] for row in rows]
+    drawn = [texts[row] for row in rows.tolist()]
     usual, worst = (odds(drawn, lengths, discount, _JOINED) for discount in (USUAL_DISCOUNT, 0))
     needed = np.quantile(np.where(usual > 0, USUAL_DISCOUNT, worst), 1 - rate, method="higher")
     return float(np.clip(needed, _LEAST_DISCOUNT, USUAL_DISCOUNT))
