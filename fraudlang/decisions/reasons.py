@@ -18,6 +18,7 @@ _QUOTED_HIDDEN = 60
 def account_reasons(past: Past, terms: Floats, flagged: bool) -> list[str]:
     """Say what in one record's past speaks for its action, the weightiest first."""
     usual = f"{probability(np.nan_to_num(past.log_odds)):.2f}"
+    usual = {"1.00": "over 0.99", "0.00": "under 0.01"}.get(usual, usual)  # nothing is certain
     sentences = (
         f"The account has {_count(past.frauds, 'confirmed fraud')}.",
         f"The account has {_count(past.cleared, 'cleared record')}.",

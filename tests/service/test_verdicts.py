@@ -119,7 +119,9 @@ def test_an_escalation_goes_to_another_lead_and_is_forgotten_with_its_record(sit
     for _ in "12":
         post(lea, "/site/queue/escalate", **record, note="rang 555 0100")
     assert post(lea, "/site/queue/next")["record"]["id"] != record["id"]
-    assert post(leo, "/site/queue/next")["record"]["escalation"]["note"] == "rang 555 0100"
+    assert post(leo, "/site/queue/next")["record"]["id"] == record["id"]
+    shown = leo.get("/site/record", params={name: record[name] for name in ("source", "id")})
+    assert shown.json()["escalation"]["note"] == "rang 555 0100"
     workspace.forget(account="sam")
     assert column("select note from escalations") == []
     assert post(leo, "/site/queue/next")["record"] is None

@@ -69,7 +69,7 @@ def failure(engine):
     with pytest.raises(FraudlangError) as raised:
         parse(engine)
     assert "\n" not in str(raised.value)
-    return str(raised.value)
+    return raised.value.for_command
 
 
 def test_parses_two_sentences(engine):

@@ -35,5 +35,5 @@ def read_treebank(path: Path) -> Parse:
         words,
         np.array(starts),
         ends,
-        *(np.array(own, np.int32) for own in (heads, relations, tags, sentence_starts)),
+        *(np.array(own, int) for own in (heads, relations, tags, sentence_starts)),
     )
