@@ -73,8 +73,10 @@ def parsed(texts: list[str]) -> list[Parse]:
 
 
 def accuracy(known: Texts, questioned: Texts, masked: bool) -> None:
-    writers = KnownWriters(parsed(known.texts), known.authors.tolist(), topic_masked=masked)
-    found = [one.best.author for one in writers.attribute(parsed(questioned.texts))]
+    writers = KnownWriters(
+        [*zip(known.authors.tolist(), known.texts, strict=True)], topic_masked=masked
+    )
+    found = [one.best.author for one in writers.compare([[text] for text in questioned.texts])]
     print(f"top-1 accuracy {np.mean(questioned.authors == found):.3f}")
 
 
@@ -94,9 +96,9 @@ def strangers(known: Texts, questioned: Texts, masked: bool) -> None:
     for away in names.reshape(-1, 5):
         kept = np.flatnonzero(~np.isin(known.authors, away))
         writers = KnownWriters(
-            [old[row] for row in kept], known.authors[kept].tolist(), topic_masked=masked
+            [(known.authors[row], old[row].text) for row in kept], topic_masked=masked
         )
-        found = writers.attribute(new)
+        found = writers.compare([[parse.text] for parse in new])
         stranger = np.isin(questioned.authors, away)
         right = questioned.authors == [one.best.author for one in found]
         linked, copied = (np.array([o.verdict == v for o in found]) for v in (LINKED, COPIED))

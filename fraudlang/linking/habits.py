@@ -28,6 +28,7 @@ class Habit(NamedTuple):
     example: str
     known_row: int
     known_example: str
+    row: int = 0  # which of the account's texts the example is from
 
 
 def describe(template: Template, trait: int, parse: Parse, place: int) -> str:

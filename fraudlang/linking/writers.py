@@ -1,4 +1,7 @@
-"""Learn how the known writers write, and find the likeliest of them for a new text."""
+"""Learn how the known writers write, and find the likeliest of them for an account's texts.
+
+Texts are cleaned and not empty, as `Parse.text` is.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +17,7 @@ from fraudlang.evaluation.splits import linked_groups
 from fraudlang.language.dependencies import Dependencies, dependency_batches
 from fraudlang.language.near_duplicates import LEAST_SHARED, Sketches, sketch
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking.habits import Habit
 from fraudlang.linking.profiles import Profiles, Vocabulary
 from fraudlang.linking.ratios import COPIED, TOO_FEW, Scale
@@ -34,7 +38,7 @@ _MOST_WEIGHTS = 100_000_000
 
 class Candidate(NamedTuple):
     author: str
-    ratio: float | None
+    ratio: float | None  # for this one writer against a stranger, before any prior
     known_row: int  # the text of theirs that has the most wording in common
 
 
@@ -62,13 +66,20 @@ class KnownWriters:
 
     def __init__(
         self,
-        parses: Sequence[Parse],
-        authors: Sequence[str],
+        known: Sequence[tuple[str, str]],
+        background: Sequence[str] = (),
         *,
         topic_masked: bool = False,
         false_links: float = FALSE_LINKS,
         seed: int = 0,
     ) -> None:
+        """Learn from (writer, text) pairs, whose positions are the results' `known_row`.
+
+        `background` is texts by other people, which show what is ordinary.
+        """
+        self._given, self._background = list(known), background
+        self._false_links, self._seed = false_links, seed
+        authors, parses = [writer for writer, _ in known], _parse([text for _, text in known])
         check_settings(authors, false_links)
         self.topic_masked = topic_masked
         self.authors = sorted(set(authors))
@@ -103,10 +114,33 @@ class KnownWriters:
             self._known, ridge, self._weights, self._subjects, self._parses, self._rows
         )
 
-    def attribute(self, parses: Sequence[Parse]) -> list[Attribution]:
-        return [found for batch in dependency_batches(parses) for found in self._attribute(batch)]
+    def extended(self, more: Sequence[tuple[str, str]]) -> KnownWriters:
+        """Give a copy that knows these (writer, text) pairs too, in the rows after the others."""
+        return KnownWriters(
+            [*self._given, *more],
+            self._background,
+            topic_masked=self.topic_masked,
+            false_links=self._false_links,
+            seed=self._seed,
+        )
 
-    def _attribute(self, batch: Dependencies) -> list[Attribution]:
+    def compare(
+        self, accounts: Sequence[Sequence[str]], names: Sequence[str] = (), *, habits: bool = False
+    ) -> list[Attribution]:
+        """Find the likeliest writers of each account, which is one text or more. Thread-safe.
+
+        With the accounts' `names`, one that is itself a known writer is set against the others.
+        """
+        parses = _parse(["\n".join(dict.fromkeys(texts)) for texts in accounts])
+        left = iter(names)
+        found = [
+            one
+            for batch in dependency_batches(parses)
+            for one in self._attribute(batch, [next(left, None) for _ in batch.parses])
+        ]
+        return found if habits else [one._replace(habits=[]) for one in found]
+
+    def _attribute(self, batch: Dependencies, names: list[str | None]) -> list[Attribution]:
         traits = find_traits(batch, self.topic_masked)
         profiles = Profiles.of(traits, len(batch.parses), self._known.vocabulary, new=True)
         values, lengths = profiles.values(), batch.event_lengths
@@ -114,6 +148,9 @@ class KnownWriters:
             self._subject_vectors(count_pieces(batch), lengths)[:, -1] @ self._weights.subjects
         )
         scores = values @ self._weights.traits + by_subject
+        for row, name in enumerate(names):
+            if name in self.authors:
+                scores[row, self.authors.index(name)] = scores[row].min() - 1
         leaders = np.argsort(-scores, axis=1, kind="stable")[:, :2]
         ratios: Floats = np.full(leaders.shape, np.nan)
         verdicts = [TOO_FEW] * len(scores)
@@ -149,6 +186,10 @@ class KnownWriters:
         start, end = self._starts[writer : writer + 2]
         shared = self._wording.shared(new, self._wording.sketches[start:end])
         return self._rows[start + shared.argmax()], float(shared.max())
+
+
+def _parse(texts: Sequence[str]) -> list[Parse]:
+    return Parser().parse(texts) if texts else []
 
 
 def _usable_rows(parses: Sequence[Parse], authors: Sequence[str]) -> list[int]:

@@ -76,7 +76,9 @@ def learn_writers(
         log.info(f"Left out {len(events) - len(used):,} known rows with no author or no text.")
     keys, authors = [keys[row] for row in used], [authors[row] for row in used]
     advance("Learning the known writers")
-    writers = KnownWriters([parses[key] for key in keys], authors, **settings)
+    writers = KnownWriters(
+        [(author, parses[key].text) for author, key in zip(authors, keys, strict=True)], **settings
+    )
     with job.store.begin() as connection:
         save_known_texts(connection, keys, authors)
     run.finish(len(events), parsed)
@@ -89,7 +91,8 @@ def learn_writers(
 def attribute(job: LinkRun, events: Iterable[Event], known: Known) -> Generator[Rows]:
     def work(some: list[Event]) -> tuple[Rows, int]:
         batch, keys, parses = job.store_batch(some, job.run)
-        found = dict(zip(parses, known.writers.attribute([*parses.values()]), strict=True))
+        accounts = [[parse.text] for parse in parses.values()]
+        found = dict(zip(parses, known.writers.compare(accounts, habits=True), strict=True))
         with job.store.begin() as connection:
             masked = known.writers.topic_masked
             save_attributions(connection, found, known.source, known.keys, masked)
