@@ -176,7 +176,9 @@ class EventSteps:
         trusted = np.flatnonzero(past.standing < 0).tolist() if past else []
         untrusted = {row: probes[row] for row in probes.keys() - set(trusted)}
         ties = ties_to_fraud(connection, untrusted, partial(self._boilerplate, connection, run))
-        findings, keys = with_verdicts(connection, probes, ties), [own.key for own in identities]
+        stored_before = [own.subject for own in identities if not own.is_first]
+        findings = with_verdicts(connection, probes, ties, stored_before)
+        keys = [own.key for own in identities]
         filed = identities, marks, _campaign_ties(keys, ties)
         join = cache(partial(prepared.join_campaigns, connection, run, *filed))
         if not (rules := active_rules(connection)):

@@ -82,10 +82,13 @@ def _find(
 
 
 def with_verdicts(
-    connection: Connection, probes: Mapping[int, Probe], ties: dict[int, list[Finding]]
+    connection: Connection,
+    probes: Mapping[int, Probe],
+    ties: dict[int, list[Finding]],
+    stored_before: Sequence[bytes],
 ) -> dict[int, list[Finding]]:
     """Add what reviewers said of these very events, or of their texts in the same accounts."""
-    verdicts = verdicts_on(connection, [probe.subject for probe in probes.values()])
+    verdicts = verdicts_on(connection, stored_before) if stored_before else {}
     marks = {
         row: cleared_mark(probe.account, probe.parse.text)
         for row, probe in probes.items()

@@ -5,7 +5,7 @@ import json
 import re
 import struct
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -75,9 +75,8 @@ def upsert(
     if not (data := _encode(connection, table, columns)):
         return
     if mostly_new:  # they go in twice as fast without a staging table
-        connection.exec_driver_sql("savepoint direct")
         try:
-            _copy(connection, table, columns, data)
+            _copy(connection, table, columns, data, "savepoint direct;")
             return
         except psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected:
             connection.exec_driver_sql("rollback to savepoint direct")
@@ -126,35 +125,53 @@ def _fetch(connection: Connection, query: str, values: Any) -> memoryview:
     return received.getbuffer()[len(_HEADER) : -len(_TRAILER)]
 
 
-def _copy(connection: Connection, table: str, names: Iterable[str], data: bytes) -> None:
+def _copy(
+    connection: Connection, table: str, names: Iterable[str], data: bytes, first: str = ""
+) -> None:
     cursor: Any = connection.connection.cursor()
     with cursor:
-        statement = f"copy {table} ({', '.join(names)}) from stdin (format binary)"
+        statement = f"{first} copy {table} ({', '.join(names)}) from stdin (format binary)"
         cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
 
 
 def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
     """Empty if there are no rows."""
     many = {name for name, values in columns.items() if isinstance(values, _MANY)}
-    if not many or not len(columns[min(many)]):
+    if not many or not (count := len(columns[min(many)])):
         return b""
     if table not in _column_types:
         query = "select attname, typname from pg_attribute join pg_type t on t.oid = atttypid"
         found = connection.exec_driver_sql(f"{query} where attrelid = %s::regclass", (table,))
         _column_types[table] = dict(map(tuple, found))
-    pieces: list[Any] = [len(columns).to_bytes(2)]
+    pieces: list[Any] = [len(columns).to_bytes(2)]  # bytes for every row, or a column of them
     for name, values in columns.items():
         kind = _column_types[table][name]
-        if isinstance(values, pa.Array) and len(values) <= _FEW_ROWS:
-            values = values.to_pylist()
-        if isinstance(values, list):
-            pieces.append(pa.array(_list_fields(values, kind), pa.binary()))
+        if name not in many:
+            pieces += _list_fields([values], kind)
+        elif count <= _FEW_ROWS or isinstance(values, list):
+            pieces.append(_list_fields(_as_list(values, kind), kind))
         else:
-            pieces += _column_fields(values, kind) if name in many else _list_fields([values], kind)
+            pieces += _column_fields(values, kind)
+    if count <= _FEW_ROWS:
+        cells = zip(
+            *(own if isinstance(own, list) else [own] * count for own in pieces), strict=True
+        )
+        return b"".join((_HEADER, *chain.from_iterable(cells), _TRAILER))
+    pieces = [pa.array(own, pa.binary()) if isinstance(own, list) else own for own in pieces]
     rows = pc.binary_join_element_wise(*pieces, b"", null_handling="replace")
     return b"".join(
         (_HEADER, rows.buffers()[2][: pc.sum(pc.binary_length(rows)).as_py()], _TRAILER)
     )
+
+
+def _as_list(values: list[Any] | np.ndarray | pa.Array, kind: str) -> list[Any]:
+    if not isinstance(values, np.ndarray):
+        return values if isinstance(values, list) else values.to_pylist()
+    if kind.startswith("_"):
+        return [None if np.ma.is_masked(row) else np.asarray(row) for row in values]
+    if kind in _NUMBERS:
+        return values.tolist()
+    return [values[row : row + 1].tobytes() for row in range(len(values))]
 
 
 def _list_fields(values: list[Any], kind: str) -> list[bytes]:

@@ -5,7 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from sqlalchemy import Connection
@@ -103,6 +103,9 @@ def _holders(connection: Connection, marks: set[int], most: int) -> dict[int, li
 def _sketches(
     connection: Connection, keys: set[bytes], new: Mapping[bytes, Marks]
 ) -> dict[bytes, bytes]:
+    own = {key: marks.sketch for key, marks in new.items() if marks.sketch}
+    if keys <= new.keys():
+        return own
     query = "select event_key, sketch from event_marks where event_key = any(%s::uuid[])"
     found = fetch_columns(
         connection,
@@ -110,7 +113,6 @@ def _sketches(
         [uuid_array(keys - new.keys())],
         ("V16", f"V{2 * SKETCH_LENGTH}"),
     )
-    own = {key: marks.sketch for key, marks in new.items() if marks.sketch}
     return own | dict(zip(*(column.tolist() for column in found), strict=True))
 
 
@@ -182,11 +184,9 @@ def _merge(connection: Connection, ties: Sequence[Tie], inherited: Mapping[bytes
                 "update campaign_members set campaign = %s where campaign = %s",
                 (numbers[group], node),
             )
-    highest = connection.exec_driver_sql("select max(campaign) from campaign_members").scalar()
-    highest = max([highest or 0, *claims.values()])
-    for group in groups:
-        if group not in numbers:
-            numbers[group] = highest = highest + 1
+    if unnumbered := [group for group in dict.fromkeys(groups) if group not in numbers]:
+        highest = connection.exec_driver_sql("select max(campaign) from campaign_members").scalar()
+        numbers.update(zip(unnumbered, count(max([highest or 0, *claims.values()]) + 1)))
     joined = [key for key in keys if key not in stored]
     campaigns = [numbers[groups[nodes[key]]] for key in joined]
     copy_into(
