@@ -26,6 +26,7 @@ _RATE, _RATE_AT_WIDTH = 1e-4, 384  # a wider network needs smaller steps
 _HEAD_RATE = 1e-3
 _WARM_UP = 0.1
 _PIECES_PER_PASS, _MOST_PADDING = 2048, 64
+_MOST_PADDING_IF_FAST = 200  # where padding costs less than another pass
 
 
 class Example(NamedTuple):
@@ -58,6 +59,8 @@ class Tuner:
         self._start = _Scorer(body).eval()
         self._program = transformer.export(self._start)  # now, as it may fail
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        self._kind = torch.device(self._device).type
+        self._is_fast = _has_fast_bfloat16(self._kind)
         self._threads = min(torch.get_num_threads(), core_count())
 
     def tune(self, examples: Sequence[Example], seed: int) -> tuple[Network, float]:
@@ -94,7 +97,7 @@ class Tuner:
         )
         for step, batch in enumerate(batches):
             advance("Fine-tuning", step / len(batches), f"{len(examples):,} texts")
-            for alike in passes(batch):
+            for alike in passes(batch, _MOST_PADDING_IF_FAST if self._is_fast else _MOST_PADDING):
                 (self._loss(scorer, alike) / _BATCH).backward()
             torch.nn.utils.clip_grad_norm_(scorer.parameters(), 1, error_if_nonfinite=True)
             optimiser.step()
@@ -108,12 +111,20 @@ class Tuner:
             row[: len(example.pieces)][self.cutter.inside] = 1
         answers = [(example.fraud, example.weight) for example in examples]
         fraud, weights = torch.tensor(answers, dtype=torch.float32, device=self._device).T
-        by_piece = scorer(pieces.to(self._device), mask.to(self._device))
+        with torch.autocast(self._kind, torch.bfloat16, enabled=self._is_fast):
+            by_piece = scorer(pieces.to(self._device), mask.to(self._device)).float()
         shares = (inside / inside.sum(dim=1, keepdim=True)).to(self._device)
         logits = (by_piece * shares).sum(dim=1) + scorer.head.bias
         return torch.nn.functional.binary_cross_entropy_with_logits(
             logits, fraud, weights, reduction="sum"
         )
+
+
+def _has_fast_bfloat16(device: str) -> bool:
+    """Where the hardware lacks it, it is emulated, and far slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _batches(examples: Sequence[Example], random: np.random.Generator) -> list[list[Example]]:
@@ -126,13 +137,13 @@ def _batches(examples: Sequence[Example], random: np.random.Generator) -> list[l
     ]
 
 
-def passes(batch: Sequence[Example]) -> Iterator[list[Example]]:
+def passes(batch: Sequence[Example], most_padding: int = _MOST_PADDING) -> Iterator[list[Example]]:
     """Split a batch by length, which bounds both memory and the work lost on padding."""
     alike: list[Example] = []
     for example in sorted(batch, key=lambda own: len(own.pieces)):
         length = len(example.pieces)
         padding = sum(length - len(own.pieces) for own in alike)
-        if padding > _MOST_PADDING or length * (len(alike) + 1) > _PIECES_PER_PASS:
+        if padding > most_padding or length * (len(alike) + 1) > _PIECES_PER_PASS:
             yield alike
             alike = []
         alike.append(example)
