@@ -62,6 +62,12 @@ class Source:
                 errors.HFValidationError,
             ):
                 return None
+            except errors.LocalEntryNotFoundError as error:
+                # A mirror's 404 lacks the header by which the client knows a missing file.
+                cause = error.__cause__
+                if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
+                    return None
+                raise
 
     @contextmanager
     def _downloading(self, *, announce: bool = True) -> Iterator[None]:
