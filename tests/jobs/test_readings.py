@@ -77,3 +77,22 @@ def test_training_and_scoring_one_page_leave_one_event(workspace, model, tmp_pat
     workspace.train(rows, tmp_path / "model", source="site")
     workspace.score(rows[:1], model, source="site")
     assert column("select count(*) from labelled_events") == [len(rows)]
+
+
+def test_a_row_with_no_id_is_one_event_under_two_readings(workspace, model, tmp_path):
+    rows = [{"description": DOUBTFUL}]
+    milder = replace(model, method=replace(model.method, blend=_reversed(model.method.blend)))
+    for scorer in (milder.save(tmp_path / "milder"), model):
+        workspace.score(rows, scorer, source="site")
+    assert column("select count(distinct text_hash) from event_history") == [2]
+    workspace.label([{"id": "1", "label": "fraud"}], source="site")
+    for view in ("events", "labelled_events", "linkable_events", "latest_scores"):
+        assert column(f"select count(*) from {view}") == [1], view
+    assert column("select score from latest_scores") == pytest.approx(model.score([DOUBTFUL]))
+    workspace.sql("delete from events", write=True)
+    assert column("select count(*) from event_history") == [0]
+    assert column("select count(*) from parses") == [0]
+
+
+def _reversed(blend):
+    return blend._replace(slopes=-blend.slopes, drifts=0 * blend.drifts)

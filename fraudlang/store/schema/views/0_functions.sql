@@ -21,6 +21,15 @@ language sql stable parallel safe cost 1000 as $$
     ) words
 $$;
 
+-- Whether two events are one row of a source, whose markup was read in two ways.
+create or replace function same_row(this uuid, that uuid) returns boolean
+language sql stable parallel safe cost 1000 as $$
+    select (a.source, a.event_id, a.description, a.fields)
+        = (b.source, b.event_id, b.description, b.fields)
+    from fraudlang.event_versions a, fraudlang.event_versions b
+    where a.event_key = this and b.event_key = that
+$$;
+
 -- Every stored version of the records with an id. `offset 0`, here and below, keeps a step to an
 -- index probe: with no statistics on ids, the planner cannot tell how few rows will match.
 create or replace function versions_of(id text, in_source text)

@@ -13,6 +13,10 @@ select source, event_id, label, description, fields, stored_at, event_key, linea
 from event_history e
 where not exists (
     select from event_versions later where later.lineage = e.lineage and later.last_run > e.last_run
+) and not exists (
+    select from event_versions later
+    where later.subject = e.subject and later.last_run > e.last_run
+        and same_row(later.event_key, e.event_key)
 );
 
 create or replace view dependencies as
@@ -22,8 +26,8 @@ from events e join parses p using (text_hash, parser), dependencies_of(p, null) 
 
 -- Each text with a verdict, and each that a training file labelled unless a later label replaced it.
 create or replace view labelled_events as
-select distinct on (source, lineage, subject) source, event_id, label, description, fields,
-    event_key, subject, verdict
+select distinct on (source, event_id, subject, case when lineage = event_key then fields end)
+    source, event_id, label, description, fields, event_key, subject, verdict
 from event_history e
 where label is not null and text_hash is not null and (verdict is not null or not exists (
     select from event_history later join sources o using (source)
@@ -32,4 +36,5 @@ where label is not null and text_hash is not null and (verdict is not null or no
             and (o.is_named or same_wording(e.event_key, later.event_key)))
     offset 0
 ))
-order by source, lineage, subject, last_run desc, event_key;
+order by source, event_id, subject, case when lineage = event_key then fields end,
+    last_run desc, event_key;

@@ -17,7 +17,10 @@ select * from record_score_history s
 where not exists (
     select from scores later
     where (later.source_id, later.record_id, later.model_id) = (s.source_id, s.id, s.model_id)
-        and later.last_run > s.last_run and later.has_own_id and s.has_own_id
+        and later.last_run > s.last_run and (
+            later.has_own_id and s.has_own_id
+            or s.is_text and later.subject = s.subject and same_row(later.key, s.key)
+        )
 );
 
 create or replace view latest_record_scores as
@@ -25,7 +28,10 @@ select * from record_score_history s
 where not exists (
     select from scores later
     where (later.source_id, later.record_id, later.is_text) = (s.source_id, s.id, s.is_text)
-        and later.last_run > s.last_run and (later.key = s.key or later.has_own_id and s.has_own_id)
+        and later.last_run > s.last_run and (
+            later.key = s.key or later.has_own_id and s.has_own_id
+            or s.is_text and later.subject = s.subject and same_row(later.key, s.key)
+        )
 );
 
 create or replace view score_history as

@@ -10,6 +10,10 @@ where not exists (
         e.label is not true or later.subject = e.subject
         or (select not label from event_history where event_key = later.event_key)
     )
+) and not exists (
+    select from event_versions later
+    where later.subject = e.subject and later.last_run > e.last_run
+        and same_row(later.event_key, e.event_key)
 );
 
 create or replace view author_links as

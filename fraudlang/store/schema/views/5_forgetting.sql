@@ -139,6 +139,8 @@ $$;
 
 create or replace function forget_deleted() returns trigger
 language plpgsql set search_path = fraudlang as $$
+declare
+    versions uuid[];
 begin
     if tg_level = 'STATEMENT' and tg_when = 'BEFORE' then
         perform lock_records();
@@ -151,9 +153,14 @@ begin
         );
         delete from scores where source_id = old.source_id;
     else
-        delete from scores
-        where is_text and key in (select event_key from event_versions where lineage = old.lineage);
-        delete from event_versions where lineage = old.lineage;
+        versions := array(
+            select event_key from event_versions where lineage = old.lineage
+            union select event_key from event_versions
+            where (event_id, source) = (old.event_id, old.source)
+                and same_row(event_key, old.event_key)
+        );
+        delete from scores where is_text and key = any(versions);
+        delete from event_versions where event_key = any(versions);
     end if;
     return old;
 end
