@@ -73,7 +73,7 @@ class EventSteps:
     @classmethod
     def of(cls, model: TextModel, given: Input, table: Any) -> Self:
         """Choose the columns of `table`, and settle their formats."""
-        if model.training["parser"] != model.parser.version:
+        if not model.parser.has_weights_of(model.training["parser"]):
             log.warning("Warning: the parser has changed since this model was trained. Train anew.")
         columns = choose_columns(table, given.asked, model.columns)
         settled = table.settle([*model.formats, *time_formats(columns)])

@@ -1,6 +1,7 @@
 """Models and databases from each earlier format open whole, with the same scores."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,11 @@ def test_a_kept_database_is_restored_and_migrated_whole(dump, tmp_path, monkeypa
     assert all(found["counts"].values())
     waiting = [row for row in found["scores"][0] if row["flagged"] and row["label"] is None]
     assert waiting and queue == {(row["source"], row["event_id"]) for row in waiting}
+
+
+def test_only_other_parser_weights_bring_a_warning(workspace, caplog):
+    model, rows = fraudlang.load_model(KEPT[0] / "pooled"), KEPT[0] / "events.csv"
+    workspace.score(rows, model)
+    assert "parser has changed" not in caplog.text
+    workspace.score(rows, replace(model, training=model.training | {"parser": "builtin-0-1"}))
+    assert "parser has changed" in caplog.text

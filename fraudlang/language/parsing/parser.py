@@ -40,6 +40,10 @@ class Parser:
         """The name under which this parser's output is stored."""
         return f"{_engine(self).version}-{_CODE_REVISION}"
 
+    def has_weights_of(self, version: str) -> bool:
+        """Whether a stored version differs at most in our own code, under which scores hold."""
+        return version.rpartition("-")[0] == _engine(self).version
+
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         """Parse one batch. Words lose their disguises; offsets point into the texts as given."""
         unmasked = [unmask(text) for text in texts]
