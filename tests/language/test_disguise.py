@@ -57,6 +57,10 @@ def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
         ("claim_your_free_cash_prize_now", "claim your free cash prize now"),
         ("C he ck o ut th is vi d eo", "Check out this video"),
         ("Ｃｌａｉｍ ｙｏｕｒ ｐｒｉｚｅ 你", "Claim your prize 你"),
+        ("ClaimYourFreePrizeNow!", "Claim Your Free Prize Now!"),
+        ("claim\u3164your\u3164free\u200bprize\u200bnow", "claim your free prize now"),
+        ("c0l0a0i0m y0o0u0r p0r0i0z0e t0o n0o0w", "claim your prize to now"),
+        ("cーlーaーiーm yーoーuーr fーeーe", "claim your fee"),
         ("It is gua ranteed", "It is guaranteed"),
         ("53nd 7h3 m0n3y 70 u5 1n 4 d4y: £150", "send the money to us in a day: £150"),
         ("s_3_n_d m_0_n_3_y t_0_d_a_y", "send money today"),
@@ -91,6 +95,8 @@ def test_other_disguises(text, plain):
         "e-mail re-enter co-operate check-in we'll it's, a once-in-a-lifetime trip",
         "Mail j0hn@paypa1.com or see paypa1-s3cure.xyz/l0gin",
         "to advise both the st=\nate and the H=\nouse on purch=\nasing gene=\nration",
+        "#ILoveYouSoMuchMyFriend @thebestcakesintown www.thebestcakesintown.com",
+        "hahahahahahahahahaha, a banana, internationalization, 1010101 2020202",
         "Sorry, I recieved teh parcel yesterday but it was definately broken",
     ],
 )
@@ -106,6 +112,23 @@ def test_honest_text_is_left_alone(text):
 )
 def test_ordinary_invisible_and_wide_characters_are_no_disguise(text):
     assert len(unmask(text).disguises) == 0
+
+
+def test_ligatures_are_their_letters():
+    text = prepare("I will ﬁnish at the oﬃce and ﬂy home at ﬁve").text
+    assert text == "I will finish at the office and fly home at five"
+    assert len(unmask(text).disguises) == 0
+
+
+def test_words_that_ran_together_are_found_in_the_original_and_are_no_evidence():
+    text = "So, é: claimyourfreeprizenow today"
+    (parse,) = Parser().parse([text])
+    assert parse.words[-6:] == ["claim", "your", "free", "prize", "now", "today"]
+    assert [
+        text[slice(*span)] for span in zip(parse.starts, parse.ends, strict=True)
+    ] == parse.words
+    assert len(unmask(text).disguises) == 0
+    assert find_contacts("telegram:@claimyourprizenow") == ["telegram claimyourprizenow"]
 
 
 def test_contacts_are_found_in_disguise_and_keep_their_own_spelling():
@@ -128,6 +151,8 @@ PIECES += [
     "🇫🇷",
     " . ",
     "ᵖʳⁱᶻᵉ",
+    "claimyourfreeprizenow",
+    " c0a0s0h f0r0e0e ",
 ]
 
 
@@ -138,12 +163,15 @@ def test_every_character_keeps_its_place_in_the_original(text):
     if origins is None:
         assert plain == text
     else:
-        assert len(origins) == len(plain) and (np.diff(origins) > 0).all()
+        assert len(origins) == len(plain) and (np.diff(origins) >= 0).all()
+        # A space that was put in shares the place of the letter after it.
+        assert all(plain[at] == " " for at in np.flatnonzero(np.diff(origins) == 0))
         assert all(0 <= offset < len(text) for offset in (*origins, *disguises))
 
 
 @pytest.mark.parametrize(
-    "unit", ["a ", "f-r-e-e-", "1!", "a1", "é", "a_b", "pri ze ", "\u0301", "("]
+    "unit",
+    ["a ", "f-r-e-e-", "1!", "a1", "é", "a_b", "pri ze ", "\u0301", "(", "payme", "c0a0s0h "],
 )
 def test_a_long_odd_text_takes_linear_time(unit):
     started = time.process_time()

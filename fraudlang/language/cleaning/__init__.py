@@ -8,7 +8,7 @@ import html
 import re
 
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.language.cleaning.characters import decode_entities, tidy
+from fraudlang.language.cleaning.characters import decode_entities, in_each_order, tidy
 from fraudlang.language.cleaning.markup import as_markups, without_comments
 from fraudlang.language.cleaning.readings import Readings, readings_of
 
@@ -29,4 +29,4 @@ def read(description: str) -> Readings:
         text = without_comments(text)
         if markups := as_markups(text):
             return readings_of(markups)
-    return [tidy(decode_entities(text))], ""
+    return in_each_order(tidy(decode_entities(text))), ""

@@ -12,6 +12,7 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tinycss2.ast import Node
 
+from fraudlang.io.reading.cells import replace_surrogates
 from fraudlang.language.cleaning.declarations import Declaration, Unread, declarations
 from fraudlang.language.cleaning.defaults import defaults_of
 from fraudlang.language.cleaning.media import ANY, DESKTOP, PHONE, SCREENS, screens_of
@@ -19,6 +20,8 @@ from fraudlang.language.cleaning.selectors import Matcher, TooMuchStyle, selecto
 
 _MOST_CHARACTERS = 300_000  # of distinct CSS in one page
 _DEEPEST_RULE = 8
+LONG_LABEL = 7  # spaces. Shorter ones name a logo, a button or a font.
+_QUOTED_ATTRIBUTE = re.compile(r"attr\(\s*(?!href\b)([\w-]+)")  # A link's target is read anyway.
 _EMBEDDED_FILE = re.compile(r";base64,[\w+/=]++")
 _WITHOUT_RULES = ("font-face", "page", "charset", "counter-style", "property")
 _UNREADABLE = (TooMuchStyle, RecursionError, ValueError, OverflowError)
@@ -57,6 +60,9 @@ class Cascade:
         self.is_complete = True  # all the CSS in the page was read
         self.is_closed = not page.css_first("script, link[rel~=stylesheet i]")
         self.generated: dict[tuple[int, str], str] = {}  # by element, and "before" or "after"
+        # Variables, list markers and `attr()` can show these too, somewhere on the page.
+        self.strings: set[str] = set()
+        self.quoted_attributes: set[str] = set()
         self._matcher, self._characters = Matcher(page), 0
         self._rules: defaultdict[int, list[Rule]] = defaultdict(list)
         self._all_rules: list[Rule] = []
@@ -95,7 +101,10 @@ class Cascade:
         if self._characters + len(css) > _MOST_CHARACTERS:
             raise TooMuchStyle
         self._characters += len(css)
-        return tinycss2.parse_component_value_list(css, skip_comments=True)
+        tokens = tinycss2.parse_component_value_list(css, skip_comments=True)
+        self.strings.update(_prose(tokens))
+        self.quoted_attributes.update(_QUOTED_ATTRIBUTE.findall(css.lower()))
+        return tokens
 
     def _read_sheet(self, node: LexborNode) -> None:
         context = _Context().only_on(screens_of(node.attrs.get("media") or ""))
@@ -171,6 +180,17 @@ class Cascade:
                 self._all_rules.append(rule)
                 for element in elements:
                     self._rules[element].append(rule)
+
+
+def _prose(tokens: list[Node]) -> Iterator[str]:
+    """The long strings anywhere in a style, apart from a picture's address."""
+    for token in tokens:
+        if token.type == "string" and token.value.count(" ") >= LONG_LABEL:
+            yield replace_surrogates(token.value)
+        elif token.type == "{} block":
+            yield from _prose(token.content)
+        elif token.type == "function" and token.lower_name != "url":
+            yield from _prose(token.arguments)
 
 
 def _contents(declared: Declarations) -> Iterator[str]:

@@ -189,6 +189,8 @@ _READERS: dict[str, Callable[[list[Node]], Any]] = {
     "position": _one_of("static relative absolute fixed sticky"),
     "float": _one_of("none left right"),
     "overflow": lambda tokens: _overflow(tokens[:1]),
+    "direction": _one_of("ltr rtl"),
+    "unicode-bidi": lambda tokens: _word(tokens).endswith("-override"),
     "opacity": _opacity,
     "font-size": _font_size,
     "background-image": _has_image,

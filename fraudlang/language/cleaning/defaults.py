@@ -21,6 +21,7 @@ _BY_TAG: dict[str, tuple[Declaration, ...]] = {
     **dict.fromkeys(_UNDISPLAYED, (_NONE,)),
     **dict.fromkeys(("button", "select", "textarea"), _CONTROL),
     **dict.fromkeys(("small", "sub", "sup"), (Declaration("font-size", Length(0.83, "em")),)),
+    "bdo": (Declaration("unicode-bidi", True),),
     "h1": (Declaration("font-size", Length(2, "em")),),
     "mark": (Declaration("color", BLACK), Declaration("background-color", (1.0, 1.0, 0.0, 1.0))),
     "iframe": (_NONE._replace(important=True),),
@@ -38,6 +39,8 @@ def defaults_of(tag: str, attributes: Mapping[str, str | None]) -> tuple[Declara
         found += (_NONE,)
         if "popover" in attributes or (attributes["hidden"] or "").lower() == "until-found":
             found += (Declaration("display", Unread.INVALID),)  # until the reader asks for it
+    if direction := attributes.get("dir"):
+        found += (Declaration("direction", "rtl" if direction.lower() == "rtl" else "ltr"),)
     if tag in _WITH_BACKGROUND:
         if colour := attributes.get("bgcolor"):
             found += (Declaration("background-color", attribute_colour(colour[:128])),)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from fraudlang.language.cleaning.cascade import Cascade, style
-from fraudlang.language.cleaning.characters import decode_entities
+from fraudlang.language.cleaning.cascade import LONG_LABEL, Cascade, style
+from fraudlang.language.cleaning.characters import END_OF_DIRECTION, RIGHT_TO_LEFT, decode_entities
 from fraudlang.language.cleaning.declarations import Unread, attribute_colour
 from fraudlang.language.cleaning.markup import BLOCKS, CELLS, RENAMED, Markup, names
 from fraudlang.language.cleaning.visibility import Look, Seen, display_of, look_of
@@ -17,8 +17,14 @@ _NO_DESTINATION = ("#", "data:", "javascript:", "vbscript:")
 _ADDRESS_PREFIX = re.compile(r"^(?:https?://|mailto:|tel:)?(?:www\.)?")
 _NOT_PROSE = names("head iframe noembed noframes script style template title")
 _NAMING = names("class id style")
-_LABELS = {"img": "alt", "input": "value", "iframe": "srcdoc"}  # attributes that may be shown
-_LONG_LABEL = 7  # spaces. Shorter ones name a logo or a button.
+_LABELS = {  # attributes that may be shown
+    "img": ["alt"],
+    "input": ["value", "placeholder", "alt"],
+    "textarea": ["placeholder"],
+    "option": ["label"],
+    "optgroup": ["label"],
+    "iframe": ["srcdoc"],
+}
 _TAG = re.compile("<[^<>]*+>")
 _MOST_STYLES = 20_000  # distinct ones, on one screen
 _LONGEST_ANCHOR = 50  # pieces
@@ -39,6 +45,7 @@ class _Element:
     seen: Seen
     edge: Piece | None  # what stands before and after it
     keeps_lines: bool
+    is_reversed: bool = False
 
 
 class _Link(NamedTuple):
@@ -82,6 +89,8 @@ class _Walk:
                     self._add_text(node, step[1])
                 elif node.is_element_node:
                     self._enter(node, step[1])
+        unplaced = sorted(cascade.strings.difference(cascade.generated.values()))
+        self.pieces += [Piece(f"\n\n{own}", Seen.PERHAPS) for own in unplaced]
 
     def _add_text(self, node: LexborNode, parent: _Element) -> None:
         text, look = _as_shown(node.text_content or "", parent), parent.look
@@ -111,6 +120,12 @@ class _Walk:
         if element.edge:
             self.pieces.append(element.edge)
             self._steps.append(element.edge)
+        if element.is_reversed:
+            self.pieces.append(Piece(RIGHT_TO_LEFT, element.seen))
+            self._steps.append(Piece(END_OF_DIRECTION, element.seen))
+        if quoted := self._cascade.quoted_attributes:
+            shown = (value or "" for name, value in attributes.items() if name in quoted)
+            self.pieces += [Piece(f" {own} ", Seen.PERHAPS) for own in shown]
         if tag == "a" and (href := attributes.get("href")):
             seen = max(element.look.of_pictures(), Seen(not node.first_child))
             after = (node.next and node.next.text_content or "")[:1]
@@ -133,7 +148,8 @@ class _Walk:
             look = look._replace(box=max(look.box, Seen.PROBABLY))
         seen = self._capped(look.of_text())
         edge = _edge(tag, display_of(tag, own), look, seen)
-        return self._shared(look, seen, edge, parent.keeps_lines or tag == "pre")
+        is_reversed = look.is_from_right and bool(own.values.get("unicode-bidi"))
+        return self._shared(look, seen, edge, parent.keeps_lines or tag == "pre", is_reversed)
 
     def _capped(self, seen: Seen) -> Seen:
         return seen if self._is_exact else min(seen, Seen.PERHAPS)
@@ -154,9 +170,9 @@ def _as_shown(text: str, parent: _Element) -> str:
 
 def _label(tag: str, attributes: dict[str, str | None]) -> str:
     """Prose in an attribute that is shown: a field's value, or what stands in for a picture."""
-    label = attributes.get(_LABELS[tag]) or ""
+    label = " ".join(filter(None, map(attributes.get, _LABELS[tag])))
     is_replaced = tag == "img" and ":" in (attributes.get("src") or "")
-    if is_replaced or attributes.get("type") == "hidden" or label.count(" ") < _LONG_LABEL:
+    if is_replaced or attributes.get("type") == "hidden" or label.count(" ") < LONG_LABEL:
         return ""
     return f" {_TAG.sub(' ', label)} "
 

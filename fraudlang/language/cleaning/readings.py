@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fraudlang.language.cleaning.characters import tidy
+from fraudlang.language.cleaning.characters import in_each_order, tidy
 from fraudlang.language.cleaning.markup import Markup
 from fraudlang.language.cleaning.pieces import Piece, pieces_by_screen
 from fraudlang.language.cleaning.visibility import Seen
@@ -26,7 +26,8 @@ def readings_of(markups: list[Markup]) -> Readings:
     for markup in markups:
         screens = pieces_by_screen(markup)
         for pieces in screens:
-            texts |= dict.fromkeys(map(tidy, dict.fromkeys(_texts(pieces))))
+            for text in dict.fromkeys(_texts(pieces)):
+                texts |= dict.fromkeys(in_each_order(tidy(text)))
         # What a phone shows, or a menu that opens, is not hidden.
         hidden = hidden or min(map(_hidden_text, screens), key=len)
     first, *others = [text for text in texts if text] or [""]

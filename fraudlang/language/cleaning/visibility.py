@@ -51,6 +51,7 @@ class Look(NamedTuple):
     shift: tuple[float, float] = (0, 0)
     indent: float = 0
     is_clipped: bool = False
+    is_from_right: bool = False
     unsure: frozenset[str] = frozenset()
     root_size: float | Unread = 16
     body_colour: Colour | Unread = BLACK
@@ -119,6 +120,8 @@ def look_of(tag: str, style: Style, parent: Look, has_quirks: bool) -> Look:
     if values.get("animation-name") or "animation-name" in unsure:
         unsure |= _INHERITED | {"display", "opacity"}
     look = _with_ink(values, parent)
+    if direction := values.get("direction"):
+        look = look._replace(is_from_right=direction != "ltr")
     if tag in _SPECIAL or not values.keys() <= _INK:
         look = _with_box(tag, Style(values, unsure), look)
     settled = {name for name in _INHERITED if _is_absolute(values.get(name))}
@@ -180,7 +183,9 @@ def _with_box(tag: str, style: Style, look: Look) -> Look:
     box = [look.box]
     if display == "none":
         box.append(Seen.PERHAPS if "display" in style.unsure else Seen.NEVER)
-    if opacity == 0:
+    if opacity == 0 and values.get("animation-name"):
+        opacity = 1  # It most likely fades in.
+    elif opacity == 0:
         box.append(Seen.PERHAPS if "opacity" in style.unsure else Seen.NEVER)
     if tag in _FALLBACKS or display.startswith("table-column"):
         box.append(Seen.PERHAPS)

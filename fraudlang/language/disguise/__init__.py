@@ -1,5 +1,6 @@
 """See through disguised words, and leave honest oddities and real foreign text alone."""
 
+from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
 
@@ -9,13 +10,22 @@ from cachetools import FIFOCache, cached
 from fraudlang.arrays import Integers
 from fraudlang.language.disguise.alphabets import plain_alphabet
 from fraudlang.language.disguise.breaks import mend_words, part_words
+from fraudlang.language.disguise.fillers import drop_fillers
 from fraudlang.language.disguise.invisible import drop_invisible
 from fraudlang.language.disguise.leetspeak import plain_leetspeak
 from fraudlang.language.disguise.misspelling import correct_words
+from fraudlang.language.disguise.run_together import missing_spaces
 from fraudlang.language.disguise.spacing import join_letters
 from fraudlang.language.disguise.words import GONE
 
-_SPELLING_STEPS = (join_letters, part_words, plain_leetspeak, mend_words, correct_words)
+_SPELLING_STEPS = (
+    drop_fillers,
+    join_letters,
+    part_words,
+    plain_leetspeak,
+    mend_words,
+    correct_words,
+)
 _LEAST_RESPELT = 3  # words; one `L-O-V-E` or `n00b` is play, and no evidence
 _CHARACTERS_REMEMBERED = 4_000_000
 _NONE = np.empty(0, np.int64)
@@ -36,7 +46,7 @@ def _size(unmasked: Unmasked) -> int:
 @cached(FIFOCache(_CHARACTERS_REMEMBERED, _size), key=str, lock=Lock())
 def unmask(original: str) -> Unmasked:
     """`𝐃𝐞𝐚𝐫`, `D-e-a-r`, `D34r` and `De*ar` all become `Dear`."""
-    unmasked, respelt = unmask_letters(original), _NONE
+    unmasked, respelt = _with_spaces(unmask_letters(original)), _NONE
     for step in _SPELLING_STEPS:
         if (text := step(unmasked.text)) != unmasked.text:
             unmasked, changed = _rewritten(unmasked, text)
@@ -72,6 +82,15 @@ def _is_ordinary(text: str, at: int) -> bool:
     around = text[max(0, at - 1) : at] + text[at + 1 : at + 2]
     is_alone = around.isascii() and not any(map(str.isalnum, around))
     return is_alone or ("\uff01" <= text[at] <= "\uff5e" and not text[at].isalnum())
+
+
+def _with_spaces(before: Unmasked) -> Unmasked:
+    """Words lose their spaces in honest copying too, so this is no evidence."""
+    if not (gaps := missing_spaces(text := before.text)):
+        return before
+    origins = np.arange(len(text)) if before.origins is None else before.origins
+    spaced = " ".join(text[start:end] for start, end in pairwise([0, *gaps, len(text)]))
+    return Unmasked(spaced, np.insert(origins, gaps, origins[gaps]), before.disguises)
 
 
 def _rewritten(before: Unmasked, text: str, always: bool = False) -> tuple[Unmasked, Integers]:

@@ -112,7 +112,7 @@ def _with_spaces(letters: Sequence[str], lower: str, gaps: list[str]) -> list[st
     stretches = list(pairwise([0, *changes, len(letters)]))
 
     def ends_in(vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:
-        found = [_word_ends(lower[start:end], vocabulary, toll) for start, end in stretches]
+        found = [word_ends(lower[start:end], vocabulary, toll) for start, end in stretches]
         pairs = zip(stretches, found, strict=True)
         return sum(own[0] for own in found), [s + end for (s, _), own in pairs for end in own[1]]
 
@@ -136,7 +136,7 @@ def _continues(before: str, gap: str, after: str) -> bool:
     return gap in _JOINERS or (gap == "." and (after in _DOMAIN_ENDINGS or before == "www"))
 
 
-def _word_ends(letters: str, vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:
+def word_ends(letters: str, vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:
     """The likeliest way to cut letters into words: its cost, and where each word ends."""
     if letters.isdigit():
         return 0, [len(letters)]

@@ -51,8 +51,12 @@ def find_contacts(text: str) -> list[str]:
         text = start.rpartition(" ")[0] + "\n" + end.partition(" ")[2]
     # A handle such as `c4sh_k1ng` is only itself as it was spelt.
     plain = unmask(text)
-    readings = [text] if plain.origins is None else [unmask_letters(text).text, plain.text]
-    contacts = [contact for own in dict.fromkeys(readings) for contact in _contacts_in(own)]
+    spelt = text if plain.origins is None else unmask_letters(text).text
+    contacts = _contacts_in(spelt)
+    if plain.text != spelt:
+        # Nor is `getcashfastnow`, once parted into words, the handle `get`.
+        whole = "\n" + "\n".join(capped(contacts))
+        contacts += [own for own in _contacts_in(plain.text) if f"\n{own}" not in whole]
     return capped(contacts) if contacts else contacts
 
 
