@@ -32,6 +32,7 @@ from fraudlang.progress import log
 from fraudlang.records import DECISION_COLUMNS, SCORE_COLUMNS, Columns, Event, Scored
 from fraudlang.scoring.account_pasts import Trail
 from fraudlang.scoring.memory import Boilerplate, ties_to_fraud, with_verdicts
+from fraudlang.scoring.other_readings import layers_of, strictest_hits, strongest_ties
 from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
 from fraudlang.store.identity import LONGEST_ID, EventIdentity
 from fraudlang.store.joining import Tie, campaigns_by_key
@@ -175,7 +176,10 @@ class EventSteps:
         }
         trusted = np.flatnonzero(past.standing < 0).tolist() if past else []
         untrusted = {row: probes[row] for row in probes.keys() - set(trusted)}
-        ties = ties_to_fraud(connection, untrusted, partial(self._boilerplate, connection, run))
+        layers = list(layers_of(events, prepared.others))
+        boilerplate = partial(self._boilerplate, connection, run)
+        find_ties = partial(ties_to_fraud, connection, boilerplate=boilerplate)
+        ties = strongest_ties(find_ties, untrusted, layers)
         stored_before = [own.subject for own in identities if not own.is_first]
         findings = with_verdicts(connection, probes, ties, stored_before)
         keys = [own.key for own in identities]
@@ -195,7 +199,7 @@ class EventSteps:
             {row: campaigns[key] for row, key in enumerate(keys) if key in campaigns},
             partial(self._cells, events),
         )
-        return Knowledge(past, findings, rules.match(facts)), join
+        return Knowledge(past, findings, strictest_hits(rules, facts, layers)), join
 
     def _cells(self, events: Sequence[Event], name: str) -> pa.Array | None:
         if spelt := match_column(list(events[0].fields), name):

@@ -39,6 +39,7 @@ class ParsedBatch:
     parser: Parser
     encoder: Encoder | None
     by_event: list[Parse | None]  # these also know what each event hides
+    others: dict[int, list[Parse]]  # by row, the readings that a model did not keep
 
     @classmethod
     def of(
@@ -67,8 +68,14 @@ class ParsedBatch:
         bare = [parse for text, parse in parses.items() if text not in encoded]
         newly_encoded = encoder.encode(bare) if encoder else []
         parses |= encoded | {parse.text: parse for parse in newly_encoded}
+        others = {}
         if model:
             kept = model.keep_worst(prepared, parses)
+            others = {
+                row: [parses[text] for text in own.readings if text != worst.text]
+                for row, (own, worst) in enumerate(zip(prepared, kept, strict=True))
+                if worst and own.others
+            }
         else:
             kept = [with_hidden(parses.get(own.text), own) for own in prepared]
         # The other readings must not reach the store.
@@ -78,7 +85,7 @@ class ParsedBatch:
             *(events, texts, [own.status for own in prepared], parses),
             [parse for parse in new.values() if parse.text in parses],
             [parse for parse in newly_encoded if parse.text in parses],
-            *(parser, encoder, kept),
+            *(parser, encoder, kept, others),
         )
 
     def save(self, connection: Connection, run: Run) -> list[EventIdentity]:

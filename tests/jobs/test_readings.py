@@ -96,3 +96,22 @@ def test_a_row_with_no_id_is_one_event_under_two_readings(workspace, model, tmp_
 
 def _reversed(blend):
     return blend._replace(slopes=-blend.slopes, drifts=0 * blend.drifts)
+
+
+def test_rules_and_ties_see_the_readings_that_were_not_kept(workspace, model):
+    known = "Forty boxed laptops are left over in our old warehouse, so write to bob@example.org"
+    white = "<font color=white>{}</font>".format
+    salted = " ".join(word[:2] + white("qz") + word[2:] for word in known.split())
+    rows = [
+        {"id": "salted", "description": f"<p>{salted}<p>{white(SCAM)}"},
+        {"id": "password", "description": f"<p>{HONEST}<p>{white(f'Open sesame. {SCAM}')}"},
+    ]
+    assert "boxed" not in model.explain(rows[0]["description"]).text
+    workspace.score([{"id": "known", "description": known}], model, source="site")
+    workspace.label([{"id": "known", "label": "fraud"}], source="site")
+    workspace.add_rule("laptops", "block", phrase=["boxed laptops"], contact=["bob@example.org"])
+    workspace.add_rule("friends", "allow", phrase=["open sesame"])
+    workspace.score(rows, model, source="site")
+    stored = {row["event_id"]: row for row in workspace.sql("select * from event_scores")}
+    assert [stored[row["id"]]["action"] for row in rows] == ["block", "review"]
+    assert "of the wording of confirmed fraud 'known'" in stored["salted"]["reasons"]
