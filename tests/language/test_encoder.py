@@ -79,3 +79,11 @@ def test_the_shipped_vectors_know_related_words():
     pieces, vectors = shipped_vectors()
     money, cash, picnic = pieces.counts(["Money", "cash", "picnic"]) @ vectors
     assert money @ cash > money @ picnic + 0.2
+
+
+def test_a_folder_that_was_moved_is_named(tmp_path):
+    (folder := tmp_path / "encoder").mkdir()
+    found = encoder.Encoder.find(tiny_encoder(folder))
+    folder.rename(tmp_path / "elsewhere")
+    with pytest.raises(FraudlangError, match="encoder is not there"):
+        found.encode(Parser().parse([SCAM]))

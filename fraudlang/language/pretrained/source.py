@@ -32,6 +32,11 @@ class Source:
     def first(self, files: Sequence[str]) -> Path | None:
         """One of these files. The hub is asked only if none is on this machine yet."""
         if Path(self.name).is_absolute():
+            if not Path(self.name).is_dir():
+                raise FraudlangError(
+                    f"The encoder's folder {self.name} is not there. Put it back, or train with "
+                    "its present place as --encoder."
+                )
             return next(filter(Path.is_file, (Path(self.name, file) for file in files)), None)
         found = (self._fetch(file, offline) for offline in (True, False) for file in files)
         return next(filter(None, found), None)
