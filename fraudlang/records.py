@@ -4,7 +4,7 @@ A record is an event (a text) or a table row. It has a source and an id, and may
 and a time.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -64,6 +64,9 @@ class Steps(Protocol):
 
     def trail(self, prepared: Any, scored: Scored) -> Any:
         """Give what the batch adds to the pasts of its accounts."""
+
+    def pasts(self, trails: Sequence[Any]) -> Sequence[Any]:
+        """Give each batch of a table what came before its records, in their accounts."""
 
     def record(self, prepared: Any, scored: Scored, past: Any) -> Scored:
         """Decide by what the store knows, and store the batch whole or not at all.

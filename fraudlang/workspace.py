@@ -297,6 +297,12 @@ class Workspace:
 
         return link(self.store, records, output, **options)
 
+    def hands(self, **options: Any) -> list[dict[str, Any]]:
+        """Find and store the groups of accounts that seem to be written by one hand."""
+        from fraudlang.jobs.linking.hands import hands
+
+        return hands(self.store, **options)
+
     def waves(self, since: str = "24h", **options: Any) -> list[dict[str, Any]]:
         """List the groups of recent events that are growing, the strongest first."""
         from fraudlang.jobs.waves import waves

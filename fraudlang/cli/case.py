@@ -55,6 +55,8 @@ def _lines(record: dict[str, Any]) -> Iterator[str]:
         yield f"  {_line(name)}: {_line(cell)}"
     for decision in record["decisions"]:
         yield from _decision_lines(decision)
+    if link := record["link"]:
+        yield from _link_lines(link)
     for own in record["verdicts"]:
         said = (_STANDINGS if own["account"] else _LABELS)[own["label"]]
         why = "; ".join(_line(own[name]) for name in ("reviewer", "reason", "note") if own[name])
@@ -79,6 +81,17 @@ def _decision_lines(made: dict[str, Any]) -> Iterator[str]:
         yield f"  {own['contribution']:+8.3f}  {own['kind']}{detail}"
     if rest := ranked[_SHOWN_EVIDENCE:]:
         yield f"  {sum(own['contribution'] for own in rest):+8.3f}  {len(rest):,} more"
+
+
+def _link_lines(link: dict[str, Any]) -> Iterator[str]:
+    whose = f"confirmed fraud {_line(link['known_id'])}"
+    if link["known_account"]:
+        whose = f"the account {_line(link['known_account'])}"
+    yield f"\nHabits shared with {whose}, which are a lead and no proof:"
+    for own in link["habits"]:
+        yield f"  {own['kind']} ‹{_line(own['habit'])}›"
+        yield f"    here:  “{_line(own['example'])}”"
+        yield f"    there: “{_line(own['other_example'])}”"
 
 
 def _line(text: str, longest: int = 200) -> str:

@@ -9,6 +9,7 @@ from fraudlang.cli import options
 @click.command()
 @click.option("--known", metavar="FILE", help="Texts whose writers are known.")
 @click.option("--author", metavar="COL", help="Its column of writers. Default: author.")
+@options.account
 @click.option("--topic-masked", is_flag=True, help="Use grammar and punctuation alone.")
 @click.option(
     "--false-links",
@@ -35,7 +36,8 @@ def link(**given: Any) -> None:
     """Link events to known writers, or group them into campaigns.
 
     With --known, names the likeliest writer of each row of FILE and says whether the evidence is
-    enough. Without, ties rows to each other and to stored events by copied wording, contact
+    enough. With --account alone, the known writers are the store's banned accounts and confirmed
+    frauds. With neither, ties rows to each other and to stored events by copied wording, contact
     details and links. A link is a lead, and no proof of identity.
     """
     fraudlang.link(**options.without_unset(given))

@@ -42,6 +42,12 @@ class Knowledge:
     findings: dict[int, list[Finding]] = field(default_factory=dict)
     hits: Mapping[int, Sequence[Hit]] = field(default_factory=dict)
 
+    def add(self, findings: Mapping[int, Finding]) -> None:
+        """Put a finding after each row's others, unless a reviewer has cleared the row."""
+        for row, finding in findings.items():
+            if all(own.weight > 0 for own in self.findings.setdefault(row, [])):
+                self.findings[row].append(finding)
+
 
 class Decisions(NamedTuple):
     """The log-odds of a risk is that of the score, plus its account terms and its terms."""

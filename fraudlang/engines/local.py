@@ -14,7 +14,6 @@ from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output
 from fraudlang.progress import advance
 from fraudlang.records import Scored, Summary, predict_batch, score_batch
-from fraudlang.scoring.account_pasts import account_pasts
 
 _HELD_BYTES = 2**26
 
@@ -63,6 +62,6 @@ class LocalEngine:
                 trails.append(steps.trail(*predicted))
                 advance("Scoring", self.table.fraction_read())
         waiting.seek(0)
-        pasts = account_pasts(steps.run, steps.model.kind == "text", trails)
+        pasts = steps.pasts(trails)
         held = ((*pickle.load(waiting), past) for past in pasts)
         yield from on_all_cores(lambda batch: steps.record(*batch), held)

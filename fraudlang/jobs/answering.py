@@ -11,8 +11,8 @@ from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.io.reading.tables import open_table
 from fraudlang.jobs.scoring import steps_of
 from fraudlang.records import Scored, predict_batch
-from fraudlang.scoring.account_pasts import account_pasts
 from fraudlang.scoring.requests import Expected, Request, Shape
+from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.connection import Store
 from fraudlang.store.models import apply_threshold
 from fraudlang.store.row_history import index_entities
@@ -86,17 +86,20 @@ class Answerer:
         steps, reading = self._steps(requests[0].shape)
         table: Any = open_table(records)
         predicted = None
+        has_accounts = (column := steps.account_column) and any(own[column] for own in records)
+        if has_accounts and steps.model.kind == "text":
+            self._store.keeping(WriterKeeper).refresh(self._store)
         if not getattr(steps.model, "past", None):  # first, so that no verdict waits for a parse
             predicted = _predicted(steps, table, None)
         with self._store.as_one() as store:
-            steps = replace(steps, run=(run := self._runs.begin(store, reading, len(records))))
+            steps = replace(steps, run=self._runs.begin(store, reading, len(records)))
             if predicted is None:
                 table = Held(table.all_marked_batches())
                 predicted = _predicted(steps, table, history_in_stream(table, steps))
             pasts: Sequence[Any] = [None] * len(predicted)
-            if (account := steps.account_column) and any(own[account] for own in records):
+            if has_accounts:
                 trails = [steps.trail(*own) for own in predicted]
-                pasts = account_pasts(run, steps.model.kind == "text", trails)
+                pasts = steps.pasts(trails)
             outputs = [steps.record(*own, past) for own, past in zip(predicted, pasts, strict=True)]
         rows = (row for scored in outputs for row in scored.output.to_pylist())
         return [

@@ -17,6 +17,7 @@ from fraudlang.store.connection import Store
 from fraudlang.store.judged import catch_up
 from fraudlang.store.records import Version, stored_records, versions_with_id
 from fraudlang.store.sources import event_sources
+from fraudlang.store.style_matches import alike_of, link_of
 from fraudlang.web.edits import changes
 from fraudlang.web.items import Json, in_order
 from fraudlang.web.records import LONGEST_TEXT, record_items, record_lines
@@ -107,6 +108,8 @@ def account(store: Store, name: str, page: int) -> Json:
         return _group(connection, "account", name, page) | {
             "summary": next(iter(groups.account_rows(connection, [name])), None),
             "verdict": groups.account_verdict(connection, name),
+            "link": link_of(connection, "account", name),
+            "alike": alike_of(connection, name),
         }
 
 

@@ -37,6 +37,13 @@ class HabitFinder:
         self._parses, self._rows = parses, rows
         self._shown_by, self._known_subjects = ridge.columns, ridge.subjects
         self._starts = ridge.writers.searchsorted(np.arange(ridge.writers.max() + 2)).tolist()
+        self.__setstate__({})
+
+    def __getstate__(self) -> dict:
+        return {name: own for name, own in vars(self).items() if not callable(own)}
+
+    def __setstate__(self, state: dict) -> None:
+        vars(self).update(state)
         self._is_habit = cache(self._habits_of)
         self._on_subject = cache(self._most_on_subject)
 

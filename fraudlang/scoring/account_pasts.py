@@ -24,6 +24,8 @@ class Trail(NamedTuple):
     ids: pa.Array
     moments: Floats
     scores: Floats
+    hashes: Sequence[bytes | None] = ()  # of events' texts
+    unstored: Sequence[str] = ()  # those texts, where the store does not hold them yet
 
 
 def account_pasts(run: Run, is_text: bool, trails: Sequence[Trail]) -> list[Past]:
@@ -31,7 +33,8 @@ def account_pasts(run: Run, is_text: bool, trails: Sequence[Trail]) -> list[Past
     if not trails:
         return []
     named, ids = (pa.concat_arrays([trail[place] for trail in trails]) for place in (0, 1))
-    moments, scores = (np.concatenate([trail[place] for trail in trails]) for place in (2, 3))
+    moments = np.concatenate([trail.moments for trail in trails])
+    scores = np.concatenate([trail.scores for trail in trails])
     named = named.dictionary_encode()
     accounts, times = named.indices.fill_null(-1).to_numpy(), in_order(moments)
     with run.loading() as connection:

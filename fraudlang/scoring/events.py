@@ -30,11 +30,13 @@ from fraudlang.models.text.languages import OTHER_LANGUAGE
 from fraudlang.models.text.model import TextModel
 from fraudlang.progress import log
 from fraudlang.records import DECISION_COLUMNS, SCORE_COLUMNS, Columns, Event, Scored
-from fraudlang.scoring.account_pasts import Trail
+from fraudlang.scoring.account_pasts import Trail, account_pasts
 from fraudlang.scoring.memory import Boilerplate, ties_to_fraud, with_verdicts
 from fraudlang.scoring.other_readings import layers_of, strictest_hits, strongest_ties
 from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
-from fraudlang.store.identity import LONGEST_ID, EventIdentity
+from fraudlang.scoring.style_links import Comparison, plan_comparisons
+from fraudlang.scoring.writer_keeper import WriterKeeper
+from fraudlang.store.identity import LONGEST_ID, EventIdentity, text_hash
 from fraudlang.store.joining import Tie, campaigns_by_key
 from fraudlang.store.judged import catch_up
 from fraudlang.store.rules import active_rules
@@ -141,16 +143,36 @@ class EventSteps:
             pa.array([event.id[:LONGEST_ID] for event in events]),
             np.array([event.moment for event in events], float),
             scored.output["score"].to_numpy(zero_copy_only=False),
+            [text_hash(text) if text else None for text in prepared.texts],
+            prepared.texts if self.run and self.run.holds_lock else (),
         )
 
-    def record(self, prepared: ParsedBatch, scored: Scored, past: Past | None) -> Scored:
+    def pasts(self, trails: Sequence[Trail]) -> list[tuple[Past, Comparison | None]]:
+        run = self.run
+        assert run
+        pasts, keeper = account_pasts(run, True, trails), run.store.keeping(WriterKeeper)
+        writers = keeper.writers  # a request takes them as they are
+        if not run.holds_lock:
+            named = {name for own in trails for name in own.accounts.drop_null().to_pylist()}
+            writers = keeper.current(run.store, named) if named else None
+        if not (writers and writers.method):
+            return [(past, None) for past in pasts]
+        return list(zip(pasts, plan_comparisons(run, writers, trails, pasts), strict=True))
+
+    def record(
+        self, prepared: ParsedBatch, scored: Scored, before: tuple[Past, Comparison | None] | None
+    ) -> Scored:
         if not (run := self.run):
             return Scored(self._decided(prepared, scored, Knowledge())[0].output)
-        marks = prepared.marks
+        marks, (past, comparison) = prepared.marks, before or (None, None)
+        alike = comparison.find(run, prepared.texts) if comparison else {}
         with run.loading() as connection:
             catch_up(connection)
             identities = prepared.save(connection, run)
             known, join = self._recall(connection, run, prepared, identities, marks, past)
+            if comparison:
+                keys = [own.key for own in identities]
+                known.add(comparison.record(connection, alike, prepared.events, keys))
             decided, decisions = self._decided(prepared, scored, known)
             events, parser = prepared.events, prepared.parser.version
             save_event_scores(connection, run, events, identities, decided, decisions, parser)

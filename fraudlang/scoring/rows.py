@@ -28,7 +28,7 @@ from fraudlang.models.tables.values import Rows, find_columns, read_rows
 from fraudlang.models.transactions import kept_rows as kept
 from fraudlang.models.transactions.history import labels_in
 from fraudlang.records import DECISION_COLUMNS, Columns, Scored
-from fraudlang.scoring.account_pasts import Trail
+from fraudlang.scoring.account_pasts import Trail, account_pasts
 from fraudlang.scoring.memory import ties_to_fraud
 from fraudlang.store.identity import row_keys
 from fraudlang.store.judged import catch_up
@@ -122,6 +122,10 @@ class RowSteps:
         return Trail(
             prepared.accounts, ids, scores * np.nan if moments is None else moments, scores
         )
+
+    def pasts(self, trails: Sequence[Trail]) -> list[Past]:
+        assert self.run
+        return account_pasts(self.run, False, trails)
 
     def record(self, prepared: PreparedRows, scored: Scored, past: Past | None) -> Scored:
         batch, run = prepared.batch, self.run

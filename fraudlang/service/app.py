@@ -1,5 +1,6 @@
 """Put the service together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from hashlib import sha256
@@ -35,7 +36,9 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         current_default_thread_limiter().total_tokens = PAGE_THREADS
         with closing(Lanes(service)) as app.state.lanes:
+            following = asyncio.create_task(service.follow_writers())
             yield
+            following.cancel()
 
     app = FastAPI(title="fraudlang", version="1", openapi_url=None, lifespan=lifespan)
     app.state.service, app.state.gate = service, Gate(service)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,11 +13,13 @@ from urllib.parse import urlsplit
 from fastapi import Depends, HTTPException, Request
 
 from fraudlang.errors import FraudlangError
+from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.connection import Store
 from fraudlang.workspace import Workspace
 
 PAGE_THREADS = 8
 _QUICK_THREADS, _LANES = 2, 2
+_FOLLOWING = 1  # seconds
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Settings:
 
 def open_workspace(settings: Settings) -> Workspace:
     """With a connection for every thread, so that slow pages never keep scoring waiting."""
-    return Workspace(demo=settings.demo, connections=2 * PAGE_THREADS + _QUICK_THREADS + _LANES)
+    return Workspace(demo=settings.demo, connections=2 * PAGE_THREADS + _QUICK_THREADS + _LANES + 1)
 
 
 class Service:
@@ -92,6 +95,14 @@ class Service:
     def answer(self, requests: list[Any], name: str, source: str) -> list[Any]:
         columns = {"account": self.settings.account, "time": self.settings.time}
         return self.workspace.answer(requests, self.model(name), source, **columns)
+
+    async def follow_writers(self) -> None:
+        """Take up new bans as they come, so that they count by the next request."""
+        texts = [model for model in self._loaded.values() if model.kind == "text"]
+        while any(self.settings.account or model.columns.account for model in texts):
+            with suppress(FraudlangError):  # requests will say that the database is away
+                await self.quickly(lambda store: store.keeping(WriterKeeper).refresh(store))
+            await asyncio.sleep(_FOLLOWING)
 
     async def quickly[Result](self, query: Callable[[Store], Result]) -> Result:
         """Run a short query on threads that no page can hold up."""

@@ -8,6 +8,7 @@ from fraudlang.evaluation.calibration import log_odds
 from fraudlang.store.copying import storable
 from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.sources import choose_source
+from fraudlang.store.style_matches import link_of
 
 _VERSIONS = """
     select source, %(id)s as id, key::text, v.subject::text, is_text,
@@ -81,6 +82,7 @@ def find_case(connection: Connection, id: str, source: str | None) -> list[dict[
     for own in versions:
         values = {name: own[name] for name in ("source", "id", "key", "account")}
         own["verdicts"] = rows(_VERDICTS, values | {"subject": own.pop("subject")})
+        own["link"] = link_of(connection, "event_key", own["key"])
         own["decisions"] = rows(_DECISIONS, values)
         for decision in own["decisions"]:
             made = {name: decision[name] for name in ("model", "score")}

@@ -31,6 +31,7 @@ class Store:
     """
 
     _engine: Engine | None
+    _kept: dict[type, Any]
 
     def __init__(
         self,
@@ -73,7 +74,7 @@ class Store:
     def as_one(self) -> Iterator[Store]:
         """Give a store for one thread, all of whose transactions are one."""
         with self.begin() as connection:
-            yield _OneTransaction(connection)
+            yield _OneTransaction(connection, self._kept)
 
     def maintain(self, command: str, *tables: str) -> None:
         """Run a command such as `vacuum`, which no transaction may hold."""
@@ -93,7 +94,13 @@ class Store:
             with self.server.running():
                 pass
 
+    def keeping[Kept](self, kind: type[Kept]) -> Kept:
+        """Give the one object of a class that lasts, and is closed, with this store."""
+        return self._kept.get(kind) or self._kept.setdefault(kind, kind())
+
     def close(self) -> None:
+        while self._kept:
+            self._kept.popitem()[1].close()
         with self._opening:
             self._engine = None
             self._resources.close()
@@ -113,7 +120,7 @@ class Store:
 
     def _set_up(self, *, is_guest: bool) -> None:
         self._is_guest, self._opening, self._resources = is_guest, threading.Lock(), ExitStack()
-        self._engine = None
+        self._engine, self._kept = None, {}
         weakref.finalize(self, self._resources.close)
 
     def _connected(self) -> Engine:
@@ -168,8 +175,8 @@ class Store:
 
 
 class _OneTransaction(Store):
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, kept: dict[type, Any]) -> None:
+        self._connection, self._kept = connection, kept
 
     @contextmanager
     def begin(self) -> Iterator[Connection]:

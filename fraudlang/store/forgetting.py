@@ -90,7 +90,7 @@ _FORGOTTEN_CATEGORY = "a value that was since forgotten"
 _HOLDING_DATA = (
     *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
     *("row_batches", "verdicts", "judged_records", "contact_notes", "rules", "model_features"),
-    "escalations",
+    *("escalations", "style_matches", "learned_writers", "learned_pieces"),
 )
 
 

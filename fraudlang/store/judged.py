@@ -28,7 +28,8 @@ _TAKE = f"""
             ) m
         ))
     )
-    select uuid_send(subject) from taken
+    select uuid_send(subject), coalesce(is_fraud and is_text, false)
+    from taken left join dropped using (subject)
 """
 # For each subject, the version that speaks for it. A row's subject is its key.
 _JUDGED = """
@@ -88,8 +89,10 @@ def catch_up(connection: Connection) -> None:
     if not connection.exec_driver_sql("select 1 from unindexed limit 1").first():
         return
     connection.exec_driver_sql("select pg_advisory_xact_lock(hashtext('fraudlang index'))")
-    while subjects := connection.exec_driver_sql(_TAKE).scalars().all():
-        _index(connection, map(bytes, subjects))
+    while taken := connection.exec_driver_sql(_TAKE).all():
+        frauds = _index(connection, [bytes(subject) for subject, _ in taken])
+        if any(was_fraud and bytes(subject) not in frauds for subject, was_fraud in taken):
+            connection.exec_driver_sql("update learned_writers set is_stale = true")
 
 
 def holders_of(
@@ -136,7 +139,8 @@ def verdicts_on(connection: Connection, subjects: Sequence[bytes]) -> dict[bytes
     return {bytes(subject): label for subject, label in rows}
 
 
-def _index(connection: Connection, subjects: Iterable[bytes]) -> None:
+def _index(connection: Connection, subjects: Iterable[bytes]) -> set[bytes]:
+    """Give the subjects that are now known as fraud."""
     rows = connection.exec_driver_sql(_JUDGED, (uuid_array(subjects),)).all()
     found = marks_of(parses_of(connection, rows), [row.fields or {} for row in rows])
     marks = []
@@ -170,3 +174,4 @@ def _index(connection: Connection, subjects: Iterable[bytes]) -> None:
         "subject": np.repeat(np.array(columns["subject"], "V16"), counts)[order],
     }
     copy_into(connection, "judged_marks", holders)
+    return {bytes(row.subject) for row in rows if row.label is not False}

@@ -23,9 +23,9 @@ _OF_EVENTS = (
     "parses, event_versions, file_labels, event_marks, campaign_members, campaign_ties, "
     "judged_records"
 )
-_SHARE_LOCK = "select pg_advisory_xact_lock_shared(hashtext('fraudlang records'))"
+SHARE_LOCK = "select pg_advisory_xact_lock_shared(hashtext('fraudlang records'))"
 _NEXT_RUN = f"""
-    {_SHARE_LOCK};
+    {SHARE_LOCK};
     insert into runs (
         command, source, model, threshold, block_threshold, columns, row_count, finished_at
     )
@@ -51,7 +51,7 @@ class Run:
     def loading(self) -> Iterator[Connection]:
         """Open a transaction in which no verdict, threshold or `forget` can interfere."""
         with self.store.begin() as connection:
-            query = f"{_SHARE_LOCK}; select 1 from runs where run_id = %s"
+            query = f"{SHARE_LOCK}; select 1 from runs where run_id = %s"
             if not (self.holds_lock or connection.exec_driver_sql(query, (self.id,)).all()):
                 raise FraudlangError(f"Source {self.source!r} was forgotten meanwhile. Run again.")
             yield connection

@@ -23,3 +23,9 @@ def reindex(
         """,
         {"subjects": uuid_array(subjects), "accounts": list(accounts)},
     )
+
+
+def reindex_banned(connection: Connection, accounts: Iterable[str]) -> None:
+    """Note the records of those accounts that are banned."""
+    query = "select name from unnest(%s::text[]) name where account_standing(name)"
+    reindex(connection, (), connection.exec_driver_sql(query, (list(accounts),)).scalars().all())

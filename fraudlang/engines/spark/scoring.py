@@ -27,7 +27,6 @@ from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.gaps import gap_witnesses, warn_of_gaps
 from fraudlang.records import Scored, Summary, predict_batch, score_batch
-from fraudlang.scoring.account_pasts import account_pasts
 from fraudlang.scoring.rows import RowSteps
 from fraudlang.store.row_history import load_history, save_history
 from fraudlang.store.runs import Run, begin_run
@@ -62,9 +61,7 @@ class SparkEngine:
             (),
             (),
         ]
-        pasts = dict(
-            zip(names, account_pasts(steps.run, steps.model.kind == "text", trails), strict=True)
-        )
+        pasts = dict(zip(names, steps.pasts(trails), strict=True))
         record = cluster.once_per_worker(partial(_record, steps, pasts))
         return self._destination.deliver(cluster, predicted.mapPartitionsWithIndex(record))
 

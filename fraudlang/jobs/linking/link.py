@@ -13,6 +13,7 @@ from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output
 from fraudlang.jobs.linking.campaigns import group_into_campaigns
+from fraudlang.jobs.linking.known_fraud import link_to_known_fraud, require_known_fraud
 from fraudlang.jobs.linking.run import LinkRun, LinkSummary
 from fraudlang.jobs.linking.writers import attribute, learn_writers, read_known
 from fraudlang.language.parsing.parser import Parser
@@ -31,6 +32,7 @@ def link(
     *,
     known: Records | None = None,
     author: str | None = None,
+    account: str | None = None,
     topic_masked: bool = False,
     false_links: float | None = None,
     ignore: str | Sequence[str] = (),
@@ -52,12 +54,15 @@ def link(
 
     The arguments are the options of `fraudlang link`.
     """
-    of_known = (author, topic_masked, known_source, known_encoding, known_sheet)
-    if known is None and (any(of_known) or false_links is not None):
+    by_style = known is not None or account is not None
+    of_file = known is None and any((author, known_source, known_encoding, known_sheet))
+    if of_file or (not by_style and (topic_masked or false_links is not None)):
         raise FraudlangError("--author and the other options for known writers need --known FILE.")
-    if known is not None and (ignore or keep):
-        raise FraudlangError("--ignore and --keep are for campaigns: leave out --known.")
-    given = Input(records, text, id, encoding=encoding, sheet=sheet)
+    if by_style and (ignore or keep):
+        raise FraudlangError(
+            "--ignore and --keep are for campaigns: leave out --known and --account."
+        )
+    given = Input(records, text, id, account, encoding=encoding, sheet=sheet)
     of_writers = (
         None if known is None else Input(known, text, id, None, None, known_encoding, known_sheet)
     )
@@ -79,15 +84,20 @@ def link(
         if of_writers:
             known_events, authors = read_known(of_writers, author)
             check_settings(list(filter(None, authors)), false_links)
-        columns = results.CAMPAIGN_COLUMNS if known is None else results.WRITER_COLUMNS
+        elif by_style:
+            require_known_fraud(store, false_links)
+        columns = results.WRITER_COLUMNS if by_style else results.CAMPAIGN_COLUMNS
         written = None
         if output:
             written = stack.enter_context(open_output(output, columns, private=True))
         source = source if given.path else source or "records"
         run = begin_run(store, "link", given.path, source, asdict(read_as))
         job = LinkRun(chosen, run, table)
-        if not of_writers:
+        settings = {"topic_masked": topic_masked, "false_links": false_links, "seed": seed}
+        if not by_style:
             rows = group_into_campaigns(job, events, ignored, kept)
+        elif not of_writers:
+            rows = link_to_known_fraud(job, events, settings)
         else:
             known_run = begin_run(
                 store,
@@ -95,7 +105,6 @@ def link(
                 of_writers.path,
                 known_source if of_writers.path else known_source or "known",
             )
-            settings = {"topic_masked": topic_masked, "false_links": false_links, "seed": seed}
             rows = attribute(
                 job, events, learn_writers(job, known_run, known_events, authors, settings)
             )

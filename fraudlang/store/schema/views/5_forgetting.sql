@@ -78,6 +78,23 @@ language sql stable set search_path = fraudlang as $$
     from jsonb_array_elements(terms) with ordinality listed (term, number)
 $$;
 
+create or replace function any_is_gone(keys uuid[]) returns boolean language sql stable as $$
+    select exists (
+        select from unnest(keys) key
+        where not exists (select from fraudlang.event_versions where event_key = key offset 0)
+    )
+$$;
+
+-- A match by style quotes texts of both sides, and goes with any of them.
+create or replace function drop_loose_matches() returns void
+language sql set search_path = fraudlang as $$
+    delete from style_matches m where any_is_gone(other_keys) or exists (
+        select from unnest(text_hashes) own where not exists (
+            select from event_versions where account = m.account and text_hash = own offset 0
+        )
+    )
+$$;
+
 create or replace function sweep() returns void language sql set search_path = fraudlang as $$
     delete from parses p where not exists (select from event_versions where text_hash = p.text_hash);
 
@@ -101,6 +118,9 @@ create or replace function sweep() returns void language sql set search_path = f
         from orphans o where o.verdict_id = v.verdict_id and o.key is not null
     )
     delete from verdicts where verdict_id in (select verdict_id from orphans where key is null);
+
+    select drop_loose_matches();
+    delete from learned_writers where any_is_gone(event_keys);
 
     delete from escalations where not is_stored(source, record_id, key);
 

@@ -54,19 +54,6 @@ $$;
 create or replace view risk_terms as
 select source, id, model, term.*, key from record_scores, terms_of(account_terms, terms) term;
 
--- True for a banned account, and false for a trusted one. A fraud confirmed later ends the trust.
-create or replace function account_standing(name text) returns boolean
-language sql stable parallel safe as $$
-    select s.label from fraudlang.verdicts v join fraudlang.standing_verdicts s using (verdict_id)
-    where v.account = name and (s.label or not exists (
-        select from (
-            select subject from fraudlang.event_versions where account = name
-            union all select subject from fraudlang.scores where account = name and not is_text
-        ) own join fraudlang.standing_verdicts later using (subject)
-        where later.label and later.verdict_id > v.verdict_id
-    ))
-$$;
-
 -- The contacts of an account's latest records that another account's fraud has too, and no cleared
 -- record. An account that had one first may well be the fraud's victim.
 create or replace function ties_of_account(name text)
@@ -135,10 +122,21 @@ select account,
     concat_ws('; ',
         case when is_banned then 'banned' when not is_banned then 'trusted' end,
         nullif(confirmed_fraud, 0) || ' confirmed as fraud', nullif(flagged, 0) || ' flagged',
-        nullif(cleared, 0) || ' cleared', 'shares with known fraud: ' || contacts
+        nullif(cleared, 0) || ' cleared', 'shares with known fraud: ' || contacts,
+        'writes like ' || coalesce('the account ' || known_account, 'confirmed fraud ' || known_id),
+        'seems one hand with ' || alike
     ) as reasons,
-    flagged, cleared, table_rows, is_banned
-from counted, lateral (
+    flagged, cleared, table_rows, is_banned, known_account as writes_like, hand
+from counted left join lateral (
+    select known_account, known_id from account_links
+    where account = counted.account and is_current order by match_id desc limit 1
+) link on true, lateral (
+    select min(hand) as hand, array_to_string((array_agg(other order by other))[:5], ', ') as alike
+    from style_matches m, unnest(array[m.account, other_account]) other
+    where counted.account in (m.account, other_account) and hand is not null
+        and other <> counted.account
+        and is_banned is not false and account_standing(other) is not false
+) paired, lateral (
     select count(*) as ties, array_to_string((array_agg(contact order by contact))[:5], ', ') as contacts
     from ties_of_account(account)
 ) tied;

@@ -31,7 +31,7 @@ async function accountsPage() {
 
 const BAN_MEANS =
   "From now on its records get a risk of at least 0.99. Those with no verdict count as known " +
-  "fraud, which raises the risk of others that share their wording or contacts.";
+  "fraud, which raises the risk of others that share their wording, contacts or style.";
 const TRUST_MEANS =
   "From now on its records lose 4 in log-odds and have no ties, until one is confirmed as fraud.";
 // By the label that each stores: the button, what will follow, and what has happened.
@@ -79,6 +79,8 @@ async function accountPage({ name, page }) {
       html("div.ways", [...ACCOUNT_VERDICTS].filter(isOpen).map(button)),
       question,
     ),
+    group.link && styleLinkCard(group.link),
+    group.alike.length > 0 && sameHandCard(group.alike),
     membersCard(group),
   );
 }

@@ -49,6 +49,7 @@ function caseVersion(version, place, all) {
     statedFields([["Account", account], ["Time", time && exactTime(time)], ...fields]),
     description && html("p.raw", { dir: "auto" }, description),
     decisions.length ? decisions.map((own) => caseDecision(own, version)) : note("Never scored."),
+    version.link && [html("h3", "Shared habits"), styleLink(version.link)],
     html("h3", "Verdicts"),
     verdicts.length ? html("ul.stacked", verdicts.map((own) => caseVerdict(own, kind))) : note("None."),
   );
