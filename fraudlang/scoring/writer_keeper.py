@@ -18,6 +18,7 @@ from fraudlang.store.runs import SHARE_LOCK
 
 _PATIENCE = 0.1  # seconds that the first request after a verdict waits for it to count
 _QUICK = 200  # known texts, which are learned sooner than a process starts
+_REST = 3  # times as long as an update took, less a second
 _AFTER_FAILURE = 60  # seconds
 
 
@@ -109,6 +110,7 @@ class WriterKeeper:
         self._stored_texts = len(writers.texts)
 
     def _update(self, store: Store) -> None:
+        began = time.thread_time()
         try:
             with self._updating:
                 if self._follow(store, state := indexed_state(store), meanwhile=True):
@@ -120,6 +122,10 @@ class WriterKeeper:
             self._rests_until = time.monotonic() + _AFTER_FAILURE
             log = logging.getLogger("fraudlang.service")
             log.warning("Cannot learn the known writers: %s.", type(error).__name__)
+        finally:
+            # A stream of verdicts must leave most of the interpreter's time to requests.
+            rest = _REST * (time.thread_time() - began) - 1
+            self._rests_until = max(self._rests_until, time.monotonic() + rest)
 
     def _start_learner(self, store: Store) -> None:
         """In a process, as a thread would hold the interpreter's lock against requests."""

@@ -26,7 +26,8 @@ def back_up(store: Store, file: str | Path) -> None:
     ):
         if draft.is_file():
             draft.chmod(0o600)
-        _run("pg_dump", store, "--format=custom", "--compress=1", f"--file={draft}")
+        cache = f"--exclude-table-data={SCHEMA}.learned_*"  # large, and learned again when needed
+        _run("pg_dump", store, "--format=custom", "--compress=1", cache, f"--file={draft}")
 
 
 def restore(store: Store, file: str | Path) -> None:
