@@ -1,6 +1,6 @@
 """How often a returning writer is recognised in a real store, and how often others are.
 
-python -m benchmarks.same_hand DATA returning|hands|speed [--writers 10000]
+python -m benchmarks.same_hand DATA returning|hands|cost|speed [--writers 10000]
 """
 
 import argparse
@@ -137,10 +137,32 @@ def speed(workspace: fraudlang.Workspace, model: Path, data: Path, writers: int)
     yield row("just after another ban", times)
 
 
+def cost(workspace: fraudlang.Workspace, model: Path, data: Path) -> Rows:
+    """Time `score` on new files, first with no known writer and then with 100."""
+    at = model.parent
+    trained(workspace, model, pd.read_csv(write_events(data, at / "past.csv", 300)))
+
+    def timed(name: str, each: int, count: int = 1000) -> float:
+        events = pd.read_csv(write_events(data, at / f"{name}-{each}.csv", count))
+        events["account"] = f"{name}-{each}-" + (events.id // each).astype(str)
+        began = time.process_time()
+        workspace.score(events, model, source=f"{name}-{each}", account="account")
+        return time.process_time() - began
+
+    timed("first", 1, 50)
+    bare = timed("bare", 5)
+    old = pd.read_csv(write_events(data, at / "old.csv", 300))
+    ban(workspace, model, old.assign(account="w" + (old.id % 100).astype(str)))
+    yield ["learning, once", f"{timed('learning', 1, 1):.1f}", ""]
+    for each in (1, 5, 50):
+        taken = timed("new", each)
+        yield [f"{each} to an account", f"{taken:.1f}", f"{taken / bare - 1:+.0%} on {bare:.1f}"]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("task", choices=["returning", "hands", "speed"])
+    parser.add_argument("task", choices=["returning", "hands", "cost", "speed"])
     parser.add_argument("--writers", type=int, default=10_000)
     given = parser.parse_args()
     if given.task == "returning":
@@ -165,6 +187,8 @@ if __name__ == "__main__":
             ["corpus", "accounts", "true pairs found", "false pairs", "accounts in one", "seconds"],
             in_empty_store(hands, given.data),
         )
+    elif given.task == "cost":
+        print_table(["texts", "CPU seconds", "more"], in_empty_store(cost, given.data))
     else:
         print_table(
             ["store", "requests", "median ms", "99th percentile", "longest"],
