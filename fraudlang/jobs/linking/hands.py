@@ -63,7 +63,7 @@ def hands(store: Store, *, false_links: float = 0.01, latest: int = 5000) -> lis
     advance("")
     log.info(
         f"{len(rows):,} of {len(accounts):,} accounts are in a group. By chance alone, expect "
-        f"about {false_links * len(accounts):,.0f}. A group is a lead, and no proof of identity."
+        f"{false_links * len(accounts):,.0f} or more. A group is a lead, and no proof of identity."
     )
     return [row | {"habits": " | ".join(map(_quoted, row["habits"]))} for row in rows]
 
