@@ -9,6 +9,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
 from fraudlang.io.reading.mail import (
     LARGEST_MESSAGE,
+    Mail,
     decode_labelled,
     looks_like_mail,
     read_mail,
@@ -17,7 +18,7 @@ from fraudlang.io.reading.mail import (
 from fraudlang.io.reading.records import Contents, Record, Rereadable
 from fraudlang.progress import log
 
-_HEADER = ("id", "text", "folder", "subject", "sender", "date")
+_HEADER = ("id", "text", "folder", *Mail._fields[2:])
 _KINDS = {".txt": "text", ".html": "page", ".htm": "page", ".eml": "mail", ".mbox": "mbox"}
 _MAILDIR_FOLDERS = ("cur", "new")
 
@@ -95,7 +96,7 @@ def _records(
     messages = split_mbox(stream) if kind == "mbox" else [stream.read(LARGEST_MESSAGE + 1)]
     for number, raw in enumerate(messages, 1):
         id, text, problem = f"{name}#{number}" if kind == "mbox" else name, "", None
-        about = ["", "", ""]
+        about = [""] * (len(_HEADER) - 3)
         try:
             if len(raw) > LARGEST_MESSAGE:
                 problem = f"it is over {LARGEST_MESSAGE // 2**20} MB"

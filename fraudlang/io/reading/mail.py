@@ -26,6 +26,10 @@ class Mail(NamedTuple):
     subject: str
     sender: str
     date: str
+    to: str
+    cc: str
+    reply_to: str
+    return_path: str
 
 
 def looks_like_mail(start: bytes) -> bool:
@@ -39,7 +43,20 @@ def read_mail(raw: bytes, encoding: str | None) -> Mail:
         _header(message, name, encoding) for name in ("message-id", "subject", "from", "date")
     )
     text = "\n\n".join(filter(None, [_literal(subject), *_shown_parts(message, encoding)]))
-    return Mail(message_id.strip("<>"), text, subject, sender, _iso(date))
+    to, cc, reply_to, path = (
+        _header(message, name, encoding) for name in ("to", "cc", "reply-to", "return-path")
+    )
+    return Mail(
+        message_id.strip("<>"),
+        text,
+        subject,
+        sender,
+        _iso(date),
+        to,
+        cc,
+        reply_to,
+        path.strip("<>"),
+    )
 
 
 def split_mbox(stream: IO[bytes]) -> Iterator[bytes]:

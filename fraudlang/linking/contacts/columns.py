@@ -14,7 +14,7 @@ _LONGEST_CELL = 4_000
 _NAME_ENDS = {
     "phone": "(?:(?:tele|cell|mobile)?phone|tel|mobile|cell|msisdn|whats_?app|fax)"
     "(?:_?(?:number|num|no|nr))?|contact_(?:number|no)",
-    "email": "e?mail(?:_?(?:address|addr))?|email_id",
+    "email": "e?mail(?:_?(?:address|addr))?|email_id|reply_?to",
     "account": "(?:iban|bank_?(?:account|acct))(?:_?(?:number|num|no|nr))?"
     "|(?:payout|payee|beneficiary)_account_(?:number|no)",
     "link": "(?:url|web_?site|home_?page|link)(?:_(?:url|address))?",
@@ -29,7 +29,7 @@ _NAME = re.compile(
 _NOT_THE_SENDERS = re.compile(
     r"(?:^|_)(?:has|is|was|n|num|count|per|same|new|since|on|by|uses|show|valid|verified|"
     r"image|img|photo|picture|logo|avatar|thumbnail|listing|event|page|source|referr?er|"
-    r"server|support|reviewer|moderator|reporter|recipient|to|card)_"
+    r"server|support|reviewer|moderator|reporter|recipient|(?<!reply_)to|cc|bcc|card)_"
 )
 _ROUNDED = re.compile(r"\d\.\d+e\+\d+", re.I)  # by a spreadsheet, to what many numbers share
 _PLACEHOLDER_EMAIL = re.compile(
