@@ -72,29 +72,28 @@ def character_features(words: list[str]) -> tuple[Hashes, Integers]:
     return _in_block(hashes, "characters"), counts
 
 
-def text_runs(dependencies: Dependencies) -> tuple[Hashes, Integers]:
-    """The runs of 1, 3 and 5 characters in each event, and the word at the middle of each.
+def text_runs(dependencies: Dependencies) -> tuple[list[Hashes], Integers]:
+    """The runs of 1, 3 and 5 characters around each character, and the word that it is in.
 
     They are read from the words, so without disguises, in lower case and with each digit made 0.
     """
-    forms = [_DIGIT.sub("0", form.lower()) for form in dependencies.forms]
-    sizes = np.array([len(form) + 1 for form in forms])
-    spelled = code_points(" " + " ".join(forms))
-    spaced = ~dependencies.touches_previous
-    lengths = sizes[dependencies.word_types] - 1 + spaced
-    words = np.arange(len(dependencies), dtype=np.int32).repeat(lengths)
-    offsets = np.cumsum(sizes)[dependencies.word_types] - (ends := np.cumsum(lengths))
-    letters = spelled.take(offsets.take(words) + np.arange(len(words))).astype(np.uint64)
-    # Past either end of its event a run reads zeros, and so marks that end.
-    reach = _LONGEST_TEXT_RUN // 2
-    places = np.arange(len(words)) + reach * (dependencies.events.take(words) + 1)
-    line = np.zeros(ends[-1] + reach * (len(dependencies.parses) + 1), np.uint64)
-    line[places] = letters
+    spelled = _DIGIT.sub("0", "\n".join(["", *dependencies.forms]).lower())
+    points = code_points(spelled).copy()
+    firsts = np.flatnonzero(points == ord("\n"))
+    points[firsts] = ord(" ")
+    type_ends = np.append(firsts[1:], len(points)).take(dependencies.word_types)
+    lengths = type_ends - firsts.take(dependencies.word_types) - dependencies.touches_previous
+    ends = np.cumsum(lengths)
+    letters = points.take((type_ends - ends).repeat(lengths) + np.arange(ends[-1]))
+    event_starts = (ends - lengths)[dependencies.event_starts]
     runs = [mix(np.zeros(len(letters), np.uint64), letters)]
-    for step in range(1, reach + 1):
-        sides = line.take(places - step) << np.uint64(32) | line.take(places + step)
-        runs.append(mix(runs[-1], sides))
-    return np.concatenate(runs), np.tile(words, len(runs))
+    before, after = letters.astype(np.uint64) << np.uint64(32), letters
+    for _ in range(_LONGEST_TEXT_RUN // 2):
+        # Past either end of its event a run reads zeros, and so marks that end.
+        before, after = np.roll(before, 1), np.roll(after, -1)
+        before[event_starts] = after[event_starts - 1] = 0
+        runs.append(mix(runs[-1], before | after))
+    return runs, np.arange(len(dependencies), dtype=np.int32).repeat(lengths)
 
 
 def blocks_of(features: Hashes) -> Integers:

@@ -33,11 +33,11 @@ def test_the_words_share_the_margin_of_scikit_learns_tfidf(model):
     dependencies = batch([SCAM, "Zzyzx quokkas, 77 of them!", "fee fee fee"])
     features, counts = count_runs(dependencies)
     _, own, known = np.intersect1d(features, block.features, return_indices=True)
-    tfidf = TfidfTransformer(sublinear_tf=True).fit(counts[:, own])
+    tfidf = TfidfTransformer().fit(counts[:, own])
     tfidf.idf_ = block.rarity[known]
     sums = np.add.reduceat(block.weigh(dependencies)[:, 0], dependencies.event_starts)
     assert sums / np.sqrt(dependencies.event_lengths) == pytest.approx(
-        tfidf.transform(counts[:, own]) @ block.weights[known], rel=1e-4
+        tfidf.transform(counts[:, own].sign()) @ block.weights[known], rel=1e-4
     )
 
 

@@ -14,17 +14,17 @@ from fraudlang.models.text.feature_counts import Counted, FeatureCounts, Feature
 from fraudlang.models.text.features import text_runs
 from fraudlang.models.text.pooled.regression import Sample, fit_scaled
 
-_INVERSE_PENALTY = 30
+_INVERSE_PENALTY = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Characters(Block):
-    """Counts are damped by a logarithm and scaled to unit length, so no odd word can dominate.
+    """A run counts once in a text, which is scaled to unit length, so no odd word can dominate.
 
     A run's part of the margin is shared among the words that hold it, which keeps evidence exact.
     """
 
-    name, worth, switches, place = "characters", 0.6, ("characters",), 0.5
+    name, worth, switches, place = "characters", 0.8, ("characters",), 0.5
     augmented = True
 
     features: Hashes
@@ -43,8 +43,9 @@ class Characters(Block):
 
         def values(_: slice, counts: sparse.csr_array) -> Floats:
             events = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
-            unit = _unit_tfidf(counts.data, tally.rarity[counts.indices], events)
-            return unit * tally.leaning[counts.indices]
+            rarity = tally.rarity[counts.indices]
+            norms = np.sqrt(np.bincount(events, rarity**2))
+            return rarity / norms[events] * tally.leaning[counts.indices]
 
         weights, bias = fit_scaled(counted.matrix(sample, tally, values), sample, _INVERSE_PENALTY)
         weights = (weights * tally.leaning).astype(np.float32)
@@ -53,21 +54,26 @@ class Characters(Block):
 
     def weigh(self, dependencies: Dependencies) -> Floats:
         runs, words = text_runs(dependencies)
+        stretches = _stretches(dependencies, self.full_length)
+        shares, squares = np.sum([self._share(own, words, stretches) for own in runs], axis=0)
+        # Pooling divides by the root of the length, which unit length has done already.
+        factors = np.sqrt(np.bincount(stretches) / np.bincount(stretches, squares).clip(min=1))
+        return np.column_stack([shares * factors[stretches], np.zeros(len(shares))])
+
+    def _share(self, runs: Hashes, words: Integers, stretches: Integers) -> list[Floats]:
+        """By word: its share of the margin, and of the squared length that this is divided by."""
         places, known = self._index.find(runs)
         # One sort of (feature, word) pairs brings a feature's uses in one stretch together.
-        pairs = np.sort((places.astype(np.int64) << 32 | words)[known])
-        places, words = pairs >> 32, pairs & 0xFFFFFFFF
-        stretches = _stretches(dependencies, self.full_length)
-        owners = stretches.take(words)
-        firsts = np.flatnonzero(starts_of_runs(places) | starts_of_runs(owners))
-        places, counts = places.take(firsts), np.diff(firsts, append=len(pairs))
-        unit = _unit_tfidf(counts, self.rarity.take(places), owners.take(firsts))
-        shares = (unit * self.weights.take(places) / counts).repeat(counts)
-        weights = np.zeros((len(dependencies), 2))
-        # Pooling divides by the root of the length, which unit length has done already.
-        weights[:, 0] = np.bincount(words, shares, len(dependencies))
-        weights[:, 0] *= np.sqrt(np.bincount(stretches))[stretches]
-        return weights
+        pairs = (places.astype(np.int64) << 32 | words)[known]
+        pairs.sort()
+        words = pairs & 0xFFFFFFFF
+        pairs -= words
+        firsts = np.flatnonzero(starts_of_runs(pairs | stretches.take(words)))
+        places, counts = pairs.take(firsts) >> 32, np.diff(firsts, append=len(pairs))
+        rarity = self.rarity.take(places).astype(np.float64)
+        shares = (rarity * self.weights.take(places) / counts).repeat(counts)
+        size = len(stretches)
+        return [np.bincount(words, shares, size), np.bincount(words.take(firsts), rarity**2, size)]
 
     @cached_property
     def _index(self) -> FeatureIndex:
@@ -76,15 +82,10 @@ class Characters(Block):
 
 def count_runs(dependencies: Dependencies) -> Counted:
     runs, words = text_runs(dependencies)
-    features, columns = np.unique(runs, return_inverse=True)
-    entries = np.ones(len(runs), np.float32), (dependencies.events[words], columns)
+    features, columns = np.unique(np.concatenate(runs), return_inverse=True)
+    events = np.tile(dependencies.events[words], len(runs))
+    entries = np.ones(len(events), np.float32), (events, columns)
     return features, sparse.csr_array(entries, (len(dependencies.parses), len(features)))
-
-
-def _unit_tfidf(counts: Floats | Integers, rarity: Floats, texts: Integers) -> Floats:
-    """Entries of a sparse matrix, with the row that each is in."""
-    values = (1 + np.log(counts)) * rarity
-    return values / np.sqrt(np.bincount(texts, values**2)).take(texts)
 
 
 def _stretches(dependencies: Dependencies, full_length: float) -> Integers:

@@ -18,7 +18,7 @@ from fraudlang.models.text.pooled.pooling import event_sums
 from fraudlang.models.text.pooled.regression import Sample, fit_scaled
 
 _BLOCK_SHARES = {"words": 1, "triples": 0.7, "word_tags": 1, "style": 0.6}
-_INVERSE_PENALTY = 30
+_INVERSE_PENALTY = 100
 
 
 def count_features(dependencies: Dependencies, without: Sequence[str] = ()) -> Counted:
@@ -31,7 +31,7 @@ def count_features(dependencies: Dependencies, without: Sequence[str] = ()) -> C
 
 @dataclass(frozen=True, eq=False)
 class Lexical(Block):
-    name, worth, switches, place = "lexical", 0.6, tuple(_BLOCK_SHARES), 0
+    name, worth, switches, place = "lexical", 0.45, tuple(_BLOCK_SHARES), 0
     augmented = True
 
     features: Hashes  # in order

@@ -18,7 +18,7 @@ from fraudlang.models.text.pooled.regression import Sample, dense_sums, fit_dens
 class Pretrained(Block):
     """Keeps what the shipped vectors make each piece weigh, so it outlives a change in them."""
 
-    name, worth, switches, place = "pretrained", 0.36, ("pretrained",), 2
+    name, worth, switches, place = "pretrained", 0.32, ("pretrained",), 2
     augmented = True
 
     pieces: WordPieces

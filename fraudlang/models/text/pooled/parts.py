@@ -21,7 +21,7 @@ from fraudlang.models.text.pooled.pooling import scales
 from fraudlang.models.text.pooled.regression import Sample
 
 _FULL_LENGTH_QUANTILE = 0.9
-_COPY_WEIGHT = 0.4  # more costs accuracy where a link really is the evidence
+_COPY_WEIGHT = 0.25  # more costs accuracy where a link really is the evidence
 _DISGUISE_ODDS = 4  # how much likelier a disguise is in fraud, until the corpus says otherwise
 _PRIOR = 5  # events that this is worth, so that two playful writers do not overturn it
 
@@ -126,8 +126,7 @@ class PartFitter:
         corpus, recipe = self._corpus, self._recipe
         lengths, fraud = corpus.lengths[rows], corpus.fraud[rows]
         full_length = float(np.quantile(lengths, _FULL_LENGTH_QUANTILE))
-        # A hundred copies of one text say more than one does, but not a hundred times more.
-        weights = 1 / np.sqrt(corpus.copy_counts(rows))
+        weights = 1 / corpus.copy_counts(rows)  # a hundred copies are one example of wording
         sample = Sample(
             rows, fraud, weights, scales(lengths, full_length), recipe.seed, full_length
         )
