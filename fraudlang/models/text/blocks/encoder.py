@@ -15,6 +15,7 @@ from fraudlang.models.text.pooled.regression import Sample, dense_sums, fit_dens
 @dataclass(frozen=True, eq=False)
 class Encoded(Block):
     name, worth, switches, place = "encoder", 0.35, (), 3
+    augmented = True  # or it would learn that any link is proof
 
     weights: Floats
     bias: float

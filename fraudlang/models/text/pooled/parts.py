@@ -109,6 +109,7 @@ class PartFitter:
         self._sources, copies = with_ordinary_tokens(
             corpus.parses, corpus.fraud | corpus.has_stand_ins, recipe.parser, recipe.seed
         )
+        copies = recipe.encoder.encode(copies) if recipe.encoder else copies
         augmented = material._replace(
             parses=[*corpus.parses, *copies], batches=[*corpus.batches, *dependency_batches(copies)]
         )
