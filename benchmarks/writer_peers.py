@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import hypergeom
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import LinearSVC
 
-Attribute = Callable[[Sequence[str]], np.ndarray]
+Attribute = Callable[[Sequence[str]], np.ndarray]  # texts x writers, in sorted order: their scores
 
 
 def svm(texts: Sequence[str], authors: np.ndarray, inverse_penalties: Sequence[float]) -> Attribute:
@@ -26,7 +27,9 @@ def svm(texts: Sequence[str], authors: np.ndarray, inverse_penalties: Sequence[f
 
     def fit(inverse_penalty: float, chosen: np.ndarray) -> Callable[[Any], np.ndarray]:
         return (
-            LinearSVC(C=inverse_penalty, random_state=0).fit(rows[chosen], authors[chosen]).predict
+            LinearSVC(C=inverse_penalty, random_state=0)
+            .fit(rows[chosen], authors[chosen])
+            .decision_function
         )
 
     predict = _tuned(fit, rows, authors, inverse_penalties)
@@ -46,10 +49,33 @@ def cosine_delta(texts: Sequence[str], authors: np.ndarray, sizes: Sequence[int]
         scaler = StandardScaler().fit(shares(counts[chosen]))
         scaled, names = scaler.transform(shares(counts[chosen])), np.unique(authors[chosen])
         means = normalize([scaled[authors[chosen] == name].mean(axis=0) for name in names])
-        return lambda new: names[(scaler.transform(shares(new)) @ means.T).argmax(axis=1)]
+        return lambda new: normalize(scaler.transform(shares(new))) @ means.T
 
     predict = _tuned(fit, counts, authors, sizes)
     return lambda new: predict(words.transform(new).toarray())
+
+
+def impostors(texts: Sequence[str], authors: np.ndarray, rounds: int = 100) -> Attribute:
+    """Koppel and Winter (2014), with their settings and the other writers as the impostors.
+
+    A score is the share of rounds in which a writer is nearer than 25 others, on a random half of
+    the character 4-grams. The chance over all draws of 25 is used, which breaks ties.
+    """
+    names = np.unique(authors)
+    grams = TfidfVectorizer(analyzer="char", ngram_range=(4, 4), sublinear_tf=True)
+    known = grams.fit_transform(["\n".join(np.array(texts)[authors == name]) for name in names])
+
+    def attribute(new: Sequence[str]) -> np.ndarray:
+        rows, random = grams.transform(new), np.random.default_rng(0)
+        wins = np.zeros((len(new), len(names)))
+        chances = hypergeom.pmf(0, len(names) - 1, range(len(names)), min(25, len(names) // 2))
+        for _ in range(rounds):
+            half = random.random(known.shape[1]) < 0.5
+            alike = rows[:, half] @ normalize(known[:, half]).T.toarray()
+            wins += chances[np.argsort(np.argsort(-alike))]
+        return wins / rounds
+
+    return attribute
 
 
 def _tuned(
@@ -62,7 +88,8 @@ def _tuned(
     held_out = np.random.default_rng(0).random(len(authors)) < 1 / 3
 
     def accuracy(setting: Any) -> float:
-        return (fit(setting, ~held_out)(rows[held_out]) == authors[held_out]).mean()
+        found = fit(setting, ~held_out)(rows[held_out]).argmax(axis=1)
+        return (np.unique(authors[~held_out])[found] == authors[held_out]).mean()
 
     best = max(settings, key=accuracy) if len(settings) > 1 else settings[0]
     return fit(best, np.ones(len(authors), bool))
@@ -75,6 +102,7 @@ def _read(path: str) -> list[dict[str, str]]:
 
 if __name__ == "__main__":
     known, questioned = map(_read, sys.argv[1:3])
-    attribute = svm([r["text"] for r in known], np.array([r["author"] for r in known]), [1])
-    found = attribute([row["text"] for row in questioned])
+    authors = np.array([row["author"] for row in known])
+    attribute = svm([row["text"] for row in known], authors, [1])
+    found = np.unique(authors)[attribute([row["text"] for row in questioned]).argmax(axis=1)]
     csv.writer(sys.stdout).writerows(zip((row["id"] for row in questioned), found, strict=True))

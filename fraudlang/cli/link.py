@@ -15,7 +15,7 @@ from fraudlang.cli import options
     "--false-links",
     type=float,
     metavar="S",
-    help="The share of strangers' texts that may be linked. Default: 0.02.",
+    help="The share of strangers that may be linked. Default: 0.02.",
 )
 @click.option("--known-source", metavar="NAME", help="The name to store the known texts under.")
 @click.option("--known-encoding", metavar="NAME", help="Of the known file. Default: UTF-8.")
@@ -35,9 +35,9 @@ from fraudlang.cli import options
 def link(**given: Any) -> None:
     """Link events to known writers, or group them into campaigns.
 
-    With --known, names the likeliest writer of each row of FILE and says whether the evidence is
-    enough. With --account alone, the known writers are the store's banned accounts and confirmed
-    frauds. With neither, ties rows to each other and to stored events by copied wording, contact
-    details and links. A link is a lead, and no proof of identity.
+    With --known, names the likeliest writer of each row of FILE, or of each --account, and says
+    whether the evidence is enough. With --account alone, the known writers are the store's banned
+    accounts and confirmed frauds. With neither, ties rows to each other and to stored events by
+    copied wording, contact details and links. A link is a lead, and no proof of identity.
     """
     fraudlang.link(**options.without_unset(given))

@@ -1,6 +1,7 @@
 """Compare accounts with each other, to find those that seem to be written by one hand."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from fraudlang.linking.habits import Habit
@@ -25,20 +26,30 @@ def alike_accounts(
 ) -> list[Pair]:
     """Find the pairs of accounts that are linked by style, or of which one copies the other.
 
+    Each account is paired with its likeliest fellow only, so a group is what the pairs connect.
     About `false_links` of the accounts that have no fellow are linked all the same.
     """
-    pairs = []
-    for first, texts in enumerate(accounts[:-1]):
-        places = [
-            (second, row)
-            for second, others in enumerate(accounts)
-            for row in range(len(others))
-            if second != first
-        ]
-        known = [(str(second), accounts[second][row]) for second, row in places]
-        writers = KnownWriters(known, background, false_links=false_links)
-        [found] = writers.compare([texts], habits=habits)
-        if found.verdict in (LINKED, COPIED) and (second := int(found.best.author)) > first:
-            shared = [own._replace(known_row=places[own.known_row][1]) for own in found.habits]
-            pairs.append(Pair(first, second, found.verdict, found.best.ratio, shared))
-    return pairs
+    if len(accounts) < 2:
+        return []
+    known = [(str(number), text) for number, texts in enumerate(accounts) for text in texts]
+    starts = [0, *accumulate(map(len, accounts))]
+    writers = KnownWriters(known, background, false_links=false_links)
+    found = writers.compare(accounts, list(map(str, range(len(accounts)))), habits=habits)
+    pairs: dict[tuple[int, int], Pair] = {}
+    for first, (verdict, best, _, shared) in enumerate(found):
+        if verdict in (LINKED, COPIED):
+            second = int(best.author)
+            shared = [own._replace(known_row=own.known_row - starts[second]) for own in shared]
+            if first > second:
+                first, second, shared = second, first, list(map(_turned, shared))
+            pairs.setdefault((first, second), Pair(first, second, verdict, best.ratio, shared))
+    return [pairs[key] for key in sorted(pairs)]
+
+
+def _turned(habit: Habit) -> Habit:
+    return habit._replace(
+        example=habit.known_example,
+        known_example=habit.example,
+        row=habit.known_row,
+        known_row=habit.row,
+    )

@@ -1,15 +1,15 @@
 """Put a trait into words, with the phrase in which a text shows it."""
 
+import re
 from typing import NamedTuple
 
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
-from fraudlang.language.word_types import word_class, word_shape
+from fraudlang.linking.templates import PLACES, Template
 from fraudlang.linking.traits import (
-    KEEPS_IN_FRAME,
     KEEPS_IN_GRAMMAR,
     LONGEST_WORD,
-    Template,
+    VIEWS,
     gap_before,
     hash_of,
     letter_runs,
@@ -33,8 +33,9 @@ class Habit(NamedTuple):
 
 def describe(template: Template, trait: int, parse: Parse, place: int) -> str:
     if template.form == "letters":
-        runs = dict(letter_runs(parse, place, len(template.views)))
-        return runs.get(hash_of(trait), parse.words[place]).replace("\n", "¶").replace(" ", "␣")
+        runs = dict(letter_runs(template, parse, place))
+        run = runs.get(hash_of(trait), parse.words[place])
+        return re.sub("^\n+", "^", run).replace("\n", "¶").replace(" ", "␣")
     places = _places(template, parse, place)
     words = [
         _seen(parse, at, view) for at, view in zip(places[::-1], template.views[::-1], strict=False)
@@ -42,15 +43,16 @@ def describe(template: Template, trait: int, parse: Parse, place: int) -> str:
     if template.form == "arc":
         relation = RELATIONS[parse.relations[place]]
         return f"{words[-1]} as {relation}" + (f" of {words[0]}" if len(words) > 1 else "")
+    where = f" (at the {template.where})" if template.where in PLACES else ""
     if template.form == "spacing":
         spaced = (gap_before(parse, at) + word for at, word in zip(places, words, strict=True))
-        return "".join(spaced).lstrip().replace("\n", "¶")
+        return "".join(spaced).lstrip().replace("\n", "¶") + where
     start = "^ " if len(words) < len(template.views) else ""
-    return start + " ".join(words) + (" (in the opening)" if template.form == "opening" else "")
+    return start + " ".join(words) + where
 
 
-def example(template: Template | None, parse: Parse, place: int) -> str:
-    places = _places(template, parse, place) if template else [place]
+def example(template: Template, parse: Parse, place: int) -> str:
+    places = _places(template, parse, place)
     words = range(max(0, min(places) - _CONTEXT), min(len(parse.words), max(places) + _CONTEXT + 1))
     start, end = parse.span(words)
     if end - start > _LONGEST_EXAMPLE:
@@ -70,7 +72,6 @@ def _places(template: Template, parse: Parse, place: int) -> list[int]:
 
 def _seen(parse: Parse, place: int, view: str) -> str:
     word, tag = parse.words[place][:LONGEST_WORD], parse.tags[place]
-    if view in ("typed", "shape"):
-        return word if view == "typed" else word_shape(word)
-    kept = {"word": True, "grammar": KEEPS_IN_GRAMMAR[tag], "frame": KEEPS_IN_FRAME[tag]}
-    return word_class(word) if kept.get(view) else TAGS[tag]
+    if view == "grammar":
+        return VIEWS["word"](word) if KEEPS_IN_GRAMMAR[tag] else TAGS[tag]
+    return VIEWS[view](word)

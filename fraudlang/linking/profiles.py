@@ -1,121 +1,91 @@
-"""Texts as sparse rows over the traits that the known texts show."""
+"""Read texts into the traits by which their writers are compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Floats, Hashes, Integers, starts_of_runs
-from fraudlang.linking.traits import MOST_WORDS, TEMPLATES, Traits, templates_of
+from fraudlang.arrays import Booleans, Hashes, Integers, starts_of_runs
+from fraudlang.batches import in_batches, on_all_cores
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.parsing.parser import Parser, Splitter
+from fraudlang.linking.traits import MOST_WORDS, find_traits
 
-# A text's length is taken at these many words, so that known texts can stand in for shorter ones.
-CUTS = 2 ** np.arange(3, 13)
-CUT_OF = CUTS.searchsorted(np.arange(MOST_WORDS), side="right").astype(np.int32)
-_WEIGHTS = np.array([template.weight for template in TEMPLATES])
-# A short text shows too little of its grammar and punctuation for them to get their full weight.
-_DAMPING = np.array([10 if template.topical else 100 for template in TEMPLATES])
-_MOST_SUMS = 1 << 19
-_RARITY_POWERS = np.array([0.7 * template.topical for template in TEMPLATES], np.float32)
+type Text = str | Parse  # cleaned and not empty; a parse saves reading it again
+
+_DENSE_SHARE = 1 / 700  # of all pairs: a trait that more share is quicker as a dense row
+_DENSE_TEXTS = 8
+_DENSE_ROWS = 4096
 
 
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Profiles(NamedTuple):
     traits: Hashes  # in order
-    texts: Integers  # how many known texts show each
-    total: int
+    places: sparse.csr_array  # traits x texts: the word that first shows it; a stored 0 is a place
 
     @classmethod
-    def of(cls, batches: Sequence[Traits], total: int, most: int) -> Vocabulary:
-        """The traits that the most texts show."""
-        traits = np.concatenate([batch.traits for batch in batches])
-        traits.sort()
-        firsts = np.flatnonzero(starts_of_runs(traits))
-        counts = np.diff(firsts, append=len(traits))
-        fewest = np.partition(counts, -most - 1)[-most - 1] if len(counts) > most else 0
-        return cls(traits[firsts[counts > fewest]], counts[counts > fewest], total)
+    def of(cls, batch: Dependencies, topic_masked: bool) -> Profiles:
+        traits, texts, places = find_traits(batch, topic_masked)
+        bounds = np.append(np.flatnonzero(starts_of_runs(traits)), len(traits)).astype(np.int32)
+        shown = sparse.csr_array((places, texts, bounds), (len(bounds) - 1, len(batch.parses)))
+        return cls(traits[bounds[:-1]], shown)
 
-    @cached_property
-    def templates(self) -> Integers:
-        return templates_of(self.traits)
-
-    @cached_property
-    def template_starts(self) -> Integers:
-        """The first column of each template, and the number of columns."""
-        return self.templates.searchsorted(np.arange(len(TEMPLATES) + 1))
-
-    @cached_property
-    def rarities(self) -> dict[bool, Floats]:
-        """By whether a text is new. It counts itself, as a known text does in the trials."""
-        return {new: self.rarity(self.texts + new, self.templates) for new in (False, True)}
-
-    def rarity(self, texts: Integers, templates: Integers) -> Floats:
-        inverse = np.log((2 + self.total) / (1 + texts), dtype=np.float32) + 1
-        return inverse ** _RARITY_POWERS[templates]
+    def find(self, traits: Hashes) -> tuple[Integers, Booleans]:
+        """Give the row of each trait, and whether these texts show it at all."""
+        rows = np.minimum(self.traits.searchsorted(traits), len(self.traits) - 1)
+        return rows, self.traits[rows] == traits
 
 
-@dataclass(frozen=True, eq=False)
-class Profiles:
-    vocabulary: Vocabulary
-    rarities: Floats
-    places: sparse.csr_array  # where each text first shows each trait; a stored 0 is a place
-    scales: Floats  # texts x cuts x templates: what makes a text of unit length, read up to a cut
+def parser_for(topic_masked: bool, parser: Parser) -> Parser:
+    """Only a topic-masked comparison needs grammar, and other languages need their own parser."""
+    return parser if topic_masked or parser.name != "builtin" else Splitter()
 
-    @classmethod
-    def of(cls, traits: Traits, size: int, vocabulary: Vocabulary, *, new: bool) -> Profiles:
-        hashes, texts, places = traits
-        firsts = np.flatnonzero(starts_of_runs(hashes))
-        distinct, repeats = hashes[firsts], np.diff(firsts, append=len(hashes))
-        found = np.minimum(vocabulary.traits.searchsorted(distinct), len(vocabulary.traits) - 1)
-        unseen = vocabulary.traits[found] != distinct
-        rarities = vocabulary.rarities[new]
-        rarest = vocabulary.rarity(np.ones(len(TEMPLATES), int), np.arange(len(TEMPLATES)))
-        own = np.where(unseen, rarest[templates_of(distinct)], rarities[found])
 
-        # Traits outside the vocabulary count too, so that a text unlike any known one scores low.
-        cells = (texts * len(CUTS) + CUT_OF[places]) * len(TEMPLATES) + templates_of(hashes)
-        shape = (size, len(CUTS), len(TEMPLATES))
-        counts, squares = (
-            np.bincount(cells, weights, np.prod(shape)).reshape(shape).cumsum(axis=1)
-            for weights in (None, np.repeat(own**2, repeats))
-        )
-        shares = _WEIGHTS * counts / (counts + _DAMPING)
-        scales = np.sqrt(shares / shares.sum(axis=2, keepdims=True) / np.maximum(squares, 1))
+def read_texts(texts: Sequence[Text], topic_masked: bool) -> list[Parse]:
+    """Give the first `MOST_WORDS` words of each text."""
+    plain = dict.fromkeys(text for text in texts if isinstance(text, str))
+    batches = on_all_cores(parser_for(topic_masked, Parser()).parse, in_batches(plain, len))
+    parses = {parse.text: parse for batch in batches for parse in batch}
+    return [first_words(parses[t] if isinstance(t, str) else t, MOST_WORDS) for t in texts]
 
-        columns = np.repeat(np.where(unseen, -1, found).astype(np.int32), repeats)
-        kept = np.flatnonzero(columns >= 0)
-        entries = (places[kept], (texts[kept], columns[kept]))
-        rows = sparse.coo_array(entries, shape=(size, len(rarities))).tocsr()
-        return cls(vocabulary, rarities, rows, scales.astype(np.float32))
 
-    @classmethod
-    def stacked(cls, parts: Sequence[Profiles]) -> Profiles:
-        places = sparse.vstack([part.places for part in parts], format="csr")
-        scales = np.concatenate([part.scales for part in parts])
-        return cls(parts[0].vocabulary, parts[0].rarities, places, scales)
+def characters_of(text: Text) -> str:
+    return text if isinstance(text, str) else text.text
 
-    def values(self) -> sparse.csr_array:
-        """A trait counts once however often it occurs: repetition is mostly topic."""
-        columns, bounds = self.places.indices, self.places.indptr
-        runs = [
-            np.diff(columns[start:end].searchsorted(self.vocabulary.template_starts))
-            for start, end in zip(bounds, bounds[1:], strict=False)
-        ]
-        data = np.repeat(self.scales[:, -1].ravel(), np.ravel(runs)) * self.rarities[columns]
-        return sparse.csr_array((data, columns, bounds), shape=self.places.shape)
 
-    def scores_by_cut(self, rows: Integers, weights: Floats) -> Floats:
-        """Rows x cuts x writers: `values() @ weights`, had each text ended at each cut."""
-        scores = np.empty((len(rows), len(CUTS), weights.shape[1]), np.float32)
-        step = max(1, _MOST_SUMS // (self.scales[0].size * weights.shape[1]))
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            places, scales = self.places[some].tocoo(), self.scales[some]
-            cells = (places.row * len(CUTS) + CUT_OF[places.data]) * len(TEMPLATES)
-            cells += self.vocabulary.templates[places.col]
-            entries = (self.rarities[places.col], (cells, places.col))
-            groups = sparse.coo_array(entries, shape=(scales.size, len(weights)))
-            sums = (groups.tocsr() @ weights).reshape(*scales.shape, -1).cumsum(axis=1)
-            scores[start : start + step] = np.einsum("tckw,tck->tcw", sums, scales)
-        return scores
+def first_words(parse: Parse, count: int) -> Parse:
+    if len(parse.words) <= count:
+        return parse
+    heads = parse.heads[:count]
+    return Parse(
+        parse.text[: parse.ends[count - 1]],
+        *(parse.words[:count], parse.starts[:count], parse.ends[:count]),
+        np.where(heads < count, heads, -1),
+        *(parse.relations[:count], parse.tags[:count]),
+        parse.sentence_starts[parse.sentence_starts < count],
+    )
+
+
+def weighted(places: sparse.csr_array, weights: np.ndarray | None = None) -> sparse.csr_array:
+    """Put each trait's weight, or else 1, in the stead of its places."""
+    if weights is None:
+        data = np.ones(places.nnz, np.float32)
+    else:
+        data = np.repeat(weights, np.diff(places.indptr))
+    return sparse.csr_array((data, places.indices, places.indptr), places.shape)
+
+
+def products(these: sparse.csr_array, those: sparse.csr_array) -> np.ndarray:
+    """Give `these.T @ those` as a dense array."""
+    if these.shape[1] == 1:
+        return (those.T @ these.toarray()).T
+    counts = np.diff(these.indptr)
+    pairs = counts.astype(np.int64) * np.diff(those.indptr)
+    is_dense = (pairs > _DENSE_SHARE * these.shape[1] * those.shape[1]) & (counts >= _DENSE_TEXTS)
+    rare, dense = np.flatnonzero(~is_dense), np.flatnonzero(is_dense)
+    found = (these[rare].T.tocsr() @ those[rare]).toarray()
+    for start in range(0, len(dense), _DENSE_ROWS):
+        rows = dense[start : start + _DENSE_ROWS]
+        found += these[rows].toarray().T @ those[rows].toarray()
+    return found

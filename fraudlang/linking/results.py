@@ -79,13 +79,13 @@ def trial_notes(writers: KnownWriters, false_links: float) -> Iterator[str]:
     rate = max(false_links, 1 / (scale.strangers + 1))
     yield (
         f"{len(writers.authors):,} known writers. In {scale.strangers:,} trials on their texts, "
-        f"the bar let through up to {rate:.1%} of strangers' texts. On new texts, expect more."
+        f"the bar let through up to {rate:.1%} of strangers."
     )
     if scale.largest_ratio is None:
         yield "Warning: there are no likelihood ratios, as too few writers have several texts."
         return
-    band = scale.bands[-1]
+    band = [band for band in scale.bands if band.size.texts == 1][-1]
     yield (
-        f"On held-out subjects, in texts of about {band.words:.0f} words, the right writer came "
-        f"first in {band.accuracy:.0%} and was linked in {band.survival:.0%}."
+        f"On held-out subjects, in texts of about {band.size.words:.0f} words, the right writer "
+        f"came first in {band.accuracy:.0%} and was linked in {band.survival:.0%}."
     )

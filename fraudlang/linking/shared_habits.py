@@ -1,115 +1,97 @@
 """Find the habits that weigh most for a writer, and where each side shows them."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Integers
+from fraudlang.arrays import Floats, Integers, distinct
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.linking.comparison import Comparison
 from fraudlang.linking.habits import Habit, describe, example
-from fraudlang.linking.profiles import Profiles
-from fraudlang.linking.ridge import Ridge, Weights
-from fraudlang.linking.subjects import Subjects
-from fraudlang.linking.traits import LONGEST_WORD, TEMPLATES
+from fraudlang.linking.panel import Rows
+from fraudlang.linking.profiles import read_texts, weighted
+from fraudlang.linking.templates import TEMPLATES
+from fraudlang.linking.traits import templates_of
 
-_KIND_STARTS = [
-    number
-    for number, template in enumerate(TEMPLATES)
-    if not number or template.kind != TEMPLATES[number - 1].kind
-]
-_SUBJECT_WORDS = 3
+_KINDS = np.unique([template.kind for template in TEMPLATES], return_inverse=True)[1]
 
 
-class HabitFinder:
-    def __init__(
-        self,
-        known: Profiles,
-        ridge: Ridge,
-        weights: Weights,
-        subjects: Subjects,
-        parses: Sequence[Parse],
-        rows: Sequence[int],
-    ) -> None:
-        """The known texts are in the order of their writers, and `rows` gives the caller's."""
-        self._known, self._weights, self._subjects = known, weights, subjects
-        self._parses, self._rows = parses, rows
-        self._shown_by, self._known_subjects = ridge.columns, ridge.subjects
-        self._starts = ridge.writers.searchsorted(np.arange(ridge.writers.max() + 2)).tolist()
-        self.__setstate__({})
+def shared_habits(comparison: Comparison, writers: Sequence[int]) -> list[list[Habit]]:
+    """For each account and its writer, give the weightiest habit of each kind."""
+    homes = {w: n for n, panel in enumerate(comparison.panels) for w in panel.writers.tolist()}
+    groups: dict[int, dict[tuple[int, Rows], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for account, writer in enumerate(writers):
+        number = homes[writer]
+        groups[number][writer, comparison.left_out[number][account]].append(account)
+    found: list[list[Habit]] = [[] for _ in writers]
+    for number, by_writer in groups.items():
+        values = comparison.shares @ comparison.reading(number).values.T.tocsr()
+        for (writer, left_out), accounts in by_writer.items():
+            finder = _Finder(comparison, number, writer, left_out)
+            for account, habits in zip(accounts, finder.habits(accounts, values), strict=True):
+                found[account] = habits
+    return found
 
-    def __getstate__(self) -> dict:
-        return {name: own for name, own in vars(self).items() if not callable(own)}
 
-    def __setstate__(self, state: dict) -> None:
-        vars(self).update(state)
-        self._is_habit = cache(self._habits_of)
-        self._on_subject = cache(self._most_on_subject)
+class _Finder:
+    """One writer's side of a comparison."""
 
-    def shared(
-        self,
-        profiles: Profiles,
-        values: sparse.csr_array,
-        row: int,
-        parse: Parse,
-        writer: int,
-        by_subject: float,
-    ) -> list[Habit]:
-        """The weightiest habit of each kind, the weightiest first, and then the subject."""
-        columns, places = _entries(profiles.places, row)
-        weights = _entries(values, row)[1] * self._weights.traits[columns, writer]
-        weights *= self._is_habit(writer)[columns]
-        bounds = columns.searchsorted(self._known.vocabulary.template_starts[[*_KIND_STARTS, -1]])
-        habits = []
-        for start, end in zip(bounds.tolist(), bounds[1:].tolist(), strict=False):
-            if start < end and weights[best := start + weights[start:end].argmax()] > 0:
-                found = (columns[best], float(weights[best]), parse, int(places[best]))
-                habits.append(self._habit(writer, *found))
-        habits.sort(key=lambda habit: -habit.weight)
-        if by_subject > 0:
-            direction = self._weights.subjects[:, writer]
-            leading = self._subjects.leading_words(parse, direction, _SUBJECT_WORDS)
-            words = ", ".join(parse.words[place][:LONGEST_WORD] for place in leading)
-            phrases = (example(None, parse, leading[0]), *self._on_subject(writer))
-            habits.append(Habit("subject", words, float(by_subject), None, None, *phrases))
-        return habits
+    def __init__(self, comparison: Comparison, number: int, writer: int, left_out: Rows) -> None:
+        self._new, self._reading = comparison, comparison.reading(number)
+        self._panel = comparison.panels[number]
+        self._own = self._panel.rows_of(writer)
+        self._is_own = self._panel.hands == writer
+        self._shares = self._panel.shares(writer, left_out)
+        self._parses: dict[int, Parse] = {}
 
-    def _habits_of(self, writer: int) -> np.ndarray:
-        """Whether each trait is in two of the writer's texts, or in their only one."""
-        places, (start, end) = self._known.places, self._starts[writer : writer + 2]
-        shown = places.indices[places.indptr[start] : places.indptr[end]]
-        return np.bincount(shown, minlength=places.shape[1]) >= min(2, end - start)
+    def habits(self, accounts: list[int], values: sparse.csr_array) -> Iterator[list[Habit]]:
+        traits = distinct(values[accounts].indices)
+        known = weighted(self._panel.profiles.places[self._reading.rows[traits]])
+        weights = known @ (self._shares * self._panel.scales)
+        # A habit is in two of the writer's texts, or in their only one.
+        weights *= known @ self._is_own.astype(np.float32) >= min(2, len(self._own))
+        by_trait = np.zeros(values.shape[1], np.float32)
+        by_trait[traits] = weights
+        for account in accounts:
+            shown, parts = _entries(values, account)
+            parts = parts * by_trait[shown]
+            shown, parts = shown[parts > 0], parts[parts > 0]
+            kinds = _KINDS[templates_of(self._panel.profiles.traits[self._reading.rows[shown]])]
+            best = [np.argmax(parts * (kinds == kind)) for kind in distinct(kinds)]
+            habits = (self._habit(account, shown[at], float(parts[at])) for at in best)
+            yield sorted(habits, key=lambda habit: -habit.weight)
 
-    def _most_on_subject(self, writer: int) -> tuple[int, str]:
-        direction, (start, end) = (
-            self._weights.subjects[:, writer],
-            self._starts[writer : writer + 2],
-        )
-        row = start + int((self._known_subjects[start:end] @ direction).argmax())
-        [place] = self._subjects.leading_words(self._parses[row], direction, 1)
-        return self._rows[row], example(None, self._parses[row], place)
-
-    def _habit(self, writer: int, column: int, weight: float, parse: Parse, place: int) -> Habit:
-        vocabulary = self._known.vocabulary
-        template = TEMPLATES[vocabulary.templates[column]]
-        rows = _entries(self._shown_by, column)[0]
-        start, end = self._starts[writer : writer + 2]
-        first, last = rows.searchsorted([start, end]).tolist()
-        known_columns, known_places = _entries(self._known.places, rows[first])
-        known_place = int(known_places[known_columns.searchsorted(column)])
+    def _habit(self, account: int, shown: int, weight: float) -> Habit:
+        known, known_row = self._panel.profiles, self._reading.rows[shown]
+        trait = known.traits[known_row]
+        template = TEMPLATES[templates_of(trait)]
+        lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
+        own_lines = _entries(self._new.shares, account)[0]
+        at = np.argmax((lines[:, None] == own_lines).any(axis=1))
+        parse, place = self._new.parses[lines[at]], int(places[at])
+        rows, known_places = _entries(known.places, known_row)
+        first, last = rows.searchsorted([self._own[0], self._own[-1] + 1]).tolist()
         return Habit(
             template.kind,
-            describe(template, int(vocabulary.traits[column]), parse, place),
+            describe(template, int(trait), parse, place),
             weight,
-            (last - first) / (end - start),
-            (len(rows) - last + first) / max(1, len(self._rows) - end + start),
+            (last - first) / len(self._own),
+            (len(rows) - last + first) / max(1, len(self._is_own) - len(self._own)),
             example(template, parse, place),
-            self._rows[rows[first]],
-            example(template, self._parses[rows[first]], known_place),
+            self._panel.entries[rows[first]].row,
+            example(template, self._parse(rows[first]), int(known_places[first])),
+            self._new.positions[lines[at]],
         )
 
+    def _parse(self, row: int) -> Parse:
+        if row not in self._parses:
+            text = self._panel.entries[row].text
+            [self._parses[row]] = read_texts([text], self._panel.topic_masked)
+        return self._parses[row]
 
-def _entries(matrix: sparse.csr_array | sparse.csc_array, line: int) -> tuple[Integers, np.ndarray]:
+
+def _entries(matrix: sparse.csr_array, line: int) -> tuple[Integers, Floats]:
     own = slice(matrix.indptr[line], matrix.indptr[line + 1])
     return matrix.indices[own], matrix.data[own]

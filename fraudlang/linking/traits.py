@@ -1,6 +1,7 @@
 """The traits of a text: small patterns of words, grammar, punctuation and letters."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from zlib import crc32
@@ -10,49 +11,38 @@ import numpy as np
 from fraudlang.arrays import Booleans, Hashes, Integers, mix, starts_of_runs
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import code_points
+from fraudlang.language.disguise.vocabulary import frequency
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.scheme import TAGS
 from fraudlang.language.word_types import word_class, word_shape
+from fraudlang.linking.templates import FREQUENCIES, OF_WORDS, PLACES, TEMPLATES, Template
 
 # One sort of 64-bit keys finds where each text first shows each trait.
-_PLACE_BITS, _TEXT_BITS, _HASH_BITS = 12, 11, 36
+_PLACE_BITS, _TEXT_BITS, _HASH_BITS = 12, 12, 35
 MOST_WORDS = 1 << _PLACE_BITS
 LONGEST_WORD = 60
-_OPENING = 40  # words
 _PADDING = "\n" * 4
 GAPS = ("", " ", "\n")
 KEEPS_IN_GRAMMAR = np.isin(
     TAGS, ["ADP", "ADV", "AUX", "CCONJ", "DET", "PART", "PRON", "PUNCT", "SCONJ", "SYM"]
 )
-KEEPS_IN_FRAME = KEEPS_IN_GRAMMAR | np.isin(TAGS, ["VERB", "ADJ", "INTJ"])
+_STEM = 5  # letters
+_NO_WORD = 9.0  # the frequency of a mark or a number
+_FRAME = 5.7  # the frequency of words such as `very` and `should`
+_ENDING = re.compile(r"(?:ing|ed|ly|ion|s)$")
+_COMMON = FREQUENCIES["common"][0]
 
-
-class Template(NamedTuple):
-    kind: str
-    weight: float
-    form: str  # "run" of words, "opening" run, "function" word, "arc", "spacing" or "letters"
-    views: tuple[str, ...]  # what counts of each word; for letters, an entry per letter
-    topical: bool = True
-
-
-TEMPLATES = (
-    Template("construction", 1.0, "arc", ("grammar", "grammar"), topical=False),
-    Template("construction", 1.0, "run", ("grammar",) * 2, topical=False),
-    Template("construction", 1.0, "run", ("grammar",) * 3, topical=False),
-    Template("construction", 1.0, "run", ("frame",) * 2),
-    Template("construction", 1.0, "run", ("frame",) * 3),
-    Template("function word", 1.0, "function", ("typed",), topical=False),
-    Template("punctuation", 0.5, "spacing", ("shape",) * 2, topical=False),
-    Template("punctuation", 1.0, "spacing", ("shape",) * 3, topical=False),
-    Template("spelling", 1.5, "letters", ("letter",) * 3),
-    Template("spelling", 3.0, "letters", ("letter",) * 5),
-    Template("vocabulary", 0.5, "run", ("typed",)),
-    Template("vocabulary", 2.0, "run", ("word", "word")),
-    Template("vocabulary", 1.0, "run", ("word", "tag")),
-    Template("vocabulary", 1.0, "run", ("tag", "word")),
-    Template("vocabulary", 0.75, "opening", ("word",)),
-    Template("vocabulary", 0.75, "opening", ("word", "word")),
-)
+# What can count of a word, whatever its place in the sentence.
+VIEWS: dict[str, Callable[[str], str]] = {
+    "typed": str,
+    "word": word_class,
+    "shape": word_shape,
+    "stem": lambda word: word[:_STEM].lower() + "…" * (len(word) >= _STEM),
+    "mark": lambda word: "x" if word.isalnum() else word,
+    "outline": lambda word: word if frequency(word.lower()) >= _COMMON else word_shape(word),
+    "frame": lambda word: word.lower() if frequency(word.lower()) >= _FRAME else _ending(word),
+    "any": lambda _: "…",
+}
 
 
 class Traits(NamedTuple):
@@ -64,19 +54,20 @@ class Traits(NamedTuple):
 
 
 def find_traits(dependencies: Dependencies, topic_masked: bool) -> Traits:
+    """No text may have over `MOST_WORDS` words."""
     assert len(dependencies.parses) <= 1 << _TEXT_BITS
     words = _Words(dependencies)
-    found = []
-    for number, template in enumerate(TEMPLATES):
-        if topic_masked and template.topical:
-            continue
-        hashes, spots = words.occurrences(template)
+
+    def firsts(number: int) -> Hashes:
+        hashes, spots = words.occurrences(TEMPLATES[number])
         keys = hashes >> (64 - _HASH_BITS) | np.uint64(number << _HASH_BITS)
         keys <<= _TEXT_BITS + _PLACE_BITS
         keys |= spots
         keys.sort()
-        found.append(keys[starts_of_runs(keys >> _PLACE_BITS)])
-    keys = np.concatenate(found)
+        return keys[starts_of_runs(keys >> _PLACE_BITS)]
+
+    numbers = range(len(OF_WORDS), len(TEMPLATES)) if topic_masked else range(len(OF_WORDS))
+    keys = np.concatenate(list(map(firsts, numbers)))
     texts = (keys >> _PLACE_BITS).astype(np.int32) & (1 << _TEXT_BITS) - 1
     traits = keys >> np.uint64(_TEXT_BITS + _PLACE_BITS)
     return Traits(
@@ -88,12 +79,13 @@ def templates_of(traits: Hashes) -> Integers:
     return (traits >> _HASH_BITS).astype(np.int8)
 
 
-def letter_runs(parse: Parse, place: int, length: int) -> Iterator[tuple[int, str]]:
+def letter_runs(template: Template, parse: Parse, place: int) -> Iterator[tuple[int, str]]:
     """The runs of letters that end in a word, each with its trait's hash."""
+    length = len(template.views)
     near = range(max(0, place - length), place + 1)
     pieces = [gap_before(parse, at) + parse.words[at][:LONGEST_WORD] for at in near]
     text = _PADDING + "".join(pieces)
-    hashes = _letter_hashes(code_points(text), length) >> (64 - _HASH_BITS)
+    hashes = _letter_hashes(code_points(text), template) >> (64 - _HASH_BITS)
     for end in range(len(text) - len(pieces[-1]), len(text)):
         yield int(hashes[end]), text[end + 1 - length : end + 1]
 
@@ -113,22 +105,21 @@ class _Words:
     def __init__(self, dependencies: Dependencies) -> None:
         self.all = dependencies
         self.spellings = [word[:LONGEST_WORD] for word in dependencies.types]
-        by_type = np.array(list(map(_word_hashes, self.spellings)), np.uint64).T
-        typed, word, shape = by_type.take(dependencies.word_types, axis=1)
+        facts = list(map(_word_facts, self.spellings))
+        by_type = np.array([hashes for hashes, _ in facts], np.uint64).T
+        self.views = dict(zip(VIEWS, by_type.take(dependencies.word_types, axis=1), strict=True))
         tags = dependencies.tags
         tag = tags.astype(np.uint64) + 1
-        self.views = {"typed": typed, "word": word, "shape": shape, "tag": tag}
-        self.views["grammar"] = np.where(KEEPS_IN_GRAMMAR[tags], word, tag)
-        self.views["frame"] = np.where(KEEPS_IN_FRAME[tags], word, tag)
-        self.read = dependencies.places < MOST_WORDS
+        self.views["grammar"] = np.where(KEEPS_IN_GRAMMAR[tags], self.views["word"], tag)
+        self.frequencies = np.array([zipf for _, zipf in facts])[dependencies.word_types]
         self.spots = (dependencies.events << _PLACE_BITS | dependencies.places).astype(np.uint64)
 
     def occurrences(self, template: Template) -> tuple[Hashes, Hashes]:
         """The hash of each occurrence, and its text and place."""
         if template.form == "letters":
             letters, spots, read = self._letters
-            return _letter_hashes(letters, len(template.views))[read], spots
-        dependencies, read = self.all, self.read
+            return _letter_hashes(letters, template)[read], spots
+        dependencies = self.all
         views = [self.views[view] for view in template.views]
         hashes = np.zeros(len(dependencies), np.uint64)
         if template.form == "arc":
@@ -142,11 +133,23 @@ class _Words:
         else:
             for view in views:
                 hashes = mix(dependencies.of_previous(hashes), view)
-        if template.form == "opening":
-            read = dependencies.places < _OPENING
-        elif template.form == "function":
-            read = read & KEEPS_IN_GRAMMAR[dependencies.tags]
+        read = self._where(template) if template.where else slice(None)
         return hashes[read], self.spots[read]
+
+    def _where(self, template: Template) -> Booleans:
+        where, places = template.where, self.all.places
+        if where in FREQUENCIES:
+            rarest = self.frequencies
+            for _ in template.views[1:]:
+                before = self.all.of_previous(rarest - _NO_WORD) + _NO_WORD
+                rarest = np.minimum(self.frequencies, before)
+            return (FREQUENCIES[where][0] <= rarest) & (rarest < FREQUENCIES[where][1])
+        if where in PLACES:
+            from_end = places - self.all.event_lengths[self.all.events]
+            return places < PLACES[where] if PLACES[where] > 0 else from_end >= PLACES[where]
+        if where == "after mark":
+            return self.all.of_previous(self.frequencies) == _NO_WORD
+        return KEEPS_IN_GRAMMAR[self.all.tags]
 
     @cached_property
     def _gaps(self) -> Integers:
@@ -171,18 +174,28 @@ class _Words:
         letters = code_points("".join(pieces))[
             np.repeat(shifts, lengths) + np.arange(lengths.sum())
         ]
-        read = np.repeat(np.repeat(self.read, 2) & (order != len(GAPS)), lengths)
+        read = np.repeat(order != len(GAPS), lengths)
         return letters, np.repeat(np.repeat(self.spots, 2), lengths)[read], read
 
 
-def _letter_hashes(letters: Integers, length: int) -> Hashes:
-    """Of the run that ends at each letter. Twelve bits of a letter are enough."""
+def _ending(word: str) -> str:
+    """`paying` is `…ing`."""
+    if not word.isalpha():
+        return word_shape(word)
+    return "…" + "".join(_ENDING.findall(word.lower()))
+
+
+def _letter_hashes(letters: Integers, template: Template) -> Hashes:
+    """Of the run that ends at each letter, in lower case. Twelve bits of a letter are enough."""
+    letters = letters + (letters - ord("A") < 26) * np.uint32(ord("a") - ord("A"))
     packed = letters.astype(np.uint64)
-    for back in range(1, length):
+    for back in range(1, len(template.views)):
         packed[back:] ^= letters[:-back].astype(np.uint64) << (12 * back)
     return mix(packed, np.ones(1, np.uint64))
 
 
 @lru_cache(maxsize=100_000)
-def _word_hashes(word: str) -> tuple[int, ...]:
-    return tuple(crc32(form.encode()) for form in (word, word_class(word), word_shape(word)))
+def _word_facts(word: str) -> tuple[tuple[int, ...], float]:
+    """Give the hash of each view of a word, and how common the word is."""
+    hashes = tuple(crc32(view(word).encode()) for view in VIEWS.values())
+    return hashes, frequency(word.lower()) if word.isalpha() else _NO_WORD

@@ -1,108 +1,168 @@
-"""Rehearse linking inside the known texts, with some writers playing strangers."""
+"""Rehearse linking on the known texts: each writer plays a stranger, and each text a new one."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.linking.profiles import Profiles
-from fraudlang.linking.ridge import Ridge
+from fraudlang.evaluation.splits import linked_groups
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.parsing.parse import Parse
+from fraudlang.linking.panel import Panel, Rows
+from fraudlang.linking.panels import mean_scores
+from fraudlang.linking.pooling import Size, pooled
+from fraudlang.linking.profiles import Profiles, first_words, read_texts
+from fraudlang.linking.wording import has_wording
 
-_ROUNDS = 5
-_LEADERS, _OTHERS = 4, 8  # of the writers whom a stranger's text is set against
+# Beside the known texts' median length: the shortest text that is used, and where it is cut.
+_LENGTHS = ((0, 1 / 64), (1 / 64, 1 / 16), (1 / 16, 1 / 4), (1 / 4, None), (1.3, None), (4, None))
+_FEWEST_WORDS = 3
+_ACCOUNT_TEXTS = (1, 2, 4, 8)
+_FEWEST_WRITERS = 3  # one to play the stranger, and two to choose between
+_AMPLE_WRITERS = 10  # with fewer, the background's texts play strangers too
+_FEWEST_STRANGERS, _AMPLE_STRANGERS = 10, 60
+_FEWEST_TEXTS, _MOST_SCORES = 800, 10_000_000
+_LEADERS, _OTHERS = 4, 8  # of the writers whom a stranger is set against
+_NEAREST_SHARE, _MOST_NEAREST = 1 / 3, 20
+_SAME_HAND = 1.25
+_USUAL_SPREAD, _LEAST_SPREAD = 0.02, 0.005  # of the scores for writers who did not write a text
 
 
 class Trials(NamedTuple):
-    """Held-out texts, each read up to every cut. A clue is a score and its lead over the rest."""
+    """Made-up accounts of about one size."""
 
-    rows: Integers
-    by_stranger: Booleans
-    right: Booleans  # trials x cuts: whether the true writer came first
-    clues: Floats  # trials x cuts x candidates x 2: the leaders in order, then random others
-    stands_for: Floats  # trials x candidates: how many writers each candidate represents
-    true_clues: Floats  # trials x cuts x 2: of the true writer, unless a stranger
-
-
-def clues_of(scores: Floats) -> Floats:
-    """Each writer's score and lead over the best other writer, along a new last axis."""
-    if scores.shape[-1] == 1:
-        return np.stack([scores, scores], axis=-1)
-    second, best = np.split(np.partition(scores, -2)[..., -2:], 2, axis=-1)
-    return np.stack([scores, scores - np.where(scores == best, second, best)], axis=-1)
+    size: Size
+    hands: Integers  # who wrote each stranger's account
+    clues: Floats  # strangers x candidates x clues: the leaders in order, then random others
+    stands_for: Floats  # how many writers each candidate represents
+    own_clues: Floats  # known writers' accounts x clues, for the true writer
 
 
-def run_trials(
-    profiles: Profiles, subjects: Floats, ridge: Ridge, copies: Integers, seed: int
-) -> Trials | None:
-    """None where no writer can be spared, with two left to choose between."""
-    writers = ridge.writers
-    count = writers.max() + 1
-    if count < 3:
-        return None
-    random = np.random.default_rng(seed)
-    round_away = (random.permutation(count) % _ROUNDS)[writers]
-    folds = topic_folds(ridge.similarities, writers, copies, random)
-    rounds = []
-    for number in range(_ROUNDS):
-        away, held_out = round_away == number, folds == number
-        held_out &= np.isin(writers, writers[~held_out])  # a writer keeps at least one text
-        learnt = np.flatnonzero(~away & ~held_out)
-        present = np.unique(writers[learnt])
-        # A copy of a text that was learnt is reported as a copy, so it is no trial of style.
-        rows = np.flatnonzero((away | held_out) & ~np.isin(copies, copies[learnt]))
-        rows = rows[np.unique(copies[rows] * count + writers[rows], return_index=True)[1]]
-        if len(rows):
-            weights = ridge.weights(learnt)
-            scores = (
-                profiles.scores_by_cut(rows, weights.traits) + subjects[rows] @ weights.subjects
+def clues_of(scores: Floats, writers: Integers) -> Floats:
+    """Give rows x `writers` x clues: a score, its lead over the rest, and how far it stands out."""
+    second, best = np.split(np.partition(np.pad(scores, [(0, 0), (0, 1)]), -2)[:, -2:], 2, axis=1)
+    squares = np.einsum("rw,rw->r", scores, scores)[:, None] - best**2
+    spread = np.sqrt(squares.clip(0) / scores.shape[1] + _LEAST_SPREAD**2)
+    own = np.take_along_axis(scores, writers, axis=1)
+    lead = own - np.where(own == best, second, best)
+    return np.stack([own, lead, own * _USUAL_SPREAD / spread], axis=-1)
+
+
+def run_trials(panels: Sequence[Panel], seed: int) -> Iterator[Trials]:
+    """Yield trials for each size of account that the first panel has enough texts for."""
+    stage = _Stage(panels, random := np.random.default_rng(seed))
+    if stage.is_stranger.sum() < _FEWEST_STRANGERS:
+        return
+    whole = stage.scores(stage.parses)
+    is_stranger = stage.is_stranger & ~stage.has_other_name(whole[0])
+    enough = max(_FEWEST_STRANGERS, min(_AMPLE_STRANGERS, 0.8 * is_stranger.sum()))
+    lengths = np.array([len(parse.words) for parse in stage.parses])
+    median = np.median(lengths)
+    for shortest, longest in _LENGTHS:
+        used, cut = lengths > shortest * median, int(longest * median) if longest else lengths.max()
+        if (used & is_stranger).sum() < enough or cut < _FEWEST_WORDS:
+            continue
+        away, at_home = whole
+        if longest:
+            away, at_home = stage.scores([first_words(parse, cut) for parse in stage.parses])
+        for count in _ACCOUNT_TEXTS:
+            firsts, members = stage.accounts(used, count)
+            strangers, own = is_stranger[firsts], stage.has_home[firsts]
+            if strangers.sum() < enough:
+                break
+            shares, sizes = pooled(members, np.minimum(lengths, cut))
+            hands = stage.hands[firsts]
+            true_clues = clues_of(shares[own] @ at_home, hands[own, None])[:, 0]
+            size = Size(float(np.exp(np.log(sizes.words).mean())), count)
+            yield Trials(
+                size, hands[strangers], *_sample(shares[strangers] @ away, random), true_clues
             )
-            truths = np.where(away[rows], -1, present.searchsorted(writers[rows]))
-            rounds.append(_summary(rows, scores[..., present], truths, random))
-    return Trials(*map(np.concatenate, zip(*rounds, strict=True))) if rounds else None
 
 
-def topic_folds(
-    similarities: Floats, writers: Integers, copies: Integers, random: np.random.Generator
-) -> Integers:
-    """Cut each writer's texts into subjects. A random split would test on stories just learnt."""
-    from scipy.linalg import eigh
+class _Stage:
+    """The texts that take part, which are the first panel's, and what to leave out for each."""
 
-    def split(rows: Integers, parts: int) -> list[Integers]:
-        if parts == 1 or len(rows) < 2:
-            return [rows]
-        block = similarities[np.ix_(rows, rows)]
-        block = block - block.mean(axis=0)
-        block -= block.mean(axis=1, keepdims=True)
-        axis = eigh(block, subset_by_index=[len(rows) - 1] * 2)[1][:, 0]
-        ordered = rows[np.argsort(axis * np.sign(axis[0]), kind="stable")]
-        cut = max(1, len(rows) * (parts // 2) // parts)
-        return split(ordered[:cut], parts // 2) + split(ordered[cut:], parts - parts // 2)
+    def __init__(self, panels: Sequence[Panel], random: np.random.Generator) -> None:
+        self._panels, panel = panels, panels[0]
+        writers = 1 + max(int(own.writers[-1]) for own in panels)
+        copies = linked_groups(len(panel.hands), *panel.wording.copies())
+        # A writer's copies count once, and whole writers are drawn.
+        rows = np.unique(np.column_stack([panel.hands, copies]), axis=0, return_index=True)[1]
+        rows = rows[(panel.hands[rows] >= 0) | (writers < _AMPLE_WRITERS)]
+        hands = np.unique(panel.hands[rows], return_inverse=True)[1]
+        drawn = np.argsort(random.permutation(hands.max() + 1)[hands], kind="stable")
+        rows = np.sort(rows[drawn[: max(_FEWEST_TEXTS, _MOST_SCORES // writers)]])
+        self.hands = panel.hands[rows]
+        self.parses = read_texts([panel.entries[row].text for row in rows], panel.topic_masked)
+        self._likeness = panel.own_likeness()[rows]
 
-    folds = np.empty(len(writers), int)
-    for writer in range(writers.max() + 1):
-        parts = split(np.flatnonzero(writers == writer), _ROUNDS)
-        for fold, rows in zip(random.permutation(_ROUNDS), parts, strict=False):
-            folds[rows] = fold
-    _, first, group = np.unique(copies, return_index=True, return_inverse=True)
-    return folds[first[group]]
+        self._away, self._at_home, self._copies, self._kin = [], [], [], []
+        self.is_stranger, self.has_home = np.zeros((2, len(rows)), bool)
+        for line, (row, hand) in enumerate(zip(rows, self.hands, strict=True)):
+            kin = np.flatnonzero(self.hands == hand)
+            self._kin.append(kin[np.argsort(-self._likeness[line, rows[kin]], kind="stable")])
+            # Nobody knows who wrote the background, so its nearest texts may be one writer's.
+            own = np.flatnonzero(panel.hands == hand if hand >= 0 else panel.hands < 0)
+            # A new text is seldom on a subject that its writer is known for.
+            nearest = np.argsort(-self._likeness[line, own], kind="stable")
+            nearest = own[nearest[: min(_MOST_NEAREST, 1 + round(_NEAREST_SHARE * (len(own) - 1)))]]
+            alike = np.flatnonzero(copies == copies[row])
+            self._copies.append(tuple(alike[panel.hands[alike] == hand].tolist()))
+            held_out = np.union1d(nearest, self._copies[-1])
+            self._away.append(tuple(own.tolist() if hand >= 0 else held_out.tolist()))
+            self._at_home.append(tuple(held_out.tolist()))
+            # A copy of another's text is reported as a copy, so it is no trial of style.
+            others = panel.hands[alike]
+            if not (has_wording(self.parses[line]) and ((others != hand) & (others >= 0)).any()):
+                self.is_stranger[line] = hand < 0 or writers >= _FEWEST_WRITERS
+                self.has_home[line] = hand >= 0 and len(held_out) < len(own)
+
+    def scores(self, parses: list[Parse]) -> tuple[Floats, Floats]:
+        """Score each text without its writer, and without only its writer's nearest texts."""
+        first, *others = self._panels
+        is_whole = parses is self.parses
+        if others or not is_whole:
+            texts = Profiles.of(Dependencies(parses), first.topic_masked)
+        likeness = self._likeness if is_whole else first.likeness(first.read(texts, new=False))
+        away, at_home = ([first.scores(likeness, rows)] for rows in (self._away, self._at_home))
+        nothing: list[Rows] = [()] * len(parses)
+        for panel in others:
+            likeness = panel.likeness(panel.read(texts))
+            away.append(panel.scores(likeness, [panel.rows_of(hand) for hand in self.hands]))
+            at_home.append(panel.scores(likeness, nothing))
+        return mean_scores(self._panels, away), mean_scores(self._panels, at_home)
+
+    def has_other_name(self, away: Floats) -> Booleans:
+        """Find writers whose texts fit another better than their own: they are no strangers.
+
+        One fraudster often has several of the known accounts, which would put the bar out of reach.
+        """
+        found = np.zeros(len(self.hands), bool)
+        if len(lines := np.flatnonzero(self.has_home)):
+            panel, own = self._panels[0], np.zeros(len(self.hands))
+            scores = panel.scores(self._likeness, self._copies)
+            own[lines] = scores[lines, panel.writers.searchsorted(self.hands[lines])]
+            for hand in np.unique(self.hands[lines]):
+                texts = self.has_home & (self.hands == hand)
+                usual = max(np.median(own[lines]), own[texts].mean())
+                found[self.hands == hand] = away[texts].mean(axis=0).max() > _SAME_HAND * usual
+        return found
+
+    def accounts(self, used: Booleans, count: int) -> tuple[Integers, sparse.csr_array]:
+        """Make an account of each text and its writer's nearest others: a real one's are alike."""
+        usable = {line: own[used[own]][:count] for line, own in enumerate(self._kin) if used[line]}
+        firsts = np.array([line for line, own in usable.items() if len(own) == count], int)
+        members = np.array([usable[line] for line in firsts], int).ravel()
+        entries = (np.ones(len(members)), members, np.arange(len(firsts) + 1) * count)
+        return firsts, sparse.csr_array(entries, (len(firsts), len(used)))
 
 
-def _summary(
-    rows: Integers, scores: Floats, truths: Integers, random: np.random.Generator
-) -> Trials:
-    count = scores.shape[-1]
-    ranks, stands_for = np.zeros(_LEADERS + _OTHERS, int), np.zeros(_LEADERS + _OTHERS)
-    leaders, others = min(count, _LEADERS), min(max(0, count - _LEADERS), _OTHERS)
-    ranks[:leaders], stands_for[:leaders] = np.arange(leaders), 1
-    if others:
-        drawn = slice(_LEADERS, _LEADERS + others)
-        ranks[drawn] = _LEADERS + random.choice(count - _LEADERS, others, replace=False)
-        stands_for[drawn] = (count - _LEADERS) / others
-    return Trials(
-        rows,
-        truths < 0,
-        scores.argmax(axis=-1) == truths[:, None],
-        clues_of(-np.sort(-scores))[:, :, ranks],
-        np.tile(stands_for, (len(rows), 1)),
-        clues_of(scores)[np.arange(len(rows)), :, truths],
-    )
+def _sample(scores: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """Keep the clues of the leading writers, and of a few others who stand for the rest."""
+    leaders = min(scores.shape[1], _LEADERS)
+    rest = scores.shape[1] - leaders
+    others = leaders + random.choice(rest, min(rest, _OTHERS), replace=False)
+    stands_for = np.append(np.ones(leaders), np.full(len(others), rest / max(1, len(others))))
+    return clues_of(-np.sort(-scores), np.array([[*range(leaders), *others]])), stands_for

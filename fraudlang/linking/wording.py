@@ -12,6 +12,7 @@ _FEWEST_TEXTS = 20  # to tell a footer by
 _NEARLY_ALL = 0.8
 _SOME = 0.1
 _WHOLE_COPY = 0.9
+_GLANCE = 16  # entries of a sketch that rule most texts out
 
 
 def has_wording(parse: Parse) -> bool:
@@ -40,6 +41,12 @@ class Wording:
         own = ~(agree & (these == self._footer))
         apart = (agree & own).sum(axis=-1) / np.maximum(1, own.sum(axis=-1))
         return np.where(whole >= _WHOLE_COPY, whole, apart)
+
+    def copied(self, new: Sketches) -> Integers:
+        """Find those of these texts that one new text copies."""
+        maybe = (self.sketches[:, :_GLANCE] == new[:_GLANCE]).sum(axis=1) >= _GLANCE // 8
+        rows = np.flatnonzero(maybe)
+        return rows[self.shared(new, self.sketches[rows]) >= LEAST_SHARED]
 
     def between(self, these: Integers, those: Integers) -> Floats:
         """`shared`, for pairs of these texts."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
+from fraudlang.language.parsing.splitting import WORDS_ONLY
 from fraudlang.records import Event
 from fraudlang.store.copying import storable, upsert, uuid_array
 from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, text_hash
@@ -88,8 +89,10 @@ def save_events(
         "parser": parser,
         "last_run": run.id,
     }
+    # Words alone never take the place of a whole parse.
     update = (
-        "parser = excluded.parser, cells_hash = excluded.cells_hash, "
+        f"parser = {'stored' if parser.startswith(WORDS_ONLY) else 'excluded'}.parser, "
+        "cells_hash = excluded.cells_hash, "
         "account = coalesce(excluded.account, stored.account), "
         "moment = coalesce(excluded.moment, stored.moment), "
         "last_run = greatest(stored.last_run, excluded.last_run)"

@@ -51,6 +51,32 @@ def test_the_command_writes_a_row_for_each_row(store, known, tmp_path):
     assert "no proof of identity" in done.stderr
 
 
+def test_each_row_gets_its_accounts_answer(store, known, tmp_path):
+    rows = [("a1", text_by("ann", 98), "x"), ("b", text_by("bob", 99), ""), ("a2", "Hi", "x")]
+    rows += [("a3", "", "x"), ("a4", text_by("ann", 99), "x"), ("short", "Hi", "")]
+    file = write_csv(tmp_path / "new.csv", rows, ("id", "text", "user"))
+    done = run("link", file, "--known", known, "--author", "written by", "--account", "user")
+    found = {row.pop("id"): row for row in parse_csv(done.stdout)}
+    assert found["a1"] == found["a2"] == found["a3"] == found["a4"]
+    answers = [(found[id]["author"], found[id]["verdict"]) for id in ("a1", "b")]
+    assert answers == [("ann", "linked"), ("bob", "linked")]
+    assert found["short"]["verdict"] == "too short to tell"
+    quotes = (
+        "select strpos(description, example) > 0 from author_habits join events using (event_key)"
+    )
+    assert set(column(quotes)) == {True}
+
+
+def test_known_writers_need_no_grammar_and_keep_any_that_is_stored(link, known):
+    rows, count = [("a", text_by("ann", 99))], "select count(*) from dependencies"
+    link(rows, known=known, author="Written By")
+    assert column(count) == [0]
+    link(rows)
+    parsed = column(count)
+    link(rows, known=known, author="Written By")
+    assert column(count) == parsed > [0]
+
+
 def test_links_are_stored_once_and_go_with_what_they_came_from(link, known):
     rows = [("a", text_by("ann", 99)), ("copy", text_by("bob", 1))]
     first, stored = link(rows, known=known, author="Written By"), counts()

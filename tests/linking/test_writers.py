@@ -1,15 +1,12 @@
+import pickle
+import random
+
 import numpy as np
 import pytest
 
-from fraudlang.language.dependencies import Dependencies
-from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking.account_pairs import alike_accounts
-from fraudlang.linking.profiles import CUTS, Profiles, Vocabulary
-from fraudlang.linking.traits import find_traits
 from fraudlang.linking.writers import KnownWriters
 from tests.writers import KNOWN, known_rows, text_by, words
-
-parse = Parser().parse
 
 
 def learn(rows, **settings):
@@ -32,7 +29,7 @@ def test_writers_are_linked_and_strangers_are_not(masked):
     assert [(one.best.author, one.verdict) for one in found] == [(n, "linked") for n in KNOWN]
     assert all(one.best.ratio > 10 > one.runner_up.ratio for one in found)
     kinds = {habit.kind for one in found for habit in one.habits}
-    assert kinds.isdisjoint({"vocabulary", "spelling", "subject"}) == masked
+    assert kinds.isdisjoint({"vocabulary", "spelling"}) == masked
     strangers = writers.compare(singly([text_by("stranger", n) for n in range(20)]), habits=True)
     assert [one.verdict for one in strangers].count("none of these") >= 18
 
@@ -40,14 +37,14 @@ def test_writers_are_linked_and_strangers_are_not(masked):
 def test_habits_quote_both_sides(writers):
     text, known = text_by("ann", 99), known_rows()
     [found] = writers.compare(singly([text]), habits=True)
-    assert len(found.habits) >= 5
+    assert len(found.habits) >= 4
     for habit in found.habits:
         assert habit.example in text
         assert habit.known_example in known[habit.known_row][1]
         assert known[habit.known_row][2] == "ann"
-        assert habit.kind == "subject" or habit.writer_share > habit.others_share
+        assert habit.writer_share > habit.others_share
     spelling = next(habit for habit in found.habits if habit.kind == "spelling")
-    assert spelling.habit.replace("␣", " ") in text
+    assert spelling.habit.replace("␣", " ") in "^" + text
 
 
 def test_a_result_depends_on_no_other_questioned_text_or_disguise(writers):
@@ -87,21 +84,80 @@ def test_one_text_for_each_writer_gives_a_verdict_and_no_ratio():
     assert (found.best[:2], found.verdict) == (("bob", None), "linked")
 
 
-def test_a_large_known_file_keeps_every_writer(monkeypatch):
-    monkeypatch.setattr("fraudlang.linking.writers.MOST_TEXTS", 30)
-    found = learn(known_rows()).compare(singly([text_by(name, 99) for name in KNOWN]), habits=True)
-    assert [one.best.author for one in found] == KNOWN
-    assert all(one.best.known_row % 10 >= 5 for one in found)
+def test_a_large_known_file_keeps_every_writer_and_text(monkeypatch):
+    monkeypatch.setattr("fraudlang.linking.panels.PANEL_TEXTS", 30)
+    monkeypatch.setattr("fraudlang.linking.panels._WRITER_TEXTS", 5)
+    writers, known = learn(known_rows()), known_rows()
+    found = writers.compare(singly([text_by(name, 99) for name in KNOWN]), habits=True)
+    assert [(one.best.author, one.verdict) for one in found] == [(n, "linked") for n in KNOWN]
+    copies = writers.compare(singly([row[1] for row in known]))
+    assert [one.best.known_row for one in copies] == list(range(len(known)))
 
 
-def test_trials_score_a_whole_text_as_linking_does():
-    traits = find_traits(Dependencies(parse([words(1, 100), words(2, 7)])), False)
-    profiles = Profiles.of(traits, 2, Vocabulary.of([traits], 2, 10**6), new=False)
-    values = profiles.values()
-    assert values.multiply(values).sum(axis=1) == pytest.approx(1, abs=1e-4)
-    scores = profiles.scores_by_cut(np.arange(2), values.T.toarray())
-    assert scores[:, -1] == pytest.approx((values @ values.T).toarray(), abs=1e-4)
-    assert (np.diff(scores[0, CUTS <= 128, 0]) > 0).all()
+def test_leaving_texts_out_is_the_same_as_a_fit_without_them(writers):
+    [panel] = writers._panels
+    likeness, away = panel.own_likeness().astype(float), panel.rows_of(0)
+    kept = np.flatnonzero(panel.hands > 0)
+    system = likeness[np.ix_(kept, kept)] + panel.penalty * np.eye(len(kept))
+    assert panel.shares(1, away)[kept] == pytest.approx(
+        np.linalg.solve(system, panel.hands[kept] == 1), abs=1e-3
+    )
+    assert panel.scores(likeness[:1], [away])[0, 0] == pytest.approx(0, abs=1e-3)
+
+
+def test_an_account_counts_its_copies_once_and_a_pasted_text_not_at_all(writers):
+    first, second = text_by("dee", 98, 8), text_by("dee", 99, 3)
+    plain, repeated, pasted = writers.ratios(
+        [
+            [first, second],
+            [first, second, first, first[:-9]],
+            [first, text_by("bob", 3), second],
+        ]
+    )
+    assert repeated == pytest.approx(plain, rel=1e-3) == pasted
+    [found] = writers.compare([[text_by("stranger", 1), text_by("bob", 3)]])
+    assert (found.verdict, found.best[:2]) == ("copied", ("bob", None))
+
+
+def test_evidence_adds_up_and_the_bar_holds_for_writers_who_differ_little():
+    def text(writer, number):
+        own = words(writer, 30).split()[:-1]
+        return " ".join(
+            [*random.Random(f"{writer} {number}").sample(own, 8), words(f"{writer}.{number}", 25)]
+        )
+
+    writers = KnownWriters([(f"{w:03}", text(w, n)) for w in range(100) for n in range(5)])
+    linked = {}
+    for size in (1, 3):
+        found = writers.compare([[text(w, 9 + n) for n in range(size)] for w in range(600)])
+        links = [
+            (w, int(one.best.author)) for w, one in enumerate(found) if one.verdict == "linked"
+        ]
+        assert sum(w >= 100 for w, _ in links) <= 0.035 * 500
+        linked[size] = sum(w == author for w, author in links)
+    assert linked[3] > linked[1] + 15
+
+
+def test_a_writer_is_added_to_a_copy_that_survives_pickling(writers):
+    more = [("new", text_by("stranger", n)) for n in range(3)]
+    grown, account = pickle.loads(pickle.dumps(writers.extended(more))), [text_by("stranger", 9)]
+    [found], [before] = grown.compare([account]), writers.compare([account])
+    assert (found.verdict, found.best.author, before.verdict) == ("linked", "new", "none of these")
+    assert found.best.known_row >= len(known_rows())
+
+
+def test_a_writer_known_under_two_names_does_not_raise_the_bar():
+    rows = known_rows() + [(n, text_by("ann", n), "ann again") for n in range(20, 30)]
+    [found] = learn(rows).compare([[text_by("bob", 99, 2) + " " + words(1, 10)]])
+    assert (found.verdict, found.best.author) == ("linked", "bob")
+
+
+def test_background_texts_let_one_writer_be_linked():
+    background = [text_by(name, n) for name in KNOWN[1:] for n in range(4)]
+    background += [words(n) for n in range(40)]
+    writers = KnownWriters([("ann", text_by("ann", n)) for n in range(6)], background)
+    found = writers.compare(singly([text_by("ann", 99), text_by("stranger", 1), background[0]]))
+    assert [one.verdict for one in found] == ["linked", "none of these", "none of these"]
 
 
 def test_accounts_by_one_hand_are_paired():

@@ -19,6 +19,7 @@ from fraudlang.jobs.linking.writers import attribute, learn_writers, read_known
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.linking import results
 from fraudlang.linking.contacts import named_contacts
+from fraudlang.linking.profiles import parser_for
 from fraudlang.linking.writers import FALSE_LINKS, check_settings
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
@@ -92,7 +93,7 @@ def link(
             written = stack.enter_context(open_output(output, columns, private=True))
         source = source if given.path else source or "records"
         run = begin_run(store, "link", given.path, source, asdict(read_as))
-        job = LinkRun(chosen, run, table)
+        job = LinkRun(parser_for(topic_masked, chosen) if of_writers else chosen, run, table)
         settings = {"topic_masked": topic_masked, "false_links": false_links, "seed": seed}
         if not by_style:
             rows = group_into_campaigns(job, events, ignored, kept)
@@ -105,9 +106,8 @@ def link(
                 of_writers.path,
                 known_source if of_writers.path else known_source or "known",
             )
-            rows = attribute(
-                job, events, learn_writers(job, known_run, known_events, authors, settings)
-            )
+            writers = learn_writers(job, known_run, known_events, authors, settings)
+            rows = attribute(job, events, writers, by_account=bool(account))
         for some in stack.enter_context(closing(rows)):
             if written:
                 written.write(some)

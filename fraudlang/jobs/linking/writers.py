@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import partial
+from itertools import batched
 from typing import Any, NamedTuple
 
 from fraudlang.batches import on_all_cores
@@ -23,6 +25,16 @@ from fraudlang.records import Columns, Event
 from fraudlang.scoring.parsed_batch import event_batches
 from fraudlang.store.attributions import save_attributions, save_known_texts
 from fraudlang.store.runs import Run
+
+_BATCHES = 20  # of stored events, that are compared together
+
+
+class _Row(NamedTuple):
+    id: str
+    account: str | None
+    status: str
+    key: bytes
+    parse: Parse | None
 
 
 def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]]:
@@ -77,7 +89,7 @@ def learn_writers(
     keys, authors = [keys[row] for row in used], [authors[row] for row in used]
     advance("Learning the known writers")
     writers = KnownWriters(
-        [(author, parses[key].text) for author, key in zip(authors, keys, strict=True)], **settings
+        [(author, parses[key]) for author, key in zip(authors, keys, strict=True)], **settings
     )
     with job.store.begin() as connection:
         save_known_texts(connection, keys, authors)
@@ -88,23 +100,52 @@ def learn_writers(
     return Known(writers, run.source, keys, [events[row].id for row in used])
 
 
-def attribute(job: LinkRun, events: Iterable[Event], known: Known) -> Generator[Rows]:
-    def work(some: list[Event]) -> tuple[Rows, int]:
-        batch, keys, parses = job.store_batch(some, job.run)
-        accounts = [[parse.text] for parse in parses.values()]
-        found = dict(zip(parses, known.writers.compare(accounts, habits=True), strict=True))
-        with job.store.begin() as connection:
-            masked = known.writers.topic_masked
-            save_attributions(connection, found, known.source, known.keys, masked)
-        rows = [
-            results.writer_row(event.id, status, found.get(key), known.ids)
-            for event, status, key in zip(some, batch.statuses, keys, strict=True)
-        ]
-        return rows, len(batch.new)
-
-    with closing(on_all_cores(work, event_batches(events))) as batches:
-        for rows, parsed in batches:
-            job.count(len(rows), parsed)
-            job.summary.verdicts.update(row[2] for row in rows)
-            yield rows
+def attribute(
+    job: LinkRun, events: Iterable[Event], known: Known, *, by_account: bool
+) -> Generator[Rows]:
+    """Store the events, and give each its answer. An account's has to wait for the whole file."""
+    stored = on_all_cores(partial(_store, job), event_batches(events))
+    with closing(stored):
+        for batches in [stored] if by_account else batched(stored, _BATCHES, strict=False):
+            rows: list[_Row] = []
+            for some, parsed in batches:
+                rows += some
+                job.count(len(some), parsed)
+            lines = _answer(job, rows, known, by_account)
+            job.summary.verdicts.update(line[2] for line in lines)
+            yield lines
     job.summary.linked = job.summary.verdicts[LINKED]
+
+
+def _store(job: LinkRun, events: list[Event]) -> tuple[list[_Row], int]:
+    batch, keys, parses = job.store_batch(events, job.run)
+    rows = [
+        _Row(event.id, event.account, status, key, parses.get(key))
+        for event, status, key in zip(events, batch.statuses, keys, strict=True)
+    ]
+    return rows, len(batch.new)
+
+
+def _answer(job: LinkRun, rows: list[_Row], known: Known, by_account: bool) -> Rows:
+    """Compare the rows' accounts with the known writers. A row with no account stands alone."""
+    names = [(by_account and row.account) or row.key for row in rows]
+    accounts: dict[str | bytes, dict[bytes, Parse]] = defaultdict(dict)
+    for name, row in zip(names, rows, strict=True):
+        if row.parse:
+            accounts[name][row.key] = row.parse
+    texts = [list(own.values()) for own in accounts.values()]
+    answers = dict(zip(accounts, known.writers.compare(texts, habits=True), strict=True))
+    # A habit is stored with the event that it quotes, so that the two are forgotten together.
+    by_event = {
+        key: found._replace(habits=[habit for habit in found.habits if habit.row == position])
+        for name, found in answers.items()
+        for position, key in enumerate(accounts[name])
+    }
+    with job.store.begin() as connection:
+        save_attributions(
+            connection, by_event, known.source, known.keys, known.writers.topic_masked
+        )
+    return [
+        results.writer_row(row.id, row.status, answers.get(name), known.ids)
+        for name, row in zip(names, rows, strict=True)
+    ]

@@ -12,6 +12,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.language.disguise import unmask
 from fraudlang.language.parsing.parse import Engine, Parse
 from fraudlang.language.parsing.pieces import pieces
+from fraudlang.language.parsing.splitting import SplittingEngine
 
 _CODE_REVISION = 2  # raise when unmasking, cutting or an engine's code changes what is parsed
 
@@ -78,8 +79,14 @@ class Parser:
         return parses
 
 
+class Splitter(Parser):
+    """Finds only the words, for work that needs no grammar."""
+
+
 @cache
 def _engine(parser: Parser) -> Engine:
+    if isinstance(parser, Splitter):
+        return SplittingEngine()
     if parser.name == "stanza":
         from fraudlang.language.parsing.stanza_engine import StanzaEngine
 

@@ -22,7 +22,8 @@ where not exists (
 create or replace view dependencies as
 select e.source, e.event_id, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,
     d.sentence_number, d.word_number, d.start_char, d.end_char, e.label, e.event_key
-from events e join parses p using (text_hash, parser), dependencies_of(p, null) d;
+from events e join parses p using (text_hash, parser), dependencies_of(p, null) d
+where not starts_with(p.parser, 'words');  -- which `link --known` stores, and which has no grammar
 
 -- Each text with a verdict, and each that a training file labelled unless a later label replaced it.
 create or replace view labelled_events as

@@ -1,0 +1,97 @@
+"""Score a batch of accounts for every known writer."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fraudlang.arrays import Floats
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.near_duplicates import sketch
+from fraudlang.linking.panel import Entry, Panel, Reading, Rows
+from fraudlang.linking.panels import mean_scores
+from fraudlang.linking.pooling import are_repeats, last_distinct, pooled
+from fraudlang.linking.profiles import Profiles, Text, read_texts
+from fraudlang.linking.wording import has_wording
+
+
+class Account(NamedTuple):
+    texts: Sequence[Text]
+    writer: int | None  # its own number, if it is a known writer
+
+
+class Comparison:
+    """The accounts' texts stand end to end, and a `line` is a position among them."""
+
+    def __init__(self, panels: Sequence[Panel], accounts: Sequence[Account]) -> None:
+        self.panels, masked = panels, panels[0].topic_masked
+        chosen = [last_distinct(account.texts) for account in accounts]
+        self.positions = [position for own in chosen for position in own]  # in their accounts
+        texts = [
+            a.texts[position] for a, own in zip(accounts, chosen, strict=True) for position in own
+        ]
+        self.parses = read_texts(texts, masked)
+        batch = Dependencies(self.parses)
+        self.profiles, self._lengths = Profiles.of(batch, masked), batch.event_lengths
+        self._sketches = sketch([batch])
+        bounds = np.cumsum([0, *map(len, chosen)])
+        self._lines = [slice(*own) for own in pairwise(bounds)]
+        self._readings: dict[int, Reading] = {}
+
+        self.left_out: list[list[Rows]] = [[] for _ in panels]  # by panel and account
+        self.copied: list[Entry | None] = []  # a known text that the account copies
+        self.only_copies: list[bool] = []
+        counts = np.concatenate([*map(self._sift, accounts, self._lines)])
+        members = sparse.csr_array((counts.astype(float), np.arange(len(counts)), bounds))
+        members.eliminate_zeros()
+        self.words = members @ self._lengths
+        self.shares, self.sizes = pooled(members, self._lengths)
+
+    def scores(self) -> Floats:
+        """Give accounts x writers."""
+        by_panel = (
+            panel.scores(panel.likeness(self.reading(number), self.shares), self.left_out[number])
+            for number, panel in enumerate(self.panels)
+        )
+        return mean_scores(self.panels, by_panel)
+
+    def reading(self, number: int) -> Reading:
+        """Weigh the texts as a panel does. The last panel's weights are kept."""
+        if number not in self._readings:
+            self._readings = {number: self.panels[number].read(self.profiles)}
+        return self._readings[number]
+
+    def nearest(self, account: int, writer: int) -> Entry:
+        """Find the writer's text that has the most wording in common with one of the account's."""
+        sketches, found = self._sketches[self._lines[account], None], []
+        for panel in self.panels:
+            if rows := panel.rows_of(writer):
+                shared = panel.wording.shared(sketches, panel.wording.sketches[list(rows)])
+                best = shared.max(axis=0)
+                found.append((best.max(), panel.entries[rows[best.argmax()]]))
+        return max(found, key=lambda own: own[0])[1]
+
+    def _sift(self, account: Account, lines: slice) -> np.ndarray:
+        """Note the known texts that an account wrote or copies, and tell which of its own count."""
+        sketches = self._sketches[lines]
+        worded = [line for line, parse in enumerate(self.parses[lines]) if has_wording(parse)]
+        is_copy, copied = np.zeros(len(sketches), bool), None
+        for panel, left_out in zip(self.panels, self.left_out, strict=True):
+            own = set() if account.writer is None else set(panel.rows_of(account.writer))
+            for line in worded:
+                for row in panel.wording.copied(sketches[line]).tolist():
+                    if panel.hands[row] < 0:  # it may be this very text
+                        own.add(row)
+                    elif row not in own:
+                        is_copy[line], copied = True, copied or panel.entries[row]
+            left_out.append(tuple(sorted(own)))
+        self.copied.append(copied)
+        self.only_copies.append(bool(is_copy.all()))
+        # Anyone can paste a text, so a copy says nothing of style.
+        counts = ~is_copy | is_copy.all()
+        if counts.sum() > 1:
+            wording = self.panels[0].wording
+            counts[counts] = ~are_repeats(sketches[counts], self._lengths[lines][counts], wording)
+        return counts
