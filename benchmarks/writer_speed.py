@@ -44,5 +44,5 @@ def scale(folder: Path) -> None:
     print(f"{len(known):,} texts learnt in {time.perf_counter() - began:.0f} s")
     times = [seconds(lambda: writers.compare([texts(3)], habits=True)) for _ in range(30)]
     print(f"an account of 3: median {np.median(times):.3f} s, slowest {max(times):.3f} s")
-    print(f"one more writer: {seconds(lambda: writers.extended([('new', *texts(1))])):.1f} s")
+    print(f"one more writer: {seconds(lambda: writers.extended([('new', texts(1)[0])])):.1f} s")
     print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

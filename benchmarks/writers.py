@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
@@ -42,7 +42,7 @@ CASES = {
     "600-against-whole": Case("authors", None, 600),
     "600-few": Case("authors", 600, 600, 3),
 }
-type Texts = list[tuple[str, object]]  # (writer, text or parse)
+type Texts = list[tuple[str, Any]]  # a writer, and a parse or an account's parses
 
 
 class Outcome(NamedTuple):
@@ -132,10 +132,10 @@ def accuracy(known: Texts, questioned: Texts, masked: bool, peers: bool) -> None
 
 def strangers(known: Texts, questioned: Texts, masked: bool, peers: bool) -> None:
     """If the questioned texts have no strangers, each writer is left out once, five at a time."""
-    groups = [[]]
+    groups: Any = [[]]
     if by_writer(questioned).keys() <= by_writer(known).keys():
         groups = np.random.default_rng(0).permutation(sorted(by_writer(known))).reshape(-1, 5)
-    parts = defaultdict(list)
+    parts: dict[tuple[str, int], list] = defaultdict(list)
     for away in groups:
         kept = [(writer, text) for writer, text in known if writer not in away]
         writers = KnownWriters(kept, topic_masked=masked)

@@ -64,7 +64,7 @@ class Panel:
         self._sameness = (np.median(variety) / variety).clip(0.5, 2) ** _VARIETY_POWER
         # What each text would score for the other writers, if its own were a stranger.
         strays = np.empty_like(self._shares)
-        for hand in np.unique(self.hands):
+        for hand in np.unique(self.hands).tolist():
             rows = self.rows_of(hand)
             strays[list(rows)] = self._pull(rows) * (self.writers != hand)
         self._strays = strays**2

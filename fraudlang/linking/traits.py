@@ -133,7 +133,9 @@ class _Words:
         else:
             for view in views:
                 hashes = mix(dependencies.of_previous(hashes), view)
-        read = self._where(template) if template.where else slice(None)
+        if not template.where:
+            return hashes, self.spots
+        read = self._where(template)
         return hashes[read], self.spots[read]
 
     def _where(self, template: Template) -> Booleans:

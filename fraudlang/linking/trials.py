@@ -66,7 +66,7 @@ def run_trials(panels: Sequence[Panel], seed: int) -> Iterator[Trials]:
             continue
         away, at_home = whole
         if longest:
-            away, at_home = stage.scores([first_words(parse, cut) for parse in stage.parses])
+            away, at_home = stage.scores([first_words(parse, int(cut)) for parse in stage.parses])
         for count in _ACCOUNT_TEXTS:
             firsts, members = stage.accounts(used, count)
             strangers, own = is_stranger[firsts], stage.has_home[firsts]
@@ -95,7 +95,7 @@ class _Stage:
         drawn = np.argsort(random.permutation(hands.max() + 1)[hands], kind="stable")
         rows = np.sort(rows[drawn[: max(_FEWEST_TEXTS, _MOST_SCORES // writers)]])
         self.hands = panel.hands[rows]
-        self.parses = read_texts([panel.entries[row].text for row in rows], panel.topic_masked)
+        self.parses = read_texts([panel.entries[int(row)].text for row in rows], panel.topic_masked)
         self._likeness = panel.own_likeness()[rows]
 
         self._away, self._at_home, self._copies, self._kin = [], [], [], []
@@ -130,7 +130,7 @@ class _Stage:
         nothing: list[Rows] = [()] * len(parses)
         for panel in others:
             likeness = panel.likeness(panel.read(texts))
-            away.append(panel.scores(likeness, [panel.rows_of(hand) for hand in self.hands]))
+            away.append(panel.scores(likeness, [panel.rows_of(int(hand)) for hand in self.hands]))
             at_home.append(panel.scores(likeness, nothing))
         return mean_scores(self._panels, away), mean_scores(self._panels, at_home)
 
