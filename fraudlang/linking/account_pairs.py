@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from fraudlang.linking.fellows import find_fellows
 from fraudlang.linking.habits import Habit
 from fraudlang.linking.ratios import COPIED, LINKED
 from fraudlang.linking.writers import FALSE_LINKS, KnownWriters
@@ -31,14 +32,19 @@ def alike_accounts(
     """
     if len(accounts) < 2:
         return []
-    known = [(str(number), text) for number, texts in enumerate(accounts) for text in texts]
+    names = [f"{number:09}" for number in range(len(accounts))]  # which sort as the accounts do
+    known = [(name, text) for name, texts in zip(names, accounts, strict=True) for text in texts]
     starts = [0, *accumulate(map(len, accounts))]
     writers = KnownWriters(known, background, false_links=false_links)
-    found = writers.compare(accounts, list(map(str, range(len(accounts)))), habits=habits)
+    scores, usable = writers.scores(accounts)
+    fellows = find_fellows(scores, usable, false_links)
+    asked = [own for own in range(len(accounts)) if own in fellows or not usable[own]]
+    found = writers.compare([accounts[a] for a in asked], [names[a] for a in asked], habits=habits)
     pairs: dict[tuple[int, int], Pair] = {}
-    for first, (verdict, best, _, shared) in enumerate(found):
-        if verdict in (LINKED, COPIED):
-            second = int(best.author)
+    for first, (verdict, best, _, shared) in zip(asked, found, strict=True):
+        second = int(best.author)
+        if verdict == COPIED or fellows.get(first) == second:
+            verdict = COPIED if verdict == COPIED else LINKED
             shared = [own._replace(known_row=own.known_row - starts[second]) for own in shared]
             if first > second:
                 first, second, shared = second, first, list(map(_turned, shared))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fraudlang.arrays import Floats
+from fraudlang.arrays import Booleans, Floats
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.linking.comparison import Account, Comparison
@@ -116,6 +116,15 @@ class KnownWriters:
                 found[start : start + len(batch)] = self.scale.weigh(clues, comparison.sizes)[0]
             start += len(batch)
         return found
+
+    def scores(self, accounts: Sequence[Sequence[Text]]) -> tuple[Floats, Booleans]:
+        """Score each of `authors`, by their texts, for the others. Also tell who shows a style."""
+        scores, usable = [], []
+        for batch in in_batches(map(Account, accounts, range(len(accounts))), _batch_size):
+            comparison = Comparison(self._panels, batch)
+            scores.append(comparison.scores())
+            usable.append((comparison.words >= FEWEST_WORDS) & ~np.array(comparison.only_copies))
+        return np.vstack(scores), np.concatenate(usable)
 
     def _enter(self, known: Sequence[tuple[str, Text]]) -> list[Entry]:
         """Number the new writers and keep their new texts, sharing nothing with an earlier copy."""

@@ -3,11 +3,13 @@
 import pickle
 import time
 
+import numpy as np
 import pytest
 from scipy.special import logit
 
 import fraudlang
 from fraudlang.decisions.style import style_weight
+from fraudlang.linking.fellows import find_fellows
 from fraudlang.scoring import writer_keeper
 from fraudlang.scoring.known_writers import StoredWriters
 from fraudlang.scoring.writer_keeper import WriterKeeper
@@ -133,10 +135,13 @@ def test_a_ban_counts_at_once_and_only_while_it_stands(stored, score, judge):
 
 def test_a_confirmed_fraud_with_no_account_is_a_writer(stored, judge, workspace, model, tmp_path):
     judge("banned", *OLD[1:])
+    workspace.forget(account="ann-zq")  # or the background would show her habits as ordinary
     workspace.score([{"id": "F", "text": text_by("ann", 50, 20)}], model, source="site")
     workspace.label([{"id": "F", "label": "fraud"}])
     workspace.link(texts("new", "ann"), output := tmp_path / "links.csv", account="seller")
     assert {own["author"] for own in parse_csv(output.read_text())} == {"fraud F"}
+    [*_, back] = workspace.score(texts("new", "ann"), model, source="site", account="seller")
+    assert "written like confirmed fraud 'F'" in back["reasons"]
 
 
 def test_forgetting_leaves_no_name_or_phrase(banned, score, workspace):
@@ -218,3 +223,11 @@ def test_link_asks_the_store_and_draws_on_stored_texts(stored, score, judge, wor
     assert old["author"] != "bob-zq" and alone["author"] == "cy-zq"
     assert column("select texts from account_links where account = 'new'") == [4]
     assert workspace.link(file).verdicts.keys() <= {"alone", "no text"}
+
+
+def test_many_true_pairs_do_not_raise_the_bar():
+    scores, twins = np.random.default_rng(0).normal(size=(300, 300)), np.arange(200)
+    scores[twins, twins ^ 1] += 7
+    found = find_fellows(scores, np.ones(300, bool), 0.01)
+    assert sum(found.get(own) == own ^ 1 for own in range(200)) > 180
+    assert sum(own >= 200 for own in found) <= 2
