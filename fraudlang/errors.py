@@ -10,6 +10,10 @@ _SWITCHES = {
     "--from-store": "from_store=True",
     "--fine-tune": "fine_tune=True",
     "--no-store": "store=False",
+    "--header": "header=True",
+    "--no-header": "header=False",
+    "--known-header": "known_header=True",
+    "--known-no-header": "known_header=False",
     "--no-mail": "mail=False",
     "--topic-masked": "topic_masked=True",
     "--balances": "balances=True",
@@ -17,7 +21,8 @@ _SWITCHES = {
     "--write": "write=True",
 }
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_CHOICES = r"spark|pooled|stanza|builtin|default|point|comma|\w+-first|cp1252|utf-16[\w-]*"
+_CHOICES = r"spark|pooled|stanza|builtin|default|point|comma|\w+-first"
+_CHOICES += r"|cp1252|latin-1|utf-8|utf-16[\w-]*"
 _OPTION = re.compile(
     rf"{_QUOTED}|`[^`]*`|pg_dump --schema|(?<![\w/.-])(?P<flag>--[a-z]+(?:-[a-z]+)*)"
     rf"(?: (?:(?P<quoted>{_QUOTED})|(?P<choice>{_CHOICES})\b|[A-Z]{{2,}}\b))?"

@@ -20,6 +20,7 @@ from fraudlang.cli import options
 @click.option("--known-source", metavar="NAME", help="The name to store the known texts under.")
 @click.option("--known-encoding", metavar="NAME", help="Of the known file. Default: UTF-8.")
 @click.option("--known-sheet", metavar="NAME", help="Of the known workbook.")
+@click.option("--known-header/--known-no-header", default=None, help="Of the known file.")
 @click.option(
     "--ignore", multiple=True, metavar="CONTACT", help="Never tie events by this. May be repeated."
 )

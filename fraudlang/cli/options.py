@@ -47,6 +47,11 @@ demo = click.option("--demo", is_flag=True, help="Use the demo's database instea
 file_format = together(
     click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
     click.option("--sheet", metavar="NAME", help="Of a workbook."),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns. Default: as its cells show.",
+    ),
 )
 id = click.option("--id", metavar="COL", help="The id column.")
 _event_columns = together(

@@ -36,7 +36,7 @@ def history_of(table: Held, steps: Any, given: Input, earlier: Sequence[Records]
     """Work out each row's history features, and store what later files need to know of it."""
     advance("Reading the history")
     model, run = steps.model, steps.run
-    known = [_of_earlier(records, steps, given.encoding) for records in earlier][::-1]
+    known = [_of_earlier(records, steps, given) for records in earlier][::-1]
     if not (ledger := _remember(table, steps)):
         return None
     if np.isnan(ledger.times).all():
@@ -66,8 +66,10 @@ def history_in_stream(table: Held, steps: Any) -> Floats:
     return model.history_among(ledger, load_history_of(run, name, ledger.entities, *period))
 
 
-def _of_earlier(records: Records, steps: RowSteps, encoding: str | None) -> Ledger | None:
-    given = Input(records, encoding=encoding if is_path(records) else None)
+def _of_earlier(records: Records, steps: RowSteps, scored: Input) -> Ledger | None:
+    given = Input(
+        records, encoding=scored.encoding if is_path(records) else None, header=scored.header
+    )
     with given.open() as table:
         own = RowSteps.of(steps.model, given, table)
         held = Held(table.all_marked_batches())

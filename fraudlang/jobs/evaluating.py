@@ -35,13 +35,14 @@ def evaluate(
     group: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
 ) -> Figures:
     """The figures on every labelled event, and under "unseen" on those new to the model.
 
     The arguments are the options of `fraudlang evaluate`. Needs no database.
     """
     tested = model if isinstance(model, TextModel) else TextModel.load(model)
-    with open_table(file, encoding=encoding, sheet=sheet) as table:
+    with open_table(file, encoding=encoding, sheet=sheet, header=header) as table:
         asked = Columns(as_names(text), id, label, group=group, fraud=as_names(fraud))
         remembered = replace(tested.columns, time=None)
         columns = choose_columns(table, asked, remembered, labelled=True)

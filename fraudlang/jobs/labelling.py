@@ -51,8 +51,9 @@ def label(
     withdraw: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
 ) -> Stored:
-    with open_table(verdicts, encoding=encoding, sheet=sheet) as table:
+    with open_table(verdicts, encoding=encoding, sheet=sheet, header=header) as table:
         columns = _choose_columns(table, id, account, label, withdraw)
         cells: dict[str, list[str]] = {role: [] for role in (*_USUAL_NAMES, "id", "label")}
         for values, problem in table.rows():

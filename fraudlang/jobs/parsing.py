@@ -29,6 +29,7 @@ def parse(
     stanza_models: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
     source: str | None = None,
     engine: str = "local",
     master: str | None = None,
@@ -39,7 +40,7 @@ def parse(
     with their parses, and writes them only if `output` is given.
     """
     chosen = Parser(parser, language, stanza_models)
-    given = Input(records, text, id, encoding=encoding, sheet=sheet)
+    given = Input(records, text, id, encoding=encoding, sheet=sheet, header=header)
     refuse_overwriting(given.path or "", output)
     if wants_spark(engine, master, records):
         from fraudlang.engines.spark.parsing import parse as parse_on_spark

@@ -65,6 +65,7 @@ def train_text(
     source: str | Sequence[str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
     **options: Any,
 ) -> TextModel:
     """`options` are those of `_asked_columns` and of `_recipe`."""
@@ -92,7 +93,7 @@ def train_text(
         with ExitStack() as stack:
             opened = records_or_query(store, records, query, one_source(sources))
             records, stored_as = stack.enter_context(opened)
-            given = Input(records, encoding=encoding, sheet=sheet)
+            given = Input(records, encoding=encoding, sheet=sheet, header=header)
             table = stack.enter_context(given.open())
             columns = choose_columns(table, asked, labelled=True)
             times = table.settle(time_formats(columns))

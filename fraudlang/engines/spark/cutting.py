@@ -24,12 +24,12 @@ class Span(NamedTuple):
     layout: Layout  # whose `lines_before_data` counts the lines before `start`
 
 
-def cut(file: File, size: int, encoding: str | None) -> list[Span]:
+def cut(file: File, size: int, encoding: str | None, header: bool | None = None) -> list[Span]:
     """Spans of about `size` bytes; none for a file that must be read from its start."""
     if file.size <= size or not file.name.lower().endswith((".csv", ".tsv")):
         return []
     with file.open() as stream:
-        if not (found := _header(stream.read(_HEAD), encoding or "utf-8")):
+        if not (found := _header(stream.read(_HEAD), encoding or "utf-8", header)):
             return []
         start, layout = found
         stream.seek(start)
@@ -42,7 +42,7 @@ def cut(file: File, size: int, encoding: str | None) -> list[Span]:
     return [*spans, Span(start, file.size, layout)]
 
 
-def _header(head: bytes, encoding: str) -> tuple[int, Layout] | None:
+def _header(head: bytes, encoding: str, header: bool | None) -> tuple[int, Layout] | None:
     """Where the rows start, if this is plainly CSV. All else is left to the reader to judge."""
     try:
         if not _PLAIN_ENCODINGS.fullmatch(codecs.lookup(encoding).name):
@@ -54,7 +54,7 @@ def _header(head: bytes, encoding: str) -> tuple[int, Layout] | None:
     lines = io.StringIO(text.removeprefix(mark), newline="").readlines(_HEAD // 2)
     if not lines or "\0" in lines[0] or text.lstrip(f"{mark} \r\n").startswith(("{", "[")):
         return None
-    layout = find_layout(lines)
+    layout = find_layout(lines, header)
     if not layout or layout.spaced or not layout.separator.isascii():
         return None
     if any("\n" in name for name in layout.header):

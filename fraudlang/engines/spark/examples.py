@@ -94,7 +94,7 @@ def open_dataset(
     with ExitStack() as stack:
         files = list_files(file, stack)
         cluster = stack.enter_context(open_spark(master, spark_ml=spark_ml))
-        pieces = survey(cluster, files, ROWS, choices.encoding, choices.sheet)
+        pieces = survey(cluster, files, ROWS, choices.encoding, choices.sheet, choices.header)
         plan = make_plan(cluster, pieces, choices, holdout, seed)
         tasks, ledgers = without_history(cluster, pieces), None
         if plan.design.horizon:

@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fraudlang.engines.spark.files import list_files
 from fraudlang.engines.spark.outputs import refuse_inside
-from fraudlang.engines.spark.pieces import TEXTS, Piece, row_count, survey
+from fraudlang.engines.spark.pieces import TEXTS, Piece, Pieces, row_count, survey
 from fraudlang.engines.spark.session import open_spark
 from fraudlang.io.reading.events import choose_columns
 from fraudlang.io.reading.input import Input
@@ -35,8 +36,9 @@ def parse(
         stream = stack.enter_context(open_conllu(output)) if output else None
         before = last_reading(store, file, source)[1]
         cluster = stack.enter_context(open_spark(master))
-        pieces = survey(cluster, files, TEXTS, given.encoding, given.sheet)
-        columns = choose_columns(pieces[0].heading(), given.asked, before)
+        pieces = survey(cluster, files, TEXTS, given.encoding, given.sheet, given.header)
+        table: Any = Pieces(pieces)
+        columns = choose_columns(table, given.asked, before)
         run = begin_run(store, "parse", file, source, asdict(columns))
         work = partial(
             _parse_piece, EventReader(columns, (), parser, parser.version), run, bool(output)

@@ -38,6 +38,7 @@ class Piece:
     span: Span | None
     encoding: str | None
     sheet: str | None
+    header: bool | None = None
     columns: tuple[str, ...] = ()
     rows: range = range(0)  # within the span, or else the file
     number: int = 0
@@ -55,10 +56,6 @@ class Piece:
             for marked in table.marked_batches():
                 yield before, marked
                 before += marked.batch.num_rows
-
-    def heading(self) -> Table:
-        """The columns without the rows, which needs no file."""
-        return self._table(Contents(self.columns, []))
 
     def counted(self) -> Piece:
         with self._unsliced() as table:
@@ -78,7 +75,9 @@ class Piece:
         if self.span is None:
             with (
                 self.file.on_disk() as path,
-                open_table(path, encoding=self.encoding, sheet=self.sheet) as table,
+                open_table(
+                    path, encoding=self.encoding, sheet=self.sheet, header=self.header
+                ) as table,
             ):
                 yield table
             return
@@ -119,6 +118,10 @@ class Pieces:
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._pieces, self.name, self.columns = pieces, pieces[0].file.name, list(pieces[0].columns)
 
+    def first_rows(self) -> list[dict[str, str]]:
+        with self._pieces[0].open() as table:
+            return table.first_rows()
+
     def settle(self, formats: Sequence[ColumnFormat]) -> tuple[ColumnFormat, ...]:
         """On the driver, which mostly reads the first rows alone."""
         marked = (own for piece in self._pieces for _, own in piece.numbered_batches())
@@ -126,7 +129,12 @@ class Pieces:
 
 
 def survey(
-    cluster: Cluster, files: Sequence[File], sizes: Sizes, encoding: str | None, sheet: str | None
+    cluster: Cluster,
+    files: Sequence[File],
+    sizes: Sizes,
+    encoding: str | None,
+    sheet: str | None,
+    header: bool | None = None,
 ) -> list[Piece]:
     """Count every piece's rows. So rows get their numbers, and a bad file stops the run early."""
     cores = cluster.cores
@@ -136,11 +144,11 @@ def survey(
     size = max(sizes.least, -(-total // tasks))
     spans: dict[str, Sequence[Span | None]] = {}
     if (large := [file for file in files if file.size > size]) and sheet is None:
-        cuts = cluster.spread(large).map(partial(cut, size=size, encoding=encoding))
+        cuts = cluster.spread(large).map(partial(cut, size=size, encoding=encoding, header=header))
         found = cluster.collect("Cutting", cuts)
         spans = {file.path: own for file, own in zip(large, found, strict=True)}
     uncounted = [
-        Piece(file, span, encoding, sheet)
+        Piece(file, span, encoding, sheet, header)
         for file in files
         for span in spans.get(file.path) or [None]
     ]

@@ -38,7 +38,9 @@ class SparkEngine:
         files = list_files(str(given.path), stack)
         self._cluster = stack.enter_context(open_spark(master))
         sizes = TEXTS if of_text else ROWS
-        self._pieces = survey(self._cluster, files, sizes, given.encoding, given.sheet)
+        self._pieces = survey(
+            self._cluster, files, sizes, given.encoding, given.sheet, given.header
+        )
         self.table = Pieces(self._pieces)
 
     def open_output(self, output: str | Path, columns: Any, as_json: bool) -> None:
@@ -67,7 +69,7 @@ class SparkEngine:
 
     def _of_earlier(self, file: str | Path, steps: Any) -> RDD[Ledger]:
         files = list_files(file, self._stack)
-        pieces = survey(self._cluster, files, ROWS, self._given.encoding, None)
+        pieces = survey(self._cluster, files, ROWS, self._given.encoding, None, self._given.header)
         run = steps.run and begin_run(steps.run.store, "history", file, None)
         ledgers = self._remembered(
             pieces, RowSteps.of(steps.model, Input(file), Pieces(pieces)), run

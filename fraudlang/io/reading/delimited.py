@@ -30,11 +30,11 @@ _LONGEST_CELL = 64 * 2**20
 _SAMPLE_CHARACTERS = 2**17
 
 
-def read_delimited(text: IO[str], name: str) -> Contents:
+def read_delimited(text: IO[str], name: str, header: bool | None) -> Contents:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     sample = text.readlines(_SAMPLE_CHARACTERS)
     try:
-        layout = find_layout(sample)
+        layout = find_layout(sample, header)
     except csv.Error as error:
         raise FraudlangError(
             f"Cannot read {name}: one of its first rows is over {_LONGEST_CELL // 2**20} MB. "

@@ -11,6 +11,8 @@ import numpy as np
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column, usual_roles
 from fraudlang.io.reading.formats import ColumnFormat, account_name
+from fraudlang.io.reading.guessing import likely_column
+from fraudlang.io.reading.header import is_unnamed
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.tables import Table
@@ -39,6 +41,18 @@ def choose_columns(
         text = before.text
     if not text and len(table.columns) == 1 and not usual_roles(table.columns) - {"text"}:
         text = (table.columns[0],)
+        if not (usual_roles(text) or is_unnamed(text)):
+            log.info("The first line, %r, is the header. If it is a text, give --no-header.", *text)
+    label = named("label") if labelled else None
+    if is_unnamed(table.columns):  # so a remembered name says little
+        rows = table.first_rows()
+        if not asked.text and len(text) < 2:
+            text = as_names(likely_column("text", rows, sure=True) or text)
+        if labelled and not asked.label:
+            label = likely_column("label", rows, sure=True) or label
+    wanted = ["text"] * (not text) + ["label"] * (labelled and not label)
+    if lacking := [role for role in wanted if not find_column(table.columns, role)]:
+        raise _cannot_tell(table, lacking)
     if absent := [name for name in before.features if not match_column(table.columns, name)]:
         raise FraudlangError(
             f"{table.name} lacks columns that the model was trained with: "
@@ -47,7 +61,7 @@ def choose_columns(
     columns = Columns(
         tuple(dict.fromkeys(required_column(table, "text", name) for name in text or (None,))),
         find_column(table.columns, "id", named("id")),
-        required_column(table, "label", named("label")) if labelled else None,
+        required_column(table, "label", label) if labelled else None,
         # Under the names that the model knows them by, however this file spells them.
         before.features or tuple({required_column(table, "feature", n): 0 for n in asked.features}),
         asked.group and named("group"),
@@ -70,7 +84,7 @@ def choose_columns(
 def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterator[Event]:
     needed = filter(None, (*columns.features, columns.group, columns.time, columns.account))
     spelt = {name: match_column(table.columns, name) or name for name in needed}
-    unlisted = {columns.id, *columns.text, *spelt.values()}
+    unlisted = {columns.id, *columns.text, *spelt.values()} - {columns.label}
     for number, (cells, problem) in enumerate(table.rows(), rows_before + 1):
         own_id = cells[columns.id] if columns.id else ""
         others = {name: value for name, value in cells.items() if name not in unlisted}
@@ -149,13 +163,31 @@ def read_verdicts(
 def required_column(table: Table, role: str, requested: str | None) -> str:
     found = find_column(table.columns, role, requested)
     if found is None:
-        raise FraudlangError(
-            f"Cannot tell which column of {table.name} is the {role}. Name it with --{role}. "
-            f"The columns are: {listed_columns(table.columns)}."
-            + " For a table with no text, use `fraudlang transactions`."
-            * (role == "text")
-        )
+        raise _cannot_tell(table, [role])
     return found
+
+
+def _cannot_tell(table: Table, roles: Sequence[str]) -> FraudlangError:
+    """Ask for all the columns at once, with those that their cells suggest."""
+    rows = table.first_rows()
+    likely = {role: likely_column(role, rows, sure=False) for role in roles}
+    options = " ".join(
+        f"--{role} {name!r}" if name else f"--{role}" for role, name in likely.items()
+    )
+    if not all(likely.values()):
+        options = " and ".join(f"--{role}" for role in roles)
+    message = (
+        f"Cannot tell which column of {table.name} is the {' and which the '.join(roles)}. "
+        f"Name {'them' if roles[1:] else 'it'} with {options}. "
+        f"The columns are: {listed_columns(table.columns)}."
+    )
+    if is_unnamed(table.columns) and rows:
+        message += f" The first row has: {listed_columns(list(rows[0].values()))}."
+    elif not usual_roles(table.columns):
+        message += " If those are data and not names, give --no-header."
+    if "text" in roles and not likely["text"]:
+        message += " For a table with no text, use `fraudlang transactions`."
+    return FraudlangError(message)
 
 
 def as_names(given: str | Sequence[str]) -> tuple[str, ...]:

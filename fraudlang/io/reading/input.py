@@ -18,6 +18,7 @@ class Input:
     time: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    header: bool | None = None
 
     @property
     def path(self) -> str | Path | None:
@@ -28,4 +29,6 @@ class Input:
         return Columns(as_names(self.text), self.id, time=self.time, account=self.account)
 
     def open(self) -> Table:
-        return open_table(self.records, encoding=self.encoding, sheet=self.sheet)
+        return open_table(
+            self.records, encoding=self.encoding, sheet=self.sheet, header=self.header
+        )

@@ -19,7 +19,8 @@ _MEANINGS: dict[str, bool | None] = {
     **dict.fromkeys(_LEGITIMATE.split("|"), False),
     **dict.fromkeys(_NO_VERDICT.split("|"), None),
 }
-_SUSPICIOUS_WORD = re.compile("fraudster|fraud|scam|phish|fake|spam")
+_SUSPICIOUS_WORD = re.compile("fraud(?:ster)?|scam|phish|smish|vish|fake|spam")
+_FILE_IN_FOLDER = re.compile(r".*/([^/]+\.[a-z]{3,4})")
 
 
 def read_labels(
@@ -48,6 +49,18 @@ def read_labels(
     return [meanings[spellings[value]] for value in values]
 
 
+def is_usual_verdict(cell: str) -> bool:
+    return len(cell) < 40 and _usual_meaning(_normalise(cell)) is not None
+
+
+def means_no_verdict(cell: str) -> bool:
+    return _is_no_verdict(cell.strip().lower())
+
+
+def _usual_meaning(value: str) -> bool | None:
+    return False if _NEGATED.fullmatch(value) else _MEANINGS.get(value)
+
+
 def _normalise(value: str) -> str:
     value = " ".join(unicodedata.normalize("NFKC", value).split()).strip("\"' ").casefold()
     whole_number = re.fullmatch(r"(-?\d+)(?:[.,]0+)?(?:e[-+]?0+)?", value)
@@ -61,8 +74,7 @@ def _by_usual_meaning(counts: Counter[str], column: str) -> dict[str, bool | Non
     if unknown:
         raise FraudlangError(
             f"Cannot tell which values of column {column!r} mean fraud. "
-            f"It holds: {_listed(counts)}. Name them, as in --fraud {_suggestion(counts)!r}; "
-            "every other verdict then counts as legitimate."
+            f"It holds: {_listed(counts)}. {_advice(counts)}"
         )
     return {value: _MEANINGS.get(value, False) for value in counts}
 
@@ -79,7 +91,7 @@ def _by_pattern(
         matches = [
             value
             for value in counts
-            if value and (value == glob or (fnmatchcase(value, glob) and not _is_no_verdict(value)))
+            if value and (value == glob or (_fits(value, glob) and not _is_no_verdict(value)))
         ]
         if must_match and not matches:
             raise FraudlangError(
@@ -90,17 +102,37 @@ def _by_pattern(
     return meanings
 
 
+def _fits(value: str, glob: str) -> bool:
+    """A file is matched by its name too, whatever folder it is in."""
+    path = _FILE_IN_FOLDER.fullmatch(value)
+    return fnmatchcase(value, glob) or bool(path and fnmatchcase(path[1], glob))
+
+
 def _is_no_verdict(value: str) -> bool:
     return _MEANINGS.get(value, False) is None
 
 
-def _suggestion(counts: Counter[str]) -> str:
+def _advice(counts: Counter[str]) -> str:
+    """Say what to type, and name each verdict that this would make legitimate on a guess."""
     verdicts = [value for value, _ in counts.most_common() if not _is_no_verdict(value)]
-    words = [word[0] for value in verdicts if (word := _SUSPICIOUS_WORD.match(value))]
-    if words:
-        return min(words, key=_SUSPICIOUS_WORD.pattern.split("|").index) + "*"
-    # Failing a telling word, fraud is usually the rarest verdict.
-    return next((value for value in verdicts if _MEANINGS.get(value)), verdicts[-1][:40])
+    patterns = [f"{word[0]}*" for value in verdicts if (word := _SUSPICIOUS_WORD.match(value))]
+    if "fraudster*" in patterns:  # such data keeps its spammers apart
+        patterns = ["fraudster*"]
+    named = [value for value in verdicts if _MEANINGS.get(value)]
+    patterns += [value for value in named if not _SUSPICIOUS_WORD.match(value)]
+    doubtful = [
+        value
+        for value in verdicts
+        if _usual_meaning(value) is None and not any(_fits(value, own) for own in patterns)
+    ]
+    if not patterns:  # failing a telling word, fraud is usually the rarest verdict
+        patterns = [doubtful.pop()[:40]]
+    options = " ".join(f"--fraud {pattern!r}" for pattern in dict.fromkeys(patterns))
+    advice = f"Name them, as in {options}; every other verdict then counts as legitimate"
+    if not 0 < len(doubtful) <= 10:
+        return f"{advice}."
+    listed = ", ".join(repr(value[:40]) for value in doubtful)
+    return f"{advice}, so repeat the option for any of these that is fraud: {listed}."
 
 
 def _listed(counts: Counter[str], most: int = 20) -> str:

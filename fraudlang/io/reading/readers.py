@@ -21,12 +21,17 @@ _COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 
 
 def read_contents(
-    file: Unpacked, name: str, encoding: str | None, sheet: str | None, stack: ExitStack
+    file: Unpacked,
+    name: str,
+    encoding: str | None,
+    sheet: str | None,
+    header: bool | None,
+    stack: ExitStack,
 ) -> Contents:
     if file.kind == "workbook":
         from fraudlang.io.reading.workbook import read_workbook
 
-        return read_workbook(file.stream, name, sheet)
+        return read_workbook(file.stream, name, sheet, header)
     if sheet is not None:
         raise FraudlangError(f"{name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if file.kind == "parquet":
@@ -48,10 +53,10 @@ def read_contents(
     is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
     limited: Any = LineLimit(file.stream, name)
     text = io.TextIOWrapper(limited, "utf-8-sig" if is_utf8 else encoding, newline="")
-    return _read_text(stack.enter_context(text), name)
+    return _read_text(stack.enter_context(text), name, header)
 
 
-def _read_text(text: IO[str], name: str) -> Contents:
+def _read_text(text: IO[str], name: str, header: bool | None) -> Contents:
     start = text.read(4096)
     text.seek(0)
     if "\0" in start.partition("\n")[0][:200]:
@@ -64,4 +69,4 @@ def _read_text(text: IO[str], name: str) -> Contents:
     named_json = suffixes & {".json", ".jsonl", ".ndjson"} and not suffixes & {".csv", ".tsv"}
     if named_json or _JSON_START.match(start):
         return read_json(text, name, lines=bool(suffixes & {".jsonl", ".ndjson"}))
-    return read_delimited(text, name)
+    return read_delimited(text, name, header)

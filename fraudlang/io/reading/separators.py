@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from fraudlang.io.formulas import unguard_formula
 from fraudlang.io.reading.columns import usual_roles
-from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_header, looks_like_names
+from fraudlang.io.reading.first_row import has_typed_column, is_names
+from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_start, looks_like_names
 
 # Stands in for the separator of a one-column file, whose commas are part of the text.
 NO_SEPARATOR = "\x1f"
@@ -17,7 +18,7 @@ _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 
 class Layout(NamedTuple):
     separator: str
-    header: list[str]
+    header: list[str]  # blank where the file has none
     lines_before_data: int
     # Typed by hand as `1, "some text", 0`.
     spaced: bool
@@ -30,50 +31,61 @@ class _Trial(NamedTuple):
     agreement: float
     width: int
     below_title: bool
+    # Whether the separator may be no more than the punctuation of bare texts.
+    may_be_prose: bool
     layout: Layout
 
 
-def find_layout(lines: Sequence[str]) -> Layout | None:
+def find_layout(lines: Sequence[str], header: bool | None = None) -> Layout | None:
     """None if there is nothing but blank lines."""
     if lines and (declared := _DECLARATION.fullmatch(lines[0])):
-        trial = _try(declared[1], ["\n", *lines[1:]])
+        trial = _try(declared[1], ["\n", *lines[1:]], header)
         return trial.layout if trial else None
-    whole_lines = _try(NO_SEPARATOR, lines)
+    whole_lines = _try(NO_SEPARATOR, lines, header)
     if whole_lines is None:
         return None
     trials = [
         trial
         for separator in ",\t;|"
-        if (trial := _try(separator, lines)) and _is_credible(trial, whole_lines)
+        if (trial := _try(separator, lines, header)) and _is_credible(trial, whole_lines)
     ]
     return max(trials, key=lambda trial: trial[:3], default=whole_lines).layout
 
 
-def _try(separator: str, lines: Sequence[str]) -> _Trial | None:
-    reader = csv.reader(lines, delimiter=separator)
-    parsed = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
-    rows = [row for row, _ in parsed]
-    position = find_header(rows)
-    if position is None:
+def _try(separator: str, lines: Sequence[str], header: bool | None) -> _Trial | None:
+    blank = next((index for index, line in enumerate(lines) if line.strip()), len(lines))
+    reader = csv.reader(lines[blank:], delimiter=separator)
+    parsed = [(row, blank + reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
+    rows, starts = [row for row, _ in parsed], [blank, *(end for _, end in parsed)]
+    if (start := find_start(rows, header)) is None:
         return None
-    header, end = parsed[position]
-    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    if spaced:
-        start = parsed[position - 1][1] if position else 0
-        header = next(csv.reader(lines[start:end], delimiter=separator, skipinitialspace=True))
-    fits = [len(row) == len(header) for row in rows[position + 1 :] if filled_width(row)]
+    names, first = start
+    body = [row for row in rows[first:] if filled_width(row)]
+    top = first - 1 if any(names) else first
+    shown = names if any(names) else max(body, key=lambda row: len(row) == len(names))
+    spaced = len(shown) > 1 and all(cell.startswith(" ") for cell in shown[1:])
+    agreement = sum(len(row) == len(names) for row in body) / len(body) if body else 0.0
+    is_table = len(names) > 1 and (
+        (agreement >= 0.9 and not spaced)
+        or is_names(names, body)
+        or has_typed_column(body or [names])
+    )
+    if spaced and any(names):
+        own = lines[starts[top] : starts[first]]
+        names = next(csv.reader(own, delimiter=separator, skipinitialspace=True))
     return _Trial(
-        roles=len(usual_roles(header)),
-        agreement=sum(fits) / len(fits) if fits else 0.0,
-        width=len(header),
-        below_title=any(map(filled_width, rows[:position])),
-        layout=Layout(separator, list(map(unguard_formula, header)), end, spaced),
+        roles=len(usual_roles(names)),
+        agreement=agreement,
+        width=len(names),
+        below_title=any(map(filled_width, rows[:top])),
+        may_be_prose=not is_table and (spaced or not any(names) or agreement < 0.5),
+        layout=Layout(separator, list(map(unguard_formula, names)), starts[first], spaced),
     )
 
 
 def _is_credible(trial: _Trial, whole_lines: _Trial) -> bool:
     """Tell a title above a table from the header of one column whose texts hold commas."""
-    if trial.width < 2:
+    if trial.width < 2 or (trial.may_be_prose and not whole_lines.layout.header[0]):
         return False
     if not trial.below_title or trial.roles > 1:
         return True

@@ -1,5 +1,6 @@
 """The one way in for tables: CSV, TSV, JSON, Parquet and Excel files, and rows in memory."""
 
+import codecs
 import lzma
 import os
 import sys
@@ -7,18 +8,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from compression.zstd import ZstdError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeGuard
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import match_column
-from fraudlang.io.reading.header import distinct_names
+from fraudlang.io.reading.header import SAMPLE_ROWS, distinct_names
 from fraudlang.io.reading.json_records import read_objects
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.readers import read_contents
 from fraudlang.io.reading.records import Contents, Marked, batch_records, check_width
 from fraudlang.io.reading.unpacking import Unpacked, unpack
+from fraudlang.progress import log
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +31,11 @@ if TYPE_CHECKING:
 
 type Records = "str | Path | pd.DataFrame | pa.Table | pa.RecordBatch | Sequence[Mapping[Any, Any]]"
 
-_ENCODING_ADVICE = (
-    'Name its encoding: likely --encoding cp1252 for Excel\'s "CSV" (Windows-1252), or '
-    '--encoding utf-16 for its "Unicode text". Or save it as UTF-8.'
-)
+_USUAL_ENCODINGS = {
+    "utf-8": "--encoding utf-8",
+    "cp1252": '--encoding cp1252 for Excel\'s "CSV" (Windows-1252)',
+    "utf-16": '--encoding utf-16 for Excel\'s "Unicode text"',
+}
 
 
 class Row(NamedTuple):
@@ -46,11 +50,18 @@ def is_path(records: Records) -> TypeGuard[str | Path]:
     return isinstance(records, str | os.PathLike)
 
 
-def open_table(source: Records, *, encoding: str | None = None, sheet: str | None = None) -> Table:
+def open_table(
+    source: Records,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
+) -> Table:
     """Open a table, as a context manager.
 
     `source` is a file, a folder of documents, "-" for standard input, a pandas DataFrame, an Arrow
     Table or RecordBatch, or a list of dicts. Rows in memory are all kept, in their order.
+    `header` says whether a CSV file or a sheet has one. By default its first rows show that.
     """
     if not is_path(source):
         if encoding is not None or sheet is not None:
@@ -71,10 +82,16 @@ def open_table(source: Records, *, encoding: str | None = None, sheet: str | Non
                 name or str(source), read_folder(folder, encoding), None, encoding, ExitStack()
             )
         file = unpack(source, name, stack)
-        contents = read_contents(file, name, encoding, sheet, stack)
+        contents = read_contents(file, name, encoding, sheet, header, stack)
         if not contents.header:
             raise FraudlangError(f"{name} is empty: it has no columns. Check the export.")
         check_width(len(contents.header), name)
+        if header is None and not any(contents.header):
+            log.info(
+                "%s starts with data, so its columns are named column_1 and so on. If its first "
+                "row does name them, give --header.",
+                name,
+            )
         return Table(name, contents, file, encoding, stack.pop_all())
 
 
@@ -140,6 +157,12 @@ class Table:
         self._rows_read = 0
         return settled
 
+    def first_rows(self) -> list[dict[str, str]]:
+        """A few sound rows to choose columns by. Call it before reading rows."""
+        rows = [row.values for row in islice(self.rows(), SAMPLE_ROWS) if not row.problem]
+        self._rows_read = 0
+        return rows
+
     def rows(self) -> Iterator[Row]:
         with _explained_failures(self.name, self._encoding):
             for cells, problem in self._contents.records:
@@ -194,13 +217,29 @@ def _check_encoding(encoding: str | None) -> None:
         ) from error
 
 
+def _encoding_advice(failed: str | None, error: UnicodeError) -> str:
+    """Name the usual encodings, but none that would fail on the same bytes."""
+    start = getattr(error, "object", b"")
+    ways = []
+    for encoding, way in _USUAL_ENCODINGS.items():
+        with suppress(UnicodeError):
+            codecs.getincrementaldecoder(encoding)().decode(start)
+            ways += [way] * (encoding != codecs.lookup(failed or "utf-8").name)
+    if ways:
+        return f"Name its encoding: likely {', or '.join(ways)}. Or save it as UTF-8."
+    return (
+        "Name the encoding of the system that wrote it, such as cp850, cp1250, cp932 or mac-roman. "
+        "Failing that, --encoding latin-1 reads any file, though letters beyond a-z may be wrong."
+    )
+
+
 @contextmanager
 def _explained_failures(name: str, encoding: str | None) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
         raise FraudlangError(
-            f"{name} is not {encoding or 'UTF-8'} text. {_ENCODING_ADVICE}"
+            f"{name} is not {encoding or 'UTF-8'} text. {_encoding_advice(encoding, error)}"
         ) from error
     except RecursionError as error:
         raise FraudlangError(f"{name} is nested too deeply to read. Flatten it.") from error

@@ -17,13 +17,13 @@ from python_calamine import (
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import cell_text
 from fraudlang.io.reading.columns import match_column, usual_roles
-from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_header
+from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_start
 from fraudlang.io.reading.records import Contents, Record, Rereadable
 
 LARGEST_WORKBOOK = 400 * 2**20
 
 
-def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Contents:
+def read_workbook(stream: IO[bytes], name: str, sheet: str | None, header: bool | None) -> Contents:
     if _unpacked_size(stream) > LARGEST_WORKBOOK:
         raise FraudlangError(
             f"{name} unpacks to over {LARGEST_WORKBOOK // 2**20} MB, which would have to be held "
@@ -33,13 +33,13 @@ def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Contents:
     try:
         workbook = CalamineWorkbook.from_filelike(stream)
         if sheet is None:
-            return _main_sheet(workbook, name)
+            return _main_sheet(workbook, name, header)
         found = match_column(workbook.sheet_names, sheet)
         if found is None:
             raise FraudlangError(
                 f"{name} has no sheet {sheet!r}. Give --sheet one of {workbook.sheet_names}."
             )
-        return _read_sheet(workbook.get_sheet_by_name(found, load_merged_cells=False))
+        return _read_sheet(workbook.get_sheet_by_name(found, load_merged_cells=False), header)
     except CalamineError as error:
         raise FraudlangError(
             f"Cannot read {name} as a workbook: {error}. Save it again, without a password and "
@@ -54,10 +54,12 @@ def _unpacked_size(stream: IO[bytes]) -> int:
         return sum(part.file_size for part in archive.infolist())
 
 
-def _main_sheet(workbook: CalamineWorkbook, name: str) -> Contents:
+def _main_sheet(workbook: CalamineWorkbook, name: str, header: bool | None) -> Contents:
     """The only sheet that looks like the table, among covers, notes and empty sheets."""
     sheets = {
-        sheet.name: _read_sheet(workbook.get_sheet_by_name(sheet.name, load_merged_cells=False))
+        sheet.name: _read_sheet(
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=False), header
+        )
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     }
@@ -71,17 +73,17 @@ def _main_sheet(workbook: CalamineWorkbook, name: str) -> Contents:
     return sheets[candidates[0]] if candidates else Contents([], [])
 
 
-def _read_sheet(sheet: CalamineSheet) -> Contents:
+def _read_sheet(sheet: CalamineSheet, header: bool | None) -> Contents:
     rows = sheet.to_python()
     sample = [list(map(cell_text, row)) for row in rows[:SAMPLE_ROWS]]
-    position = find_header(sample)
-    if position is None:
+    if (start := find_start(sample, header)) is None:
         return Contents([], [])
+    names, first = start
 
     def records() -> Iterator[Record]:
         # One stray cell at the foot of a sheet brings a million empty rows.
-        below = (row for row in islice(rows, position + 1, None) if row.count("") < len(row))
+        below = (row for row in islice(rows, first, None) if row.count("") < len(row))
         body = (list(map(cell_text, row)) for row in below)
         return ((cells, None) for cells in body if filled_width(cells))
 
-    return Contents(sample[position], Rereadable(records), row_count=len(rows) - position - 1)
+    return Contents(names, Rereadable(records), row_count=len(rows) - first)

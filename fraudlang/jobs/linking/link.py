@@ -42,6 +42,7 @@ def link(
     known_source: str | None = None,
     known_encoding: str | None = None,
     known_sheet: str | None = None,
+    known_header: bool | None = None,
     text: str | Sequence[str] = (),
     id: str | None = None,
     parser: str = "builtin",
@@ -50,6 +51,7 @@ def link(
     seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
 ) -> LinkSummary:
     """Link and store every row of `records`, and write the links to `output` ("-" is stdout).
 
@@ -63,9 +65,11 @@ def link(
         raise FraudlangError(
             "--ignore and --keep are for campaigns: leave out --known and --account."
         )
-    given = Input(records, text, id, account, encoding=encoding, sheet=sheet)
+    given = Input(records, text, id, account, encoding=encoding, sheet=sheet, header=header)
     of_writers = (
-        None if known is None else Input(known, text, id, None, None, known_encoding, known_sheet)
+        None
+        if known is None
+        else Input(known, text, id, None, None, known_encoding, known_sheet, known_header)
     )
     if of_writers and str(given.path) == str(of_writers.path) == "-":
         raise FraudlangError("Only one of FILE and --known can be standard input.")

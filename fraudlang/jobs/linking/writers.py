@@ -44,7 +44,7 @@ def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]
             return _read_known(table, author, as_names(given.text), given.id)
     except FraudlangError as error:
         raise FraudlangError(
-            re.sub("--(encoding|sheet)", r"--known-\1", error.for_command)
+            re.sub("--(encoding|sheet|header|no-header)", r"--known-\1", error.for_command)
         ) from None
 
 

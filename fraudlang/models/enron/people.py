@@ -55,6 +55,7 @@ class Choices:
     missing: str = "zero"
     encoding: str | None = None
     sheet: str | None = None
+    header: bool | None = None
 
 
 class People(NamedTuple):
@@ -70,7 +71,9 @@ class People(NamedTuple):
     def read(cls, file: Records, choices: Choices) -> Self:
         if choices.missing not in ("zero", "median"):
             raise FraudlangError(f"--missing takes zero or median, not {choices.missing!r}.")
-        with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
+        with open_table(
+            file, encoding=choices.encoding, sheet=choices.sheet, header=choices.header
+        ) as opened:
             table = opened.whole()
         design = _design(table, choices)
         names = names_in(table, design.roles.id)

@@ -61,6 +61,7 @@ class Choices:
     dates: str | None = None  # "day-first" or "month-first"
     encoding: str | None = None
     sheet: str | None = None
+    header: bool | None = None
 
     def columns(self, option: str, table: pa.Table) -> tuple[str, ...]:
         """The columns that an option names, as the table spells them."""

@@ -60,7 +60,9 @@ class Labelled:
     @classmethod
     def read(cls, file: Records, choices: Choices) -> Self:
         advance("Reading")
-        with open_table(file, encoding=choices.encoding, sheet=choices.sheet) as opened:
+        with open_table(
+            file, encoding=choices.encoding, sheet=choices.sheet, header=choices.header
+        ) as opened:
             table = opened.whole()
         return cls.of(table, choices)
 

@@ -5,9 +5,7 @@ import io
 import json
 import lzma
 import os
-import zipfile
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +16,7 @@ from hypothesis import strategies as st
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading import delimited, json_records, unpacking, workbook
 from fraudlang.io.reading.tables import open_table
+from tests.io.reading.files import excel, read, read_batches, zipped
 
 CSV = 'id,text\n007,"Pay, now\nor ""never"""\n1e5,null\nNA,Café\n'
 ROWS = [
@@ -25,47 +24,6 @@ ROWS = [
     {"id": "1e5", "text": "null"},
     {"id": "NA", "text": "Café"},
 ]
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="events.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-def read(path, **options):
-    with open_table(path, **options) as table:
-        rows = list(table.rows())
-    assert [row.problem for row in rows] == [None] * len(rows)
-    return [row.values for row in rows]
-
-
-def read_batches(path):
-    with open_table(path) as table:
-        return [row for batch in table.batches() for row in batch.to_pylist()]
-
-
-def zipped(data, names=("events.csv", "__MACOSX/._events.csv")):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name in names:
-            archive.writestr(name, data)
-    return buffer.getvalue()
-
-
-def excel(**sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    buffer = io.BytesIO()
-    book.save(buffer)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize(
