@@ -15,6 +15,7 @@ from .shortcuts import forget as forget
 from .shortcuts import label as label
 from .shortcuts import link as link
 from .shortcuts import parse as parse
+from .shortcuts import people as people
 from .shortcuts import report as report
 from .shortcuts import restore as restore
 from .shortcuts import rollback as rollback

@@ -15,6 +15,7 @@ _SWITCHES = {
     "--known-header": "known_header=True",
     "--known-no-header": "known_header=False",
     "--no-mail": "mail=False",
+    "--leaky-mail": "leaky_mail=True",
     "--topic-masked": "topic_masked=True",
     "--balances": "balances=True",
     "--withdraw": "withdraw=True",

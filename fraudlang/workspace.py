@@ -303,6 +303,19 @@ class Workspace:
 
         return hands(self.store, **options)
 
+    def people(
+        self,
+        mail: Records,
+        model: str | Path | Model | None = None,
+        output: str | Path | None = None,
+        **options: Any,
+    ) -> list[dict[str, Any]]:
+        """List the correspondents in a mailbox, with the share of their mail that suspects have."""
+        from fraudlang.jobs.people.listing import people
+
+        loaded = None if model is None else self.load_model(model)
+        return people(self.store, mail, loaded, output, **options)
+
     def waves(self, since: str = "24h", **options: Any) -> list[dict[str, Any]]:
         """List the groups of recent events that are growing, the strongest first."""
         from fraudlang.jobs.waves import waves

@@ -1,0 +1,167 @@
+"""Read who wrote to whom from a mailbox, or from a table of senders and recipients."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import repeat
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+
+from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.correspondence.addresses import addresses_in, sender_in
+from fraudlang.io.reading.correspondence.envelopes import Envelope, mailing_lists
+from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.formats import account_name, texts_of
+from fraudlang.io.reading.memory import check_room
+from fraudlang.io.reading.records import Marked
+from fraudlang.io.reading.tables import Records, Table, open_table
+from fraudlang.progress import advance, log
+
+# For each header, its usual names, the best first.
+_NAMES = {
+    "sender": "from sender from_address from_email sender_address sender_email email_from source",
+    "to": "to recipients recipient to_address to_addresses to_email recipient_address "
+    "recipient_email email_to receiver receivers target",
+    "cc": "cc cc_address cc_addresses",
+    "bcc": "bcc bcc_address bcc_addresses",
+    "reply_to": "reply_to reply_to_address",
+    "return_path": "return_path",
+    "messages": "messages count",
+    **{name: name for name in ("message_id", "id", "folder", "date", "subject")},
+}
+_RECIPIENTS = ("to", "cc", "bcc")
+_IDS = ("id", "message_id")
+
+
+class Mailbox(NamedTuple):
+    """The lists have an entry for each row that could be read."""
+
+    envelopes: list[Envelope]
+    counts: list[int]  # how many messages the row stands for; 0 for a copy of an earlier one
+    lists: set[str]
+    table: pa.Table
+
+    @classmethod
+    def read(
+        cls,
+        mail: Records,
+        sender: str | None = None,
+        recipients: str | Sequence[str] = (),
+        *,
+        whole: bool = False,
+        encoding: str | None = None,
+        sheet: str | None = None,
+    ) -> Self:
+        """`sender` and `recipients` name columns. With `whole`, the texts are kept too."""
+        with open_table(mail, encoding=encoding, sheet=sheet) as opened:
+            columns = _columns(opened, sender, as_names(recipients))
+            table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
+        cells = {role: texts_of(table[name]).to_pylist() for role, name in columns.items()}
+        envelopes, counts = envelopes_of(cells), _counts(cells, columns)
+        if not any(envelope.sender or envelope.reply_to for envelope in envelopes):
+            raise FraudlangError(f"{opened.name} has no senders. Give mail with its headers.")
+        for row, first in _copies(cells, envelopes):
+            everyone = envelopes[first].recipients | envelopes[row].recipients
+            envelopes[first], counts[row] = envelopes[first]._replace(recipients=everyone), 0
+        return cls(envelopes, counts, mailing_lists(set(envelopes)), table)
+
+
+def header_columns(names: Sequence[str]) -> dict[str, str]:
+    """Map each header that is among these columns to its column."""
+    found = {}
+    for role, usual in _NAMES.items():
+        if name := next(filter(None, (match_column(names, each) for each in usual.split())), None):
+            found[role] = name
+    return found
+
+
+def envelopes_of(cells: Mapping[str, Sequence[str]]) -> list[Envelope]:
+    """Read columns of cells, by the names that `header_columns` gives."""
+    one = cache(sender_in)
+    senders = set(map(one, cells["sender"]))
+
+    @cache
+    def read(sender: str, reply_to: str, path: str, *recipients: str) -> Envelope:
+        everyone = frozenset(each for cell in recipients for each in addresses_in(cell, senders))
+        replies = tuple(each for each in addresses_in(reply_to) if "@" in each) if reply_to else ()
+        return Envelope(one(sender), everyone, replies, one(path))
+
+    others = (cells.get(role, repeat("")) for role in ("reply_to", "return_path"))
+    recipients = (own for role, own in cells.items() if role.startswith(_RECIPIENTS))
+    return list(map(read, cells["sender"], *others, *recipients))
+
+
+def _columns(table: Table, sender: str | None, recipients: Sequence[str]) -> dict[str, str]:
+    found = header_columns(table.columns)
+    if sender:
+        found["sender"] = str(find_column(table.columns, "sender", sender))
+    if recipients:
+        found = {role: name for role, name in found.items() if role not in _RECIPIENTS}
+        for place, name in enumerate(recipients):
+            found[f"to{place}"] = str(find_column(table.columns, "recipients", name))
+    if "sender" in found and any(role.startswith(_RECIPIENTS) for role in found):
+        return found
+    if {"sent", "received", "suspect_share"} <= set(table.columns):
+        raise FraudlangError(
+            f"{table.name} holds sums for each correspondent, which cannot be counted anew. "
+            "Give the mail itself, or the file that `fraudlang people --traffic FILE` writes."
+        )
+    raise FraudlangError(
+        f"{table.name} needs a column of senders and one of recipients, such as 'from' and 'to'. "
+        "Rename them, or name them as in `fraudlang people --sender COL --recipients COL`. "
+        f"The columns are: {listed_columns(table.columns)}."
+    )
+
+
+def _sound_rows(table: Table, kept: list[str] | None) -> pa.Table:
+    """With all its columns, a table that has no ids gets its row numbers."""
+    batches, problems, held, done = [], list[str](), 0, 0
+    needs_ids = kept is None and not any(match_column(table.columns, n) for n in _IDS)
+    for batch, own in table.marked_batches():
+        first, done = done + 1, done + len(batch)
+        if needs_ids:
+            batch = batch.append_column("id", pa.array(range(first, done + 1), pa.int64()))
+        batch = batch.select(kept) if kept else batch
+        batches.append(Marked(batch, own).sound())
+        problems += own.values()
+        held += batch.nbytes
+        check_room(table.name, held, table.fraction_read())
+        advance("Reading", table.fraction_read(), f"{done:,} messages")
+    if problems:
+        said = f"{len(problems):,} of {done:,}"
+        log.warning("Warning: %s messages are unreadable (the first: %s).", said, problems[0])
+    if done == len(problems):
+        raise FraudlangError(f"{table.name} has no messages. Check the export.")
+    return pa.Table.from_batches(batches)
+
+
+def _counts(cells: Mapping[str, Sequence[str]], columns: Mapping[str, str]) -> list[int]:
+    if "messages" not in cells:
+        return [1] * len(cells["sender"])
+    typed = [cell.strip().removesuffix(".0") for cell in cells["messages"]]
+    for cell in typed:
+        if not (cell.isdecimal() and len(cell) < 10):
+            raise FraudlangError(
+                f"Column {columns['messages']!r} should say how many messages a row stands for, "
+                f"but holds {cell[:40]!r}. Mend it, or rename the column."
+            )
+    return list(map(int, typed))
+
+
+def _copies(
+    cells: Mapping[str, Sequence[str]], envelopes: Sequence[Envelope]
+) -> Iterator[tuple[int, int]]:
+    """Pair each row that repeats a message with the first row of that message."""
+    # An mbox gives the Message-ID as the id, but a folder of files gives their names.
+    ids = cells.get("message_id") or [id * ("@" in id) for id in cells.get("id", ())]
+    is_filed = cells.keys() >= {"folder", "date", "subject"}
+    firsts: dict[Hashable, int] = {}
+    for row, envelope in enumerate(envelopes if ids or is_filed else ()):
+        if ids and account_name(ids[row]):
+            if (first := firsts.setdefault((ids[row], envelope.sender), row)) != row:
+                yield row, first
+        elif is_filed and cells["date"][row]:
+            sent = envelope.sender, envelope.recipients, cells["date"][row], cells["subject"][row]
+            if cells["folder"][first := firsts.setdefault(sent, row)] != cells["folder"][row]:
+                yield row, first

@@ -1,0 +1,1 @@
+"""Who in a mailbox is worth a look."""
