@@ -14,6 +14,7 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("file")
     options.add_argument("model")
-    options.add_argument("--no-mail", dest="mail", action="store_false")
+    options.add_argument("--mail", help="a mailbox, or a table of senders and recipients")
+    options.add_argument("--no-mail", dest="mail", action="store_const", const=False)
     with reporting_to_terminal():
         fraudlang.enron.train(**vars(options.parse_args()))

@@ -12,6 +12,7 @@ if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("file")
     options.add_argument("model")
+    options.add_argument("--mail", help="the mailbox, if the model was trained with one")
     options.add_argument("--output", help="a file for every person's score")
     with reporting_to_terminal():
         summary = fraudlang.enron.score(**vars(options.parse_args()))

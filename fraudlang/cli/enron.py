@@ -5,15 +5,18 @@ import click
 import fraudlang
 from fraudlang.cli import options, table_commands
 
+_mail = click.option(
+    "--mail", metavar="MAIL", help="A mailbox, or a table of senders and recipients."
+)
 _people = options.together(
     table_commands.table,
     options.labels,
+    _mail,
+    click.option("--no-mail", is_flag=True, help="Use no mail. This is the default."),
     click.option(
-        "--no-mail",
-        "mail",
-        flag_value=False,
-        default=True,
-        help="Leave out mail with persons of interest, as a new investigation must.",
+        "--leaky-mail",
+        is_flag=True,
+        help="Use the table's counts of mail, made with all the answers known, as publications do.",
     ),
     click.option(
         "--missing", type=click.Choice(["zero", "median"]), default="zero", show_default=True
@@ -44,7 +47,7 @@ def compare(as_json: bool, **given: Any) -> None:
     """Test the default model, the published pipelines and the usual learners."""
     from fraudlang.cli.comparison import comparison_lines
 
-    found = fraudlang.enron.compare(**given)
+    found = fraudlang.enron.compare(**_with_one_mail(given))
     if as_json:
         table_commands.print_json(found)
     else:
@@ -63,11 +66,14 @@ def train(as_json: bool, **given: Any) -> None:
     FILE is the course's pickle, which is read without running any code, or the same table in any
     other format. By default a miss counts as four false alarms.
     """
-    table_commands.run_training(fraudlang.enron.train, as_json, options.without_unset(given))
+    table_commands.run_training(
+        fraudlang.enron.train, as_json, options.without_unset(_with_one_mail(given))
+    )
 
 
 @enron.command()
 @table_commands.table
+@_mail
 @table_commands.scoring
 def score(**given: Any) -> None:
     """Score people, with reasons, and store them for SQL.
@@ -77,13 +83,21 @@ def score(**given: Any) -> None:
     table_commands.run_scoring(fraudlang.enron.score, given)
 
 
+def _with_one_mail(given: dict[str, Any]) -> dict[str, Any]:
+    if not given.pop("no_mail"):
+        return given
+    if given["mail"] is not None:
+        raise click.UsageError("Give --mail or --no-mail, not both.")
+    return given | {"mail": False}
+
+
 def _feature_lines(found: dict[str, Any]) -> list[str]:
     if "select_k_best" not in found:
         return []
-    lines = ["", f"{'feature':52}SelectKBest  adds F1  adds AUC"]
+    lines = ["", f"{'feature':55}SelectKBest  adds F1  adds AUC"]
     for name, value in found["select_k_best"].items():
         gains = found["feature_gains"].get(name)
         added = f"{gains['f1']:+9.3f}{gains['roc_auc']:+10.3f}" if gains else ""
-        lines.append(f"{name:52}{value:11.2f}{added}")
+        lines.append(f"{name:55}{value:11.2f}{added}")
     shares = " ".join(f"{share:.3f}" for share in found["pca_variance"][:10])
     return [*lines, "", f"Variance of the first principal components: {shares}"]

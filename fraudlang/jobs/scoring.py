@@ -11,6 +11,7 @@ from fraudlang.engines.local import LocalEngine
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Records, is_path
+from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.jobs.querying import records_or_query
 from fraudlang.models.model import Model
 from fraudlang.progress import advance, log
@@ -42,6 +43,7 @@ def score(
     query: str | None = None,
     source: str | None = None,
     history: Records | Sequence[str | Path] = (),
+    mail: Records | None = None,
     store: bool = True,
     as_json: bool = False,
     engine: str = "local",
@@ -54,6 +56,11 @@ def score(
         earlier = list(history)
     if earlier and not getattr(model, "past", None):
         raise FraudlangError("--history is for a model that was trained with --entity.")
+    if with_mail := getattr(model, "with_mail", None):
+        refuse_overwriting(mail if isinstance(mail, str | Path) else "", output)
+        model = with_mail(mail)
+    elif mail is not None:
+        raise FraudlangError("--mail is for Enron models.")
     with ExitStack() as stack:
         records, source = stack.enter_context(records_or_query(database, records, query, source))
         given = Input(records, **reading)

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fraudlang.arrays import Booleans, Floats
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import core_count, end_with_parent
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.evaluation.splits import Split, shuffle_splits
+from fraudlang.evaluation.splits import Split, grouped_folds, shuffle_splits
 from fraudlang.evaluation.thresholds import Decision
+from fraudlang.io.reading.events import as_names
 from fraudlang.io.writing.atomic import refuse_overwriting
-from fraudlang.models.enron.features import DERIVED, POI_MAIL, is_in_default
-from fraudlang.models.enron.fitting import DEFAULT_GOAL, fills_for, fit
-from fraudlang.models.enron.people import Choices, People
+from fraudlang.models.enron.features import COUNTED, DERIVED, is_in_default, is_of_mail
+from fraudlang.models.enron.fitting import DEFAULT_GOAL, Part, fills_for, fit
+from fraudlang.models.enron.people import LEAK, Choices, People
 from fraudlang.models.tables.comparison import Comparison, chosen, write_comparison
 from fraudlang.models.tables.design import Feature
 from fraudlang.models.tables.scorer import fill
@@ -28,6 +29,7 @@ from fraudlang.progress import advance
 
 _NO_MAIL = "default_without_mail"
 _TEST_SHARE = 0.1
+_INNER_FOLDS = 3
 _SPLITS_WORTH_PROCESSES = 10
 
 
@@ -46,6 +48,8 @@ def compare(
     refuse_overwriting(file, output)
     wanted = chosen("--models", models, ("default", _NO_MAIL, "features", *PEERS))
     choices = Choices(**options)
+    if isinstance(choices.mail, str | Path):
+        refuse_overwriting(choices.mail, output)
     people = People.read(file, choices)
     if len(people.poi) < 20 or splits < 1:
         raise FraudlangError(
@@ -58,14 +62,14 @@ def compare(
     # Constant columns, and peers that flag nobody, are ordinary in so small a table.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
         results = {"default": trial.default("default", features)}
-        unmailed = [feature for feature in features if feature.columns[0] not in POI_MAIL]
-        if _NO_MAIL in wanted and unmailed != features:
+        unmailed = [feature for feature in features if not is_of_mail(feature)]
+        if _NO_MAIL in (wanted if unmailed != features else as_names(models)):
             results[_NO_MAIL] = trial.default(_NO_MAIL, unmailed)
         results |= {name: trial.peer(name) for name in wanted if name in PEERS}
         protocol = (
             f"{len(people.poi):,} people, {people.poi.sum():,} of interest. {splits:,} stratified "
             f"splits with a tenth for testing and seed {seed}, pooled. Intervals resample people."
-        )
+        ) + f" {LEAK}" * choices.leaky_mail
         comparison = {"models": results, "protocol": protocol, "notes": people.notes}
         if "features" in wanted:
             comparison |= trial.feature_report(features, results["default"])
@@ -85,9 +89,10 @@ class _Trial:
 
     def default(self, name: str, features: Sequence[Feature]) -> Figures:
         poi = self.people.poi
-        values = self.people.values[:, list(map(self.people.design.features.index, features))]
+        used = list(map(self.people.design.features.index, features))
 
         def run(split: Split) -> tuple[Floats, Booleans]:
+            values = self.people.values_knowing(split.train)[:, used]
             scorer = fit(values[split.train], poi[split.train], features, self.missing, self.seed)
             scores = probability(scorer.margins(values[split.test]))
             return scores, scores > Decision(None, poi[split.train].mean(), DEFAULT_GOAL).threshold
@@ -101,9 +106,9 @@ class _Trial:
 
         def task(split: Split) -> Any:
             train, test = split
-            values = fill(self.people.values, fills_for(self.people.values[train], self.missing))
-            poi = self.people.poi[train]
-            return delayed(run_peer)(name, values[train], poi, values[test], self.seed)
+            inner = grouped_folds(self.people.poi[train], None, _INNER_FOLDS, self.seed)
+            folds = [self._filled(train[fold.train], train[fold.test]) for fold in inner]
+            return delayed(run_peer)(name, self._filled(train, test), folds, self.seed)
 
         # On so small a table scikit-learn holds the interpreter's lock, so these are processes.
         workers = core_count() if len(self.splits) >= _SPLITS_WORTH_PROCESSES else 1
@@ -116,11 +121,12 @@ class _Trial:
         from sklearn.feature_selection import f_classif
         from sklearn.preprocessing import scale
 
-        values = fill(self.people.values, fills_for(self.people.values, self.missing))
+        everybody = np.arange(len(self.groups))
+        values = self._filled(everybody, everybody).values
         scores = np.nan_to_num(f_classif(values, self.people.poi)[0]).tolist()
         named = zip((feature.name for feature in self.people.design.features), scores, strict=True)
         adds = {}
-        for feature in (feature for feature in features if feature in DERIVED):
+        for feature in (feature for feature in features if feature in (*DERIVED, *COUNTED)):
             without = self.default(feature.name, [other for other in features if other != feature])
             adds[feature.name] = {key: default[key] - without[key] for key in ("f1", "roc_auc")}
         return {
@@ -128,6 +134,11 @@ class _Trial:
             "pca_variance": PCA().fit(scale(values)).explained_variance_ratio_.tolist(),
             "feature_gains": adds,
         }
+
+    def _filled(self, train: Integers, test: Integers) -> Part:
+        values, poi = self.people.values_knowing(train), self.people.poi
+        values = fill(values, fills_for(values[train], self.missing))
+        return Part(values[train], poi[train], values[test], poi[test])
 
     def _pooled(self, name: str, outcomes: Iterable[tuple[Floats, Booleans]]) -> Figures:
         began, results = time.perf_counter(), []

@@ -17,7 +17,7 @@ TOTALS = {
     ),
 }
 PAY = tuple(name for parts in TOTALS.values() for name in parts)
-# These presuppose that some persons of interest are known already.
+# The course counted these with every person of interest known, so they leak the labels.
 POI_MAIL = ("from_this_person_to_poi", "from_poi_to_this_person", "shared_receipt_with_poi")
 MAIL = ("from_messages", "to_messages", *POI_MAIL)
 COLUMNS = (*PAY, *TOTALS, *MAIL)
@@ -33,21 +33,36 @@ DERIVED = (
         ("salary", "bonus", "exercised_stock_options"),
     ),
 )
+# These come from a mailbox, and count only the persons of interest of a training part.
+COUNTED = tuple(
+    Feature(name, "mail", ())
+    for name in (
+        "share of sent mail to known persons of interest",
+        "share of received mail from known persons of interest",
+        "known persons of interest in two-way contact",
+    )
+)
 # More money never speaks for a person, except an outside director's or what was left in the firm.
 # Deferred income is written as a negative amount.
 _FALLING = ("deferred_income", "deferral_payments", "director_fees")
 
 
-def features_for(present: Collection[str], *, mail: bool) -> tuple[Feature, ...]:
+def features_for(present: Collection[str], *, leaky_mail: bool) -> tuple[Feature, ...]:
     """Every feature that these columns allow."""
-    usable = set(present) - set(() if mail else POI_MAIL)
+    usable = set(present) - set(() if leaky_mail else POI_MAIL)
     every = (*(Feature(name, "value", (name,)) for name in COLUMNS), *DERIVED)
     return tuple(feature for feature in every if usable >= {*feature.columns, *feature.over})
 
 
 def is_in_default(feature: Feature) -> bool:
     """Totals, counts of mail and shared receipts repeat what the other features say."""
-    return feature.name in PAY or (feature in DERIVED and feature.columns != POI_MAIL[2:])
+    is_derived = feature in (*DERIVED, *COUNTED)
+    return feature.name in PAY or (is_derived and feature.columns != POI_MAIL[2:])
+
+
+def is_of_mail(feature: Feature) -> bool:
+    """Whether it rests on mail with persons of interest."""
+    return feature in COUNTED or feature.columns[0] in POI_MAIL
 
 
 def direction(feature: Feature) -> int:

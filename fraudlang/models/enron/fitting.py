@@ -5,6 +5,7 @@ adds more noise than it removes. So the settings are fixed, and the scores are t
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,15 @@ _SETTINGS = {
     "min_data_in_leaf": 10,
     "min_data_in_bin": 1,
 }
+
+
+class Part(NamedTuple):
+    """People to train on and people to test, with the features that the former's labels give."""
+
+    values: Floats
+    poi: Booleans
+    tested: Floats
+    answers: Booleans
 
 
 def fit(

@@ -1,11 +1,14 @@
 """The published pipelines and the usual learners. Every step is fitted inside the split."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import f1_score
+from sklearn.model_selection import ParameterGrid
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline, make_union
@@ -16,7 +19,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.evaluation.calibration import probability
-from fraudlang.evaluation.splits import grouped_folds
+from fraudlang.models.enron.fitting import Part
 
 PEERS = (
     *("published_svc", "published_knn", "adaboost", "random_forest", "gradient_boosting"),
@@ -25,15 +28,24 @@ PEERS = (
 _WEIGHTED = ("adaboost", "gradient_boosting")  # which have no class_weight of their own
 
 
-def run_peer(
-    name: str, values: Floats, poi: Booleans, tested: Floats, seed: int
-) -> tuple[Floats, Booleans]:
-    """Scores and flags for `tested`, after a grid search for F1 within the training people."""
-    model, grid = _peer(name, min(values.shape), seed)
-    if grid:
-        model = GridSearchCV(model, grid, scoring="f1", cv=grouped_folds(poi, None, 3, seed))
-    balanced = {"sample_weight": compute_sample_weight("balanced", poi)}
-    model.fit(values, poi, **(balanced if name in _WEIGHTED else {}))
+def run_peer(name: str, part: Part, folds: Sequence[Part], seed: int) -> tuple[Floats, Booleans]:
+    """Score and flag the tested people, after a grid search for F1 on folds of the others.
+
+    Each fold has features of its own, which scikit-learn's searches do not allow for.
+    """
+    template, grid = _peer(name, min(part.values.shape), seed)
+
+    def fitted(settings: dict[str, Any], own: Part) -> Any:
+        weights = {"sample_weight": compute_sample_weight("balanced", own.poi)}
+        model = clone(template).set_params(**settings)
+        return model.fit(own.values, own.poi, **(weights if name in _WEIGHTED else {}))
+
+    def merit(settings: dict[str, Any]) -> float:
+        return sum(
+            f1_score(own.answers, fitted(settings, own).predict(own.tested)) for own in folds
+        )
+
+    model, tested = fitted(max(ParameterGrid(grid), key=merit) if grid else {}, part), part.tested
     if name == "published_svc":
         scores = probability(model.decision_function(tested))
     else:

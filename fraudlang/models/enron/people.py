@@ -2,19 +2,22 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from fraudlang.arrays import Booleans, Floats
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.correspondence.suspects import address_column
+from fraudlang.io.reading.correspondence.traffic import Correspondents
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.formats import ColumnFormat, texts_of
 from fraudlang.io.reading.tables import Records, open_table
-from fraudlang.models.enron.features import COLUMNS, PAY, TOTALS, features_for
+from fraudlang.models.enron.features import COLUMNS, COUNTED, PAY, TOTALS, features_for
+from fraudlang.models.enron.mail import addresses_of, mail_values, read_traffic, require_mail_of
 from fraudlang.models.tables.design import Design, Roles
 from fraudlang.models.tables.values import Rows, feature_values, read_rows
 from fraudlang.models.tables.verdicts import read_verdicts, require_both_classes
@@ -40,6 +43,10 @@ _REPAIRS = {
         "total_stock_value": 15456290,
     },
 }
+LEAK = (
+    "The table's counts of mail were made knowing every person of interest, "
+    "so the figures are better than a real case can give."
+)
 _ROUNDING = 10  # dollars, by which a total may differ from its parts
 
 
@@ -51,11 +58,24 @@ class Choices:
     fraud: str | Sequence[str] = ()
     id: str | None = None
     drop: str | Sequence[str] = ()
-    mail: bool = True
+    mail: Records | Literal[False] | None = None
+    leaky_mail: bool = False
     missing: str = "zero"
     encoding: str | None = None
     sheet: str | None = None
     header: bool | None = None
+
+    @property
+    def mailbox(self) -> Records | None:
+        return None if self.mail is False else self.mail
+
+    def __post_init__(self) -> None:
+        if self.missing not in ("zero", "median"):
+            raise FraudlangError(f"--missing takes zero or median, not {self.missing!r}.")
+        if isinstance(self.mail, bool) and self.mail:
+            raise FraudlangError("--mail takes a mailbox. The table's own counts are --leaky-mail.")
+        if self.leaky_mail and self.mail is not None:
+            raise FraudlangError("Give only one of --mail, --no-mail and --leaky-mail.")
 
 
 class People(NamedTuple):
@@ -63,14 +83,14 @@ class People(NamedTuple):
 
     design: Design
     names: list[str]
-    values: Floats
+    values: Floats  # of the features that the table holds
     poi: Booleans
     notes: list[str]
+    addresses: list[tuple[str, ...]]  # none without a mailbox
+    mail: Correspondents | None
 
     @classmethod
     def read(cls, file: Records, choices: Choices) -> Self:
-        if choices.missing not in ("zero", "median"):
-            raise FraudlangError(f"--missing takes zero or median, not {choices.missing!r}.")
         with open_table(
             file, encoding=choices.encoding, sheet=choices.sheet, header=choices.header
         ) as opened:
@@ -91,8 +111,35 @@ class People(NamedTuple):
         places = sorted(np.flatnonzero(kept), key=names.__getitem__)
         poi = verdicts[places] == 1
         require_both_classes(poi, "The table")
-        values = feature_values(design, rows)[places]
-        return cls(design, [names[place] for place in places], values, poi, notes)
+        values, addresses, mail = table_values(design, rows)[places], [], None
+        if choices.mailbox is not None:
+            addresses = list(map(addresses_of(design, rows).__getitem__, places))
+            mail = read_traffic(choices.mailbox).of_people(addresses)
+            require_mail_of(mail, addresses)
+            found = np.count_nonzero(mail.sent + mail.received)
+            notes.append(f"{found:,} of {len(places):,} people have mail.")
+            log.info("%s", notes[-1])
+        if choices.leaky_mail:
+            notes.append(LEAK)
+            log.warning("Warning: %s", LEAK)
+        return cls(design, [names[place] for place in places], values, poi, notes, addresses, mail)
+
+    def suspects(self, known: Integers) -> list[str]:
+        """List the addresses of the persons of interest among these people."""
+        return [each for person in known[self.poi[known]] for each in self.addresses[person]]
+
+    def values_knowing(self, known: Integers) -> Floats:
+        """Give everybody's features, for which only the labels of the people `known` are read."""
+        if not self.mail:
+            return self.values
+        suspects = self.mail.traffic.marked(self.suspects(known))
+        return np.hstack([self.values, mail_values(self.mail, suspects)])
+
+
+def table_values(design: Design, rows: Rows) -> Floats:
+    """Evaluate the features that need no mailbox. They come first."""
+    features = tuple(feature for feature in design.features if feature not in COUNTED)
+    return feature_values(replace(design, features=features), rows)
 
 
 def name_column(columns: Sequence[str], asked: str | None, remembered: str | None = None) -> str:
@@ -155,10 +202,18 @@ def _design(table: pa.Table, choices: Choices) -> Design:
     label = find_column(columns, "label", choices.label or match_column(columns, "poi"))
     if label is None:
         raise FraudlangError("There is no column 'poi'. Name the column of verdicts with --label.")
-    features = features_for(found, mail=choices.mail)
+    features = features_for(found, leaky_mail=choices.leaky_mail)
     formats = []
     for name in (feature.name for feature in features if feature.op == "value"):
         currency = ColumnFormat.infer(name, table[found[name]], decimal=".").currency
         formats.append(ColumnFormat(name, "number", "", currency))  # whole dollars, or counts
+    if choices.mailbox is not None:
+        if not (address := address_column(columns)):
+            raise FraudlangError(
+                "--mail needs each person's address, in a column 'email_address'. "
+                f"The columns are: {listed_columns(columns)}."
+            )
+        formats.append(ColumnFormat(address, "category"))
+        features += COUNTED
     roles = Roles(label, as_names(choices.fraud), name_column(columns, choices.id))
     return Design(roles, tuple(formats), features)
