@@ -18,6 +18,7 @@ from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.evaluation.splits import Split, grouped_folds, shuffle_splits
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.models.enron.features import COUNTED, DERIVED, is_in_default, is_of_mail
 from fraudlang.models.enron.fitting import DEFAULT_GOAL, Part, fills_for, fit
@@ -34,7 +35,7 @@ _SPLITS_WORTH_PROCESSES = 10
 
 
 def compare(
-    file: str | Path,
+    file: Records,
     *,
     output: str | Path | None = None,
     splits: int = 50,
@@ -45,11 +46,10 @@ def compare(
     """The arguments are the options of `fraudlang enron compare`."""
     from fraudlang.models.enron.peers import PEERS
 
-    refuse_overwriting(file, output)
     wanted = chosen("--models", models, ("default", _NO_MAIL, "features", *PEERS))
     choices = Choices(**options)
-    if isinstance(choices.mail, str | Path):
-        refuse_overwriting(choices.mail, output)
+    for given in (file, choices.mail):
+        refuse_overwriting(given if isinstance(given, str | Path) else "", output)
     people = People.read(file, choices)
     if len(people.poi) < 20 or splits < 1:
         raise FraudlangError(

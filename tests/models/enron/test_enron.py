@@ -30,7 +30,7 @@ def file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(file):
-    enron.train(file, file.parent / "model")
+    enron.train(file, file.parent / "model", leaky_mail=True)
     return enron.EnronModel.load(file.parent / "model")
 
 
@@ -89,7 +89,7 @@ def test_without_mail_the_columns_are_not_needed(file, trained, tmp_path):
 
 
 def test_compare_covers_every_peer_and_describes_the_features(file):
-    found = enron.compare(file, splits=3)
+    found = enron.compare(file, splits=3, leaky_mail=True)
     assert list(found["models"]) == ["default", "default_without_mail", *PEERS]
     assert {figures["rows"] for figures in found["models"].values()} == {27}
     assert "bonus" in list(found["select_k_best"])[:2]
