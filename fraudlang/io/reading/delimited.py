@@ -174,10 +174,12 @@ class Body:
             )
         except pa.ArrowInvalid:
             return None
-        # One column with no blank cell proves that no row is empty.
+        # The first few columns mostly prove that no row is empty.
+        filled = pa.scalar(0)
         for column in table.columns:
             lengths = pa.compute.binary_length(pa.compute.utf8_trim_whitespace(column))
-            if pa.compute.min(lengths).as_py():
+            filled = pa.compute.add(filled, lengths)
+            if pa.compute.min(filled).as_py():
                 return [
                     _unguarded(batch) if b"'" in data else batch for batch in table.to_batches()
                 ]

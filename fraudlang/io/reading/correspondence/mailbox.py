@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import repeat
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
@@ -50,11 +50,10 @@ class Mailbox(NamedTuple):
         recipients: str | Sequence[str] = (),
         *,
         whole: bool = False,
-        encoding: str | None = None,
-        sheet: str | None = None,
+        **file_format: Any,
     ) -> Self:
         """`sender` and `recipients` name columns. With `whole`, the texts are kept too."""
-        with open_table(mail, encoding=encoding, sheet=sheet) as opened:
+        with open_table(mail, **file_format) as opened:
             columns = _columns(opened, sender, as_names(recipients))
             table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
         cells = {role: texts_of(table[name]).to_pylist() for role, name in columns.items()}
