@@ -21,7 +21,7 @@ def read_suspects(given: Records | Sequence[str]) -> list[str]:
     if isinstance(given, list | tuple) and all(isinstance(each, str) for each in given):
         cells = list(map(str, given))
     else:
-        cells = _cells(given)  # type: ignore[arg-type]
+        cells = _cells(given)
     found = (addresses_in(cell) if "@" in cell else [name_in(cell)] for cell in cells)
     return list(dict.fromkeys(each for own in found for each in own if each))
 
