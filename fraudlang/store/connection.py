@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, Engine
 
 from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.postgres import EmbeddedServer, default_home
+from fraudlang.store.passwords import MaskedUrl, without_passwords
 from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"
@@ -59,9 +60,7 @@ class Store:
         """The database's URL, without any password."""
         if not (url := self._own):
             return self._socket
-        query = {key: value for key, value in url.query.items() if "password" not in key}
-        bare = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
-        return bare.render_as_string()
+        return without_passwords(url).set(drivername="postgresql").render_as_string()
 
     @contextmanager
     def begin(self) -> Iterator[Connection]:
@@ -112,7 +111,11 @@ class Store:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("_own", "_named_by", "_socket", "demo")}
+        state = {name: getattr(self, name) for name in ("_own", "_named_by", "_socket", "demo")}
+        if self._own and self._own != without_passwords(self._own):
+            masked = self._kept.get(MaskedUrl)
+            state["_own"] = masked or self._kept.setdefault(MaskedUrl, MaskedUrl(self._own))
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, server=None, _connections=CONNECTIONS)
@@ -166,6 +169,11 @@ class Store:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             if self._own and self._own.password:
                 cause = cause.replace(self._own.password, "***")
+            if self._is_guest and "no password supplied" in cause:
+                raise FraudlangError(
+                    "An executor has no password for the database, and none is sent to another "
+                    "machine or user. Give every executor a ~/.pgpass file, or PGPASSWORD."
+                ) from None
             place = f"database that {self._named_by} names" if self._own else "embedded database"
             is_passing = isinstance(getattr(error, "orig", error), _PASSING)
             raise (Unavailable if is_passing else FraudlangError)(

@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from fraudlang.errors import FraudlangError
+from fraudlang.progress import log
 
 _PROCESSORS = ("tokenize", "mwt", "pos", "lemma", "depparse")
 _OPTIONAL_PROCESSORS = ("mwt", "lemma")
 _INDEX_TIMEOUT_SECONDS = 10
+_INDEX_VERSION = "resources.version"  # which resources.json does not say itself
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ def _official_models(language: str) -> Models:
             ) from None
         with _downloading(language):
             _download_index(folder)
+    else:
+        _refresh_index(folder)
     language, listing = _read_listing(language, folder)
     packages = _default_packages(listing)
     if "depparse" not in packages:
@@ -119,6 +123,23 @@ def _official_models(language: str) -> Models:
     return Models(folder, language, files, checksums)
 
 
+def _refresh_index(folder: Path) -> None:
+    """Fetch the list anew after an upgrade of stanza, since each version has its own models."""
+    from stanza.resources import common
+
+    stamp = folder / _INDEX_VERSION
+    if stamp.exists() and stamp.read_text() == common.DEFAULT_RESOURCES_VERSION:
+        return
+    try:
+        _download_index(folder)
+    except (OSError, ValueError) as error:  # a machine with no network keeps the models it has
+        log.warning(
+            "Warning: stanza's list of models may be that of an older version, and could not be "
+            "fetched (%s). To do without the network, give --stanza-models %s.",
+            *(gist(error), folder),
+        )
+
+
 def _download_index(folder: Path) -> None:
     """Fetch resources.json. stanza's own call waits for ever, and would keep a login page."""
     import requests
@@ -137,6 +158,7 @@ def _download_index(folder: Path) -> None:
         draft = Path(scratch, "resources.json")
         draft.write_bytes(response.content)
         draft.replace(folder / draft.name)
+    (folder / _INDEX_VERSION).write_text(common.DEFAULT_RESOURCES_VERSION)
 
 
 def _read_listing(language: str, folder: Path) -> tuple[str, dict[str, Any]]:

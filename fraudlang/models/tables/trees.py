@@ -15,6 +15,7 @@ from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.models.tables.hashing import hash_rows
+from fraudlang.models.tables.lightgbm_loading import load_lightgbm
 
 MOST_LEAVES = 16  # one bit each
 _ROWS_AT_ONCE = 1024  # so that the work stays in the processor's cache
@@ -105,8 +106,7 @@ class Grower:
         weights: Floats | None = None,
     ) -> None:
         """`category_counts` is 0 for a numeric feature. `settings` are LightGBM's."""
-        import lightgbm
-
+        lightgbm = load_lightgbm()
         self._counts, self._settings = category_counts, {**_FIXED, **settings}
         categorical = np.flatnonzero(category_counts).tolist()
         self._data = lightgbm.Dataset(
@@ -115,8 +115,7 @@ class Grower:
 
     def grow(self, start: Floats | None = None, **settings: Any) -> Trees:
         """With `start`, trees that correct those log-odds."""
-        import lightgbm
-
+        lightgbm = load_lightgbm()
         booster = lightgbm.train(self._settings | settings, self._data.set_init_score(start))
         return Trees.of(booster.dump_model(), self._counts)
 

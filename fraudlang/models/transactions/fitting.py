@@ -5,7 +5,6 @@ measurements. Held-out rows settle the blend for each table, and calibrate it.
 """
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from fraudlang.evaluation.splits import Split, forward_folds, grouped_folds
 from fraudlang.evaluation.thresholds import Decision, HeldOut
 from fraudlang.models.tables.curves import Curves, medians
 from fraudlang.models.tables.design import Feature
+from fraudlang.models.tables.lightgbm_loading import load_lightgbm
 from fraudlang.models.tables.scorer import Scorer, fill
 from fraudlang.models.tables.trees import Grower
 from fraudlang.models.transactions.labelled import Examples
@@ -115,7 +115,7 @@ def _fit_splits(
         return scorer, scorer.part_margins(examples.values[split.test]) @ _PARTS_OF_MEMBERS
 
     results = []
-    import_module("lightgbm")  # with scikit-learn, so that the limit below reaches their threads
+    load_lightgbm()  # with scikit-learn, so that the limit below reaches their threads
     with threadpool_limits(1):
         for result in on_all_cores(work, splits):
             results.append(result)

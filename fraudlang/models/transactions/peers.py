@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import RandomUnderSampler
-from lightgbm import LGBMClassifier
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -20,6 +19,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.evaluation.calibration import log_odds
 from fraudlang.models.tables.design import Feature
+from fraudlang.models.tables.lightgbm_loading import load_lightgbm
 
 RESAMPLINGS = ("none", "weights", "undersampling", "smote")
 # The settings that each learner is tuned over.
@@ -32,9 +32,9 @@ GRIDS: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def boosted_trees(seed: int) -> LGBMClassifier:
+def boosted_trees(seed: int) -> Any:
     """Regularised, since LightGBM's own defaults can diverge where fraud is rare."""
-    return LGBMClassifier(
+    return load_lightgbm().LGBMClassifier(
         n_estimators=200,
         learning_rate=0.05,
         reg_lambda=10,

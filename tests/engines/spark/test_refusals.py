@@ -56,7 +56,9 @@ def test_options_that_do_not_fit(tmp_path, options, message):
 
 
 def test_an_executors_failed_login_shows_no_password(tmp_path):
-    address = pickle.loads(pickle.dumps(Store(f"postgresql://me:secret@/db?host={tmp_path}")))
+    address = pickle.loads(
+        pickle.dumps(_driver := Store(f"postgresql://me:secret@/db?host={tmp_path}"))
+    )
     with pytest.raises(FraudlangError) as caught, address.begin():
         pass
     assert "secret" not in f"{caught.value} {address!r}" and caught.value.__suppress_context__

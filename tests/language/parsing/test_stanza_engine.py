@@ -306,6 +306,17 @@ def test_official_models_are_downloaded_once(engine, requested):
     assert (parse(again).words, again.version, requested) == (WORDS, engine.version, [])
 
 
+def test_an_upgrade_fetches_its_own_list_and_works_without(requested, models, monkeypatch, caplog):
+    parse(StanzaEngine())
+    monkeypatch.setattr("stanza.resources.common.DEFAULT_RESOURCES_VERSION", "next")
+    assert parse(StanzaEngine()).words == WORDS
+    assert "that of an older version" in caplog.text
+    (models / "resources_test.json").rename(models / "resources_next.json")
+    requested.clear()
+    parse(StanzaEngine()), parse(StanzaEngine())
+    assert requested == ["/resources_next.json"]
+
+
 @pytest.mark.parametrize("name", ["resources_test.json", "en/pos/tiny.pt"])
 def test_a_spoilt_download_is_made_good_on_the_next_run(requested, models, name):
     content = (models / name).read_bytes()
