@@ -5,7 +5,7 @@ and a time.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ class Columns:
     time: str | None = None
     fraud: tuple[str, ...] = ()  # the verdicts that meant fraud, if they had to be named
     account: str | None = None
+    # The text was found by its usual name, so a `subject` beside it is read too.
+    reads_subject: bool = field(default=False, compare=False)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fraudlang.engines.local_history import Held, history_in_stream
 from fraudlang.errors import FraudlangError, Unavailable
+from fraudlang.io.reading.events import with_subject
 from fraudlang.io.reading.tables import open_table
 from fraudlang.jobs.scoring import steps_of
 from fraudlang.records import Scored, predict_batch
@@ -111,7 +112,8 @@ class Answerer:
         ]
 
     def _new_steps(self, shape: Shape) -> tuple[Any, Mapping[str, Any] | None]:
-        steps = steps_of(self._model).reading_as(self._model, self._expected.columns, *shape)
+        columns = with_subject(self._expected.columns, shape[0])
+        steps = steps_of(self._model).reading_as(self._model, columns, *shape)
         return steps, steps.reading()
 
 

@@ -85,6 +85,7 @@ def train_text(
             chosen, before = choose_sources(connection, sources, parent)
             before = before if parent else replace(before, features=(), group=None, time=None)
             columns = replace(before, **given_options(asdict(asked)))
+            columns = replace(columns, reads_subject=before.reads_subject and not asked.text)
             scope = scope_of(connection, sources, parent)
             data, runs = recall(connection, scope, columns, parent, for_training=True), scope.runs
     elif records is None and query is None:

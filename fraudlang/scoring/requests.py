@@ -114,8 +114,9 @@ class Expected:
         if (own := self.columns.id or "") not in found and (usual := self._usual_id(others)):
             found[own] = usual
         texts = self.columns.text
-        if len(texts) == 1 and texts[0] not in found and (usual := find_column(others, "text")):
-            found[texts[0]] = usual
+        is_lacking = (len(texts) == 1 or self.columns.reads_subject) and texts[-1] not in found
+        if is_lacking and (usual := find_column(others, "text")):
+            found[texts[-1]] = usual
         absent = [name for name in self.read if name not in found]
         lacking = [name for name in absent if name in self.required]
         # With no text, or most of a row gone, it is more likely meant for another model.

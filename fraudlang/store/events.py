@@ -67,6 +67,7 @@ def save_events(
     identities = [
         own._replace(
             subject=earlier.get((own.lineage, text_hash(storable(event.description))))
+            or earlier.get((own.lineage, f"sent {event.fields.get('date')}".encode()))
             or earlier.get((own.lineage, own.cells_hash), own.subject)
         )
         if earlier
@@ -185,12 +186,16 @@ def _earlier_subjects(
 ) -> dict[tuple[bytes, bytes], bytes]:
     """Find stored subjects by lineage and by a hash of the text or the row.
 
-    An event keeps its subject when its row is read again with other columns as the text.
+    An event keeps its subject when its row is read again with other columns as the text. So does
+    a mail that was stored before it had a `reply_to`, whose text may be decoded better today.
     """
     rows = connection.exec_driver_sql(
         """
         select uuid_send(lineage), uuid_send(subject), uuid_send(cells_hash),
-            substr(sha256(convert_to(description, 'UTF8')), 1, 16)
+            substr(sha256(convert_to(description, 'UTF8')), 1, 16),
+            case when fields ?& '{folder,sender,date}' and not fields ? 'reply_to'
+                then convert_to('sent ' || nullif(fields ->> 'date', ''), 'UTF8')
+            end
         from unnest(%s::uuid[]) given, lateral (
             select * from event_versions where lineage = given offset 0
         ) e

@@ -46,6 +46,11 @@ def usual_roles(names: Iterable[str]) -> set[str]:
     return {role for role, groups in _GROUPS.items() if any(loose & group for group in groups)}
 
 
+def subject_columns(names: Iterable[str]) -> list[str]:
+    usual = ("subject", "subjectline", "emailsubject", "mailsubject", "messagesubject")
+    return [name for name in names if _loose(name) in usual]
+
+
 def match_column(columns: Sequence[str], name: str) -> str | None:
     """The column called `name`, ignoring case, spaces, `_` and `-` unless it is there exactly."""
     if name in columns:

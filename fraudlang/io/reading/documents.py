@@ -1,33 +1,42 @@
 """Files that are events themselves: text, web pages, mail, and folders of them."""
 
 import os
+import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.io.reading.mail import (
-    LARGEST_MESSAGE,
-    Mail,
-    decode_labelled,
-    looks_like_mail,
-    read_mail,
-    split_mbox,
-)
+from fraudlang.io.reading.charsets import decode_labelled, decode_page
+from fraudlang.io.reading.mail import Mail, read_mail
+from fraudlang.io.reading.mail_headers import header_names, is_mail
+from fraudlang.io.reading.mbox import LARGEST_MESSAGE, is_mbox, split_mbox
+from fraudlang.io.reading.outlook import OLE_MARK, DamagedMessage
 from fraudlang.io.reading.records import Contents, Record, Rereadable
 from fraudlang.progress import log
 
 _HEADER = ("id", "text", "folder", *Mail._fields[2:])
-_KINDS = {".txt": "text", ".html": "page", ".htm": "page", ".eml": "mail", ".mbox": "mbox"}
+_KINDS = {".txt": "text", ".html": "page", ".htm": "page", ".mbox": "mbox", ".emlx": "apple"}
+_KINDS |= dict.fromkeys((".eml", ".msg"), "mail")
 _MAILDIR_FOLDERS = ("cur", "new")
+_MAIL_STORE = b"!BDN"
 
 
 def document_kind(name: str, start: bytes) -> str | None:
-    """By extension, or by first bytes for mail, whose files often have none."""
-    kind = _KINDS.get(Path(name).suffix.lower())
-    if kind is None and looks_like_mail(start):
-        return "mbox" if start.startswith(b"From ") else "mail"
+    """Go by the extension, or by the first bytes for mail, whose files may be named anything."""
+    if start.startswith(_MAIL_STORE) and b"\0" in start:
+        raise FraudlangError(
+            f"{name} is an Outlook data file (.pst or .ost). Convert it with `readpst -e -o FOLDER "
+            "FILE`, from the package pst-utils or libpst, and name that folder."
+        )
+    suffix, text = Path(name).suffix.lower(), decode_labelled(start, None)
+    kind = _KINDS.get(suffix)
+    if suffix == ".msg" and not start.startswith(OLE_MARK):  # other programs use the name too
+        kind = None
+    if (kind is None and header_names(text)) or (kind in ("text", "mail") and is_mail(text)):
+        return "mbox" if is_mbox(start) else "mail"
     return kind
 
 
@@ -51,7 +60,7 @@ def read_folder(folder: Path, encoding: str | None) -> Contents:
             others.append(path.name)
     if not documents:
         raise FraudlangError(
-            f"{folder} is a folder with no .txt, .html, .eml, mbox or Maildir files. "
+            f"{folder} is a folder with no .txt, .html, .eml, .msg, mbox or Maildir files. "
             "If it holds a table, name that file; for a table in partitions, add --engine spark."
         )
     if others:
@@ -93,9 +102,12 @@ def _in_maildir(path: Path) -> bool:
 def _records(
     stream: IO[bytes], name: str, folder: str, kind: str, encoding: str | None
 ) -> Iterator[Record]:
-    messages = split_mbox(stream) if kind == "mbox" else [stream.read(LARGEST_MESSAGE + 1)]
-    for number, raw in enumerate(messages, 1):
-        id, text, problem = f"{name}#{number}" if kind == "mbox" else name, "", None
+    messages = split_mbox(stream) if kind == "mbox" else iter([stream.read(LARGEST_MESSAGE + 1)])
+    first = list(islice(messages, 2))
+    # One saved message may start with the line that separates those of an mbox.
+    is_box = kind == "mbox" and (len(first) > 1 or not name.lower().endswith((".eml", ".txt")))
+    for number, raw in enumerate(chain(first, messages), 1):
+        id, text, problem = f"{name}#{number}" if is_box else name, "", None
         about = [""] * (len(_HEADER) - 3)
         try:
             if len(raw) > LARGEST_MESSAGE:
@@ -103,13 +115,22 @@ def _records(
             elif kind == "text":
                 text = raw.decode(encoding or "utf-8").removeprefix("\ufeff")
             elif kind == "page":
-                text = decode_labelled(raw, None, encoding, html=True)
+                text = decode_page(raw, None, encoding)
             else:
-                message_id, text, *about = read_mail(raw, encoding)
+                message_id, text, *about = read_mail(_unwrapped(raw, kind), encoding)
                 # A place in an mbox changes whenever an earlier message is deleted.
-                id = message_id or id if kind == "mbox" else id
+                id = message_id or id if is_box else id
         except UnicodeError:
             problem = f"it is not {encoding or 'UTF-8'} text; give its --encoding, such as cp1252"
         except RecursionError:
             problem = "its parts are nested too deeply"
+        except DamagedMessage:
+            problem = "it is a damaged Outlook message; save it again, as .msg or .eml"
         yield [replace_surrogates(cell) for cell in (id, text, folder, *about)], problem
+
+
+def _unwrapped(raw: bytes, kind: str) -> bytes:
+    """Apple Mail writes a message's length before it, and its own notes after it."""
+    if kind == "apple" and (length := re.match(rb"(\d{1,10}) *\r?\n", raw)):
+        return raw[length.end() :][: int(length[1])]
+    return raw

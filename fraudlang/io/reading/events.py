@@ -9,7 +9,13 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column, usual_roles
+from fraudlang.io.reading.columns import (
+    find_column,
+    listed_columns,
+    match_column,
+    subject_columns,
+    usual_roles,
+)
 from fraudlang.io.reading.formats import ColumnFormat, account_name
 from fraudlang.io.reading.guessing import likely_column
 from fraudlang.io.reading.header import is_unnamed
@@ -35,6 +41,8 @@ def choose_columns(
         return (name := getattr(before, role)) and match_column(table.columns, name)
 
     text = asked.text
+    if before.reads_subject:
+        before = replace(before, text=before.text[-1:])
     if not text and (
         len(before.text) > 1 or any(match_column(table.columns, n) for n in before.text)
     ):
@@ -68,7 +76,14 @@ def choose_columns(
         named("time"),
         asked.fraud,
         named("account"),
+        reads_subject=not asked.text and (before.reads_subject or text != before.text or not text),
     )
+    columns = with_subject(columns, table.columns)
+    if not asked.text and (unread := _unread_subject(columns, table.columns)):
+        log.warning(
+            "Warning: column %r is not read, as before. To read it, give --text %r --text %r.",
+            *(unread, unread, columns.text[-1]),
+        )
     for role, names in (("text", columns.text), ("feature", columns.features)):
         if columns.label in names:
             raise FraudlangError(f"Column {columns.label!r} cannot be both --{role} and --label.")
@@ -79,6 +94,23 @@ def choose_columns(
     ]
     log.info("Columns: %s.", "; ".join(roles + ["id: the row number"] * (not columns.id)))
     return columns
+
+
+def with_subject(columns: Columns, names: Sequence[str]) -> Columns:
+    """Put a mail's subject before its body, unless the text columns were named."""
+    subject = columns.reads_subject and _unread_subject(columns, names)
+    return replace(columns, text=(subject, *columns.text)) if subject else columns
+
+
+def _unread_subject(columns: Columns, names: Sequence[str]) -> str | None:
+    # The text of a mail file has it already, and beside a title it is a topic.
+    if len(columns.text) != 1 or {"text", "folder", "sender"} <= set(names):
+        return None
+    if any(name.lower() == "title" for name in names):
+        return None
+    used = {columns.id, columns.label, columns.group, columns.account, columns.time}
+    used |= {*columns.text, *columns.features}
+    return next((name for name in subject_columns(names) if name not in used), None)
 
 
 def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterator[Event]:

@@ -1,23 +1,34 @@
 """Mail as events: the subject and the body that a mail program would show."""
 
 import email
-import email.errors
 import email.policy
 import re
 from collections.abc import Iterator
-from email.header import decode_header
+from dataclasses import dataclass, field, replace
 from email.message import Message
-from email.utils import parsedate_to_datetime
-from typing import IO, NamedTuple
+from typing import NamedTuple, cast
 
-LARGEST_MESSAGE = 64 * 2**20
-_HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[A-Za-z][\w-]*:.*\r?\n(?:[ \t].*\r?\n)*){2}")
-_QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
-_UUENCODED_FILE = re.compile(r"^begin [0-7]{3} .+\n(?>[ -`]*+\r?\n)++end\r?$", re.MULTILINE)
-# All but links, which senders put in plain mail for the programs that follow them.
-_TAG_START = re.compile(r"<(?!a\s+href|/a>)(?=!|/?[a-z][a-z0-9]*+[\s/>])", re.IGNORECASE)
-# As in every mail program and browser, these labels stand for their superset.
-_SUPERSETS = {"iso-8859-1": "windows-1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
+from fraudlang.io.reading.charsets import decode_labelled, decode_page
+from fraudlang.io.reading.mail_headers import Headers
+from fraudlang.io.reading.mail_text import (
+    Part,
+    content,
+    invitation_texts,
+    literal,
+    transfer_encoding,
+    unflowed,
+    without_files,
+)
+from fraudlang.io.reading.outlook import OLE_MARK, DamagedMessage, read_outlook
+
+_MESSAGE_TYPES = ("message/rfc822", "message/global", "application/vnd.ms-outlook")
+_CALENDAR_TYPES = ("text/calendar", "application/ics", "text/x-vcalendar")
+_FEW_WORDS = 30  # as in the footer under a picture
+_CHARSET = re.compile(rb'charset="?(?:utf-16\w*|unicode)"?', re.IGNORECASE)
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_STRAY_LINE = re.compile(rb"\n(?![!-9;-~]++:|[ \t])")
+_LATE_HEADER = re.compile(rb"\n(?:content-[\w-]+|subject|mime-version):", re.IGNORECASE)
+_PROSE = re.compile(r"(?<!\S)(?:[^\W\d_]++(?:['’]\w++)?[.,!?]*+ ++){6,}+.*+")
 
 
 class Mail(NamedTuple):
@@ -32,100 +43,128 @@ class Mail(NamedTuple):
     return_path: str
 
 
-def looks_like_mail(start: bytes) -> bool:
-    return bool(_HEADERS.match(start))
-
-
 def read_mail(raw: bytes, encoding: str | None) -> Mail:
+    """Read one message, in the Internet's format or in Outlook's."""
+    return _Reader(encoding).mail(_parse(raw))
+
+
+def read_pasted_mail(raw: str) -> tuple[str, str]:
+    """Read a message that is text already, as in a cell: what is shown, and any other prose.
+
+    The text may only pose as mail, on a site that shows all of it.
+    """
+    try:
+        shown = _Reader(None, is_pasted=True).mail(_parse(raw.encode())).text
+    except RecursionError:
+        return raw, ""
+    known = _words(shown)
+    return shown, literal("\n\n".join(own for own in _PROSE.findall(raw) if _is_new(own, known)))
+
+
+def _parse(raw: bytes) -> Message:
+    if raw.startswith(OLE_MARK):
+        return read_outlook(raw)
+    if raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # saved by an editor, headers and all
+        raw = _CHARSET.sub(b"charset=utf-8", decode_labelled(raw, None).encode())
+    raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip()
+    # Python would take a badly folded line for the body, with all the headers after it.
+    end = found.start() if (found := _BLANK_LINE.search(raw)) else 0
+    last = max((own.start() for own in _LATE_HEADER.finditer(raw, 0, end)), default=0)
+    raw = _STRAY_LINE.sub(b"\n ", raw[:last]) + raw[last:]
     # The older policy leaves headers unparsed, so that no malformed one can stop a file.
-    message = email.message_from_bytes(raw, policy=email.policy.compat32)
-    message_id, subject, sender, date = (
-        _header(message, name, encoding) for name in ("message-id", "subject", "from", "date")
-    )
-    text = "\n\n".join(filter(None, [_literal(subject), *_shown_parts(message, encoding)]))
-    to, cc, reply_to, path = (
-        _header(message, name, encoding) for name in ("to", "cc", "reply-to", "return-path")
-    )
-    return Mail(
-        message_id.strip("<>"),
-        text,
-        subject,
-        sender,
-        _iso(date),
-        to,
-        cc,
-        reply_to,
-        path.strip("<>"),
-    )
+    return email.message_from_bytes(raw, Part, policy=email.policy.compat32)
 
 
-def split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
-    """Each message, cut a little past the limit."""
-    lines: list[bytes] = []
-    size, after_blank = 0, True
-    while line := stream.readline(LARGEST_MESSAGE):
-        if line.startswith(b"From ") and after_blank and lines:
-            yield _QUOTED_FROM.sub(rb"\1", b"".join(lines))
-            lines, size = [], 0
-        if size <= LARGEST_MESSAGE:
-            lines.append(line)
-        size, after_blank = size + len(line), not line.strip()
-    if lines:
-        yield _QUOTED_FROM.sub(rb"\1", b"".join(lines))
+@dataclass
+class _Reader:
+    encoding: str | None
+    is_pasted: bool = False
+    invitations: list[str] = field(default_factory=list)
+
+    def mail(self, message: Message) -> Mail:
+        label = next(filter(None, map(Message.get_content_charset, message.walk())), None)
+        headers = Headers(message, label, self.encoding)
+        subject = headers.text("subject")
+        texts = [literal(subject), *self._shown(message)]
+        known = _words(" ".join(texts)) if self.invitations else set()
+        for text in self.invitations:  # which a body often repeats
+            if _is_new(text, known):
+                texts.append(text)
+                known |= _words(text)
+        return Mail(
+            headers.text("message-id").strip("<>"),
+            "\n\n".join(filter(None, texts)),
+            subject,
+            headers.addresses("from"),
+            headers.date(),
+            headers.addresses("to"),
+            headers.addresses("cc"),
+            headers.addresses("reply-to"),
+            headers.text("return-path").strip("<>"),
+        )
+
+    def _shown(self, part: Message) -> Iterator[str]:
+        kind, name = part.get_content_type(), (part.get_filename() or "").lower()
+        inner = cast(list[Message], part.get_payload()) if part.is_multipart() else []
+        if kind in _MESSAGE_TYPES or (name.endswith((".eml", ".msg")) and not inner):
+            yield self._attached(part, inner)
+        elif kind in _CALENDAR_TYPES or name.endswith(".ics"):
+            self.invitations += invitation_texts(self._text(part))
+        elif kind == "multipart/alternative" and inner:
+            yield from self._richest(inner)
+        elif inner:
+            yield from (text for own in inner for text in self._shown(own))
+        elif part.get_content_disposition() == "attachment":
+            return
+        elif kind.startswith("text/plain") and "content-type" in part:
+            text = without_files(self._text(part))
+            if str(part.get_param("format")).lower() == "flowed":
+                text = unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
+            yield literal(text)
+        # A multipart with no boundary is all one text.
+        elif kind.startswith(("text/plain", "text/html", "multipart/")):
+            yield without_files(self._text(part))
+
+    def _attached(self, part: Message, inner: list[Message]) -> str:
+        reader = replace(self, invitations=[])
+        if inner and (inner[0].keys() or transfer_encoding(part) != "base64"):
+            return reader.mail(inner[0]).text
+        reader.is_pasted &= not transfer_encoding(part)
+        try:
+            return reader.mail(_parse(content(part))).text
+        except DamagedMessage:  # like any other attachment that does not open
+            return ""
+
+    def _richest(self, alternatives: list[Message]) -> list[str]:
+        """Take the last that shows anything, and an earlier one if that is little but pictures."""
+        shown = [texts for own in alternatives if "".join(texts := [*self._shown(own)]).strip()]
+        if len(shown) < 2:
+            return shown[0] if shown else []
+        from selectolax.lexbor import LexborHTMLParser
+
+        page = LexborHTMLParser(markup := "".join(shown[-1]))
+        page.strip_tags(["head", "style", "script"])
+        seen = page.text(separator=" ")
+        if not re.search(r"\w", seen):
+            return shown[-2] + shown[-1] * ("href" in markup.lower())
+        is_pictures = len(seen.split()) < _FEW_WORDS and page.css_first("img") is not None
+        if is_pictures and _is_new("".join(shown[-2]), _words(markup)):
+            return shown[-2] + shown[-1]
+        return shown[-1]
+
+    def _text(self, part: Message) -> str:
+        data, label = content(part), part.get_content_charset()
+        if self.is_pasted and not data.isascii() and not transfer_encoding(part):
+            return data.decode(errors="replace")
+        decode = decode_page if part.get_content_type() == "text/html" else decode_labelled
+        return decode(data, label, self.encoding)
 
 
-def decode_labelled(data: bytes, label: str | None, encoding: str | None, *, html: bool) -> str:
-    """Text by the charset that it declares. `encoding` is for text that declares none."""
-    from bs4.dammit import EncodingDetector, UnicodeDammit
-
-    if html and not label:
-        label = EncodingDetector.find_declared_encoding(data, is_html=True)
-    declared = [_SUPERSETS.get(label, label)] if label else []
-    others = [*filter(None, [encoding]), "utf-8", "windows-1252"]
-    return UnicodeDammit(data, declared, user_encodings=others).unicode_markup or ""
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
-def _shown_parts(part: Message, encoding: str | None) -> Iterator[str]:
-    if part.get_content_disposition() == "attachment":
-        return
-    if part.is_multipart():
-        inner = [own for own in part.get_payload() if isinstance(own, Message)]
-        shown = [list(_shown_parts(own, encoding)) for own in inner]
-        if part.get_content_subtype() == "alternative":  # the last is the richest
-            shown = [own for own in shown if "".join(own).strip()][-1:]
-        yield from (text for own in shown for text in own)
-    # A multipart with no boundary is all one text.
-    elif part.get_content_type().startswith(("text/plain", "text/html", "multipart/")):
-        data = part.get_payload(decode=True)
-        assert isinstance(data, bytes)
-        is_html = part.get_content_type() == "text/html"
-        text = decode_labelled(data, part.get_content_charset(), encoding, html=is_html)
-        text = _UUENCODED_FILE.sub("", text)
-        is_plain = "content-type" in part and part.get_content_type() == "text/plain"
-        yield _literal(text) if is_plain else text
-
-
-def _literal(text: str) -> str:
-    """A mail program shows markup in plain text as it is, so cleaning must not take it away."""
-    return _TAG_START.sub("&lt;", text)
-
-
-def _header(message: Message, name: str, encoding: str | None) -> str:
-    value = message.get(name, "")
-    try:
-        pieces = decode_header(value)
-    except email.errors.HeaderParseError:
-        pieces = [(str(value), None)]
-    texts = (
-        piece if isinstance(piece, str) else decode_labelled(piece, label, encoding, html=False)
-        for piece, label in pieces
-    )
-    return " ".join("".join(texts).split())
-
-
-def _iso(date: str) -> str:
-    """Blank where it cannot be read, since a sender may write anything there."""
-    try:
-        return parsedate_to_datetime(date).isoformat()
-    except ValueError, OverflowError:
-        return ""
+def _is_new(text: str, known: set[str]) -> bool:
+    """Tell whether over a third of a text's words are not among the known ones."""
+    words = _words(re.sub(r"<[^<>]*+>", " ", text))
+    return 3 * len(words - known) > len(words)

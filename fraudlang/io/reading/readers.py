@@ -16,7 +16,7 @@ from fraudlang.io.reading.records import Contents
 from fraudlang.io.reading.unpacking import Unpacked
 
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"])')
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
 _COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 
 
@@ -29,6 +29,12 @@ def read_contents(
     stack: ExitStack,
 ) -> Contents:
     if file.kind == "workbook":
+        from fraudlang.io.reading.documents import read_document
+        from fraudlang.io.reading.outlook import is_outlook
+
+        if name.lower().endswith(".msg") or is_outlook(file.stream):
+            return read_document(file.stream, name, "mail", encoding)
+
         from fraudlang.io.reading.workbook import read_workbook
 
         return read_workbook(file.stream, name, sheet, header)
@@ -44,11 +50,11 @@ def read_contents(
     file.stream.seek(0)
     if start[257:262] == b"ustar" and b"\0" in start[:257]:
         raise FraudlangError(f"{name} is a tar archive. Unpack it, and name the table or folder.")
-    # A lone .txt file is a list of texts, and a table is never taken for mail.
+    # A table is never taken for mail, and a lone .txt file is a list of texts unless it is mail.
     if not _TABLE_SUFFIXES & set(Path(name.lower()).suffixes):
         from fraudlang.io.reading.documents import document_kind, read_document
 
-        if kind := document_kind(_COMPRESSION.sub("", name), start):
+        if (kind := document_kind(_COMPRESSION.sub("", name), start)) and kind != "text":
             return read_document(file.stream, name, kind, encoding)
     is_utf8 = encoding is None or codecs.lookup(encoding).name == "utf-8"
     limited: Any = LineLimit(file.stream, name)

@@ -8,6 +8,7 @@ import html
 import re
 
 from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.io.reading.mail_headers import is_mail
 from fraudlang.language.cleaning.characters import decode_entities, in_each_order, tidy
 from fraudlang.language.cleaning.markup import as_markups, without_comments
 from fraudlang.language.cleaning.readings import Readings, readings_of
@@ -23,6 +24,18 @@ def clean(description: str) -> str:
 def read(description: str) -> Readings:
     """Each text that a reader may see, the likeliest first, and what is hidden from all readers."""
     text = replace_surrogates(description)
+    if not is_mail(text):
+        return _read_page(text)
+    from fraudlang.io.reading.mail import read_pasted_mail
+
+    shown, other_prose = read_pasted_mail(text)
+    readings, hidden = _read_page(shown)
+    if other_prose:
+        readings = [*readings, f"{readings[0]}\n\n{_read_page(other_prose)[0][0]}".strip()]
+    return readings, hidden
+
+
+def _read_page(text: str) -> Readings:
     if "<" not in text and _ESCAPED_DOCUMENT.match(text):
         text = html.unescape(text)
     if "<" in text:

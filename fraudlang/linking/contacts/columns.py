@@ -31,6 +31,7 @@ _NOT_THE_SENDERS = re.compile(
     r"image|img|photo|picture|logo|avatar|thumbnail|listing|event|page|source|referr?er|"
     r"server|support|reviewer|moderator|reporter|recipient|(?<!reply_)to|cc|bcc|card)_"
 )
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w.-]++")
 _ROUNDED = re.compile(r"\d\.\d+e\+\d+", re.I)  # by a spreadsheet, to what many numbers share
 _PLACEHOLDER_EMAIL = re.compile(
     r"email (?:(?:no-?reply|do-?not-?reply|no-?e?mail|none|null|na|no|unknown|test|x+)@.*)"
@@ -49,7 +50,22 @@ def contacts_of(text: str, fields: Mapping[str, str]) -> list[str]:
         for name, kind in _kinds(tuple(fields))
         for contact in cell_contacts(kind, fields[name])
     ]
-    return capped(contacts + find_contacts(text)) if contacts else find_contacts(text)
+    contacts = capped(contacts + find_contacts(text)) if contacts else find_contacts(text)
+    if contacts and (fields.get("to") or fields.get("cc")):
+        recipients = _recipients(fields)
+        return [contact for contact in contacts if contact not in recipients]
+    return contacts
+
+
+def _recipients(fields: Mapping[str, str]) -> set[str]:
+    """Find a mail's victims or its mailing list, whom its text or its Reply-To may name too."""
+
+    def addresses(*names: str) -> set[str]:
+        cells = " ".join(fields.get(name, "") for name in names)
+        return {own for word in _ADDRESS.findall(cells) for own in find_contacts(word)}
+
+    # Bulk mail is often addressed to its own writer. A victim is forged as the sender alone.
+    return addresses("to", "cc") - (addresses("sender", "from") & addresses("reply_to"))
 
 
 def contact_columns(names: Iterable[str]) -> dict[str, str]:
