@@ -150,3 +150,10 @@ def test_odd_text_is_kept_as_typed(serve, model_folder):
     assert (answer["id"], answer["status"]) == ("1e5", "ok")
     assert column("select description from events") == ["Pay ␀ now \ufffd\n\\."]
     assert column("select source from events") == [model_folder.name]
+
+
+def test_a_subject_is_read_as_in_a_file(serve, model_folder, workspace):
+    records = [{"id": "a", "subject": SCAM, "description": "See below"}]
+    expected = workspace.score(records, model_folder, source="file")
+    same([post(serve(model_folder).client("app"), records[0])], expected)
+    assert expected[0]["flagged"]
