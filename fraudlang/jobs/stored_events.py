@@ -136,7 +136,7 @@ def _date(events: list[Event], rows: Sequence[Row], column: str) -> None:
     """Write times one way, whatever their files did. An event without one came after the rest."""
     latest = max((row.moment for row in rows if row.moment is not None), default=None)
     cells = [event.fields[column] for event in events]
-    typed = np.fmax(*(ColumnFormat(column, kind).numbers(cells) for kind in ("date", "number")))
+    typed = ColumnFormat(column, "date").moments(cells)
     for event, row, as_typed in zip(events, rows, typed.tolist(), strict=True):
         moment = (
             row.moment if row.moment is not None else latest if np.isnan(as_typed) else as_typed

@@ -144,6 +144,7 @@ class Expected:
         is_seconds = column.name == self.columns.time and type(cell) is JsonNumber
         if not is_seconds and column.unreadable([cell])[0]:
             example = "2024-12-31 23:59" if column.kind == "date" else "1234.5"
+            example = "23:59" if column.kind == "clock" else example
             raise FraudlangError(
                 f"The field {column.name!r} takes a {column.kind}, as in {example}."
             )

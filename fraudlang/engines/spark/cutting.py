@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fraudlang.engines.spark.files import File
+from fraudlang.io.reading.exports import export_reader
 from fraudlang.io.reading.separators import Layout, find_layout
 
 _HEAD = 2**18
@@ -52,7 +53,9 @@ def _header(head: bytes, encoding: str, header: bool | None) -> tuple[int, Layou
         return None
     mark = "\ufeff" * text.startswith("\ufeff")
     lines = io.StringIO(text.removeprefix(mark), newline="").readlines(_HEAD // 2)
-    if not lines or "\0" in lines[0] or text.lstrip(f"{mark} \r\n").startswith(("{", "[")):
+    if not lines or "\0" in lines[0] or text.lstrip(f"{mark} \r\n").startswith(("{", "[", "<")):
+        return None
+    if export_reader(text.removeprefix(mark)):
         return None
     layout = find_layout(lines, header)
     if not layout or layout.spaced or not layout.separator.isascii():

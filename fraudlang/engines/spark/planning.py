@@ -12,6 +12,7 @@ from fraudlang.engines.spark.cluster import Cluster
 from fraudlang.engines.spark.pieces import Piece, row_count
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.formats import texts_of
+from fraudlang.io.reading.totals import without_totals
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.hashing import hash_rows
 from fraudlang.models.tables.verdicts import require_both_classes
@@ -75,11 +76,11 @@ def make_plan(
 
 
 def sound_batches(piece: Piece) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """As in local training, a row with a problem is an error."""
+    """As in local training, a row with a problem is an error, and one of totals is emptied."""
     before = piece.rows_before
     with piece.open() as table:
         for batch in table.batches():
-            yield before, batch
+            yield before, without_totals(batch)[0]
             before += len(batch)
 
 

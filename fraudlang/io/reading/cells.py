@@ -7,6 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ENTITY_PAIR = re.compile(
+    r"&#(5[56]\d{3}|xd[89ab][\da-f]{2});&#(5[67]\d{3}|xd[c-f][\da-f]{2});", re.I
+)
 
 
 class JsonNumber(str):
@@ -16,6 +19,18 @@ class JsonNumber(str):
 def replace_surrogates(text: str) -> str:
     """Replace halves of emoji, which JSON allows but UTF-8 cannot hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def join_surrogate_entities(text: str) -> str:
+    """Make one emoji of `&#55357;&#56838;`, as Java programs write it."""
+
+    def joined(found: re.Match[str]) -> str:
+        high, low = (int(own) if own.isdigit() else int(own[1:], 16) for own in found.groups())
+        if not 0xD800 <= high < 0xDC00 <= low < 0xE000:
+            return found[0]
+        return chr(0x10000 + ((high - 0xD800) << 10) + low - 0xDC00)
+
+    return _ENTITY_PAIR.sub(joined, text) if "&#" in text else text
 
 
 def python_value(value: Any) -> Any:

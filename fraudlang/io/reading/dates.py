@@ -3,6 +3,7 @@
 The functions take trimmed text in which a missing cell is null.
 """
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -16,11 +17,18 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _PART = r"\d{1,4}|[a-z]{3,9}"
 _DATE = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-    rf"(?P<first>{_PART})[-/. ]+(?P<second>{_PART})(?:[-/.]|,? +)(?P<third>\d{{1,4}})"
+    rf"(?P<first>{_PART})[-/. ]+(?P<second>{_PART})(?:[-/.] ?|,? +)(?P<third>\d{{1,4}})"
     r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?)?"
     r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
     r"(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?$"
+_COMPACT_WITH_TIME = r"^((?:19|20)\d\d)(\d\d)(\d\d)[T _-]?(\d\d):?(\d\d):?(\d\d)(Z?)$"
+_SERIAL = r"^[1-7]\d{4}(?:[.,]\d+)?$"
+_SERIAL_OF_1970 = 25_569
+_SHORT = r"^(?P<first>\d\d)[-/.](?P<second>\d\d)[-/.](?P<third>\d\d)(?:\D|$)"
+_NAME = re.compile(r"(?<!up)(?<!vali)(?<!candi)(?<!man)date|datum|fecha|buchungstag|valuta", re.I)
+DAY = 86_400
 _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -33,9 +41,47 @@ def read_dates(texts: pa.Array, day_first: bool | None) -> Floats:
             return seconds_of(texts.cast(pa.timestamp("us", zone)))
     as_day_first, as_month_first = _both_readings(texts)
     if day_first is not None:
-        return as_day_first if day_first else as_month_first
-    differ = np.abs(as_day_first - as_month_first) > 0
-    return np.where(differ, np.nan, np.fmax(as_day_first, as_month_first))
+        seconds = as_day_first if day_first else as_month_first
+    else:
+        differ = np.abs(as_day_first - as_month_first) > 0
+        seconds = np.where(differ, np.nan, np.fmax(as_day_first, as_month_first))
+    if (unread := np.isnan(seconds)).any():
+        others = texts.filter(unread)
+        seconds[unread] = np.fmax(_compact_dates(others), _serial_dates(others))
+    return seconds
+
+
+def is_named_as_date(name: str) -> bool:
+    return bool(_NAME.search(name))
+
+
+def are_dates_in_digits(name: str, texts: pa.Array) -> bool:
+    """Whether what looks like numbers is dates: `20240301`, or Excel's count of days."""
+    if not len(texts) or not matches(texts[:20], r"^\d{5}").any():
+        return False
+    read = ~np.isnan(_compact_dates(texts))
+    if not is_named_as_date(name):
+        return bool(read.all()) and len(texts.unique()) >= 5
+    return bool((read | (_serial_dates(texts) > 6.3e8)).mean() >= 0.9)  # since 1990
+
+
+def may_have_year_first(texts: pa.Array) -> bool:
+    """Whether dates like `24/03/01` have few first parts, and last parts that run as days do."""
+    found = pc.extract_regex(texts.unique(), _SHORT).drop_null()
+    first, second, third = (np.unique(_number(part)) for part in found.flatten())
+    is_month_and_day = len(third) >= 8 and second[-1] <= 12 and third[0] >= 1 and third[-1] <= 31
+    return bool(is_month_and_day and len(first) <= 3 and first[0] > 12)
+
+
+def _compact_dates(texts: pa.Array) -> Floats:
+    dashed = pc.replace_substring_regex(texts, _COMPACT, r"\1-\2-\3")
+    dashed = pc.replace_substring_regex(dashed, _COMPACT_WITH_TIME, r"\1-\2-\3 \4:\5:\6")
+    return _both_readings(pc.if_else(pc.equal(dashed, texts), None, dashed))[0]
+
+
+def _serial_dates(texts: pa.Array) -> Floats:
+    days = _number(pc.replace_substring(pc.if_else(matches(texts, _SERIAL), texts, None), ",", "."))
+    return np.round((days - _SERIAL_OF_1970) * DAY, 3)
 
 
 def seconds_of(moments: pa.Array) -> Floats:
@@ -46,8 +92,12 @@ def seconds_of(moments: pa.Array) -> Floats:
     return ticks.to_numpy(zero_copy_only=False) / _TICKS[moments.type.unit]
 
 
-def looks_like_date(texts: pa.Array) -> Booleans:
-    return ~np.isnan(np.fmax(*_both_readings(texts)))
+def looks_like_date(texts: pa.Array, name: str = "date") -> Booleans:
+    """Unless the name says date, 12-03-04 is as likely a sort code, and 1.2.10 a version."""
+    read = ~np.isnan(np.fmax(*_both_readings(texts)))
+    if is_named_as_date(name):
+        return read
+    return read & ~matches(texts, r"^(?:\d\d?[- ]\d\d?[- ]\d\d|\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d)$")
 
 
 def order_votes(texts: pa.Array) -> tuple[int, int]:
@@ -60,7 +110,7 @@ def order_votes(texts: pa.Array) -> tuple[int, int]:
 
 def has_dotted_dates(texts: pa.Array) -> bool:
     """Look for a date such as `03.04.2024`: no country writes the month first with dots."""
-    return bool(matches(texts, r"^\d\d?\.\d\d?\.\d{4}").any())
+    return bool(matches(texts, r"^\d\d?\. ?\d\d?\. ?\d\d").any())
 
 
 def day_comes_first(texts: pa.Array) -> bool | None:
@@ -78,8 +128,7 @@ def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
     named_first, named_second = _named_month(parts["first"]), _named_month(parts["second"])
     year_first = matches(parts["first"], r"^\d{4}$") & matches(parts["third"], r"^\d\d?$")
     year = np.where(matches(parts["third"], r"^\d{4}$"), third, np.nan)
-    # Two-digit years only with slashes or a month's name: 12-03-04 is as likely a sort code.
-    short = matches(parts["third"], r"^\d\d$") & matches(texts, r"(?i)/|^\d*\W*[a-z]{3}")
+    short = matches(parts["third"], r"^\d\d$")
     year = np.where(short, third + np.where(third < 69, 2000, 1900), year)
     year = np.where(year_first, first, year)
     fixed = [year_first, ~np.isnan(named_first), ~np.isnan(named_second)]
@@ -103,7 +152,7 @@ def _midnight(year: Floats, month: Floats, day: Floats) -> Floats:
         edge.astype("datetime64[D]").astype(int)
         for edge in (months, months + np.timedelta64(1, "M"))
     )
-    return np.where(real & (day <= end - start), (start + day - 1) * 86_400, np.nan)
+    return np.where(real & (day <= end - start), (start + day - 1) * DAY, np.nan)
 
 
 def _clock(parts: dict[str, pa.Array]) -> Floats:

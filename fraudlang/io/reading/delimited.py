@@ -33,6 +33,10 @@ _SAMPLE_CHARACTERS = 2**17
 def read_delimited(text: IO[str], name: str, header: bool | None) -> Contents:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     sample = text.readlines(_SAMPLE_CHARACTERS)
+    while not any(map(str.strip, sample[-_SAMPLE_CHARACTERS:])) and (
+        more := text.readlines(_SAMPLE_CHARACTERS)
+    ):
+        sample += more
     try:
         layout = find_layout(sample, header)
     except csv.Error as error:

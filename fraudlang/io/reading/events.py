@@ -141,9 +141,10 @@ def with_moments(events: list[Event], formats: Sequence[ColumnFormat]) -> list[E
     """Give events their times, by the `time_formats` of their file. Numbers count as seconds."""
     for dates in formats:
         cells = [event.fields[dates.name] for event in events]
-        moments, unreadable = dates.read(cells)
-        moments = np.fmax(moments, ColumnFormat(dates.name, "number").numbers(cells))
-        if (unreadable := unreadable & np.isnan(moments)).any():
+        moments = dates.moments(cells)
+        if (gaps := np.isnan(moments)).any() and (
+            unreadable := gaps & dates.unreadable(cells)
+        ).any():
             _warn_of_time(dates, cells[unreadable.argmax()])
         return [
             event if np.isnan(moment) else replace(event, moment=moment)

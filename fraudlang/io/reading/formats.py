@@ -32,7 +32,7 @@ class AmbiguousFormat(FraudlangError):
 @dataclass(frozen=True)
 class ColumnFormat:
     name: str
-    kind: Literal["number", "date", "category"]
+    kind: Literal["number", "date", "category", "clock"]  # a clock is a time of day, never inferred
     decimal: str = "."  # empty where the numbers are known to be whole
     currency: str = ""
     day_first: bool | None = None  # None where the dates showed no need for an order
@@ -54,7 +54,8 @@ class ColumnFormat:
 
         cells = arrow_cells(values)
         if holds_numbers(cells):
-            return cls(name, "number")
+            some = filled_texts(cells[:: len(cells) // 200 + 1]).drop_null()
+            return cls(name, "date" if dates.are_dates_in_digits(name, some) else "number")
         if holds_dates(cells):
             return cls(name, "date")
         # At random, since every tenth row may be unlike the nine between.
@@ -64,6 +65,8 @@ class ColumnFormat:
             sample = filled_texts(cells).drop_null()[:_SAMPLE]
         if not len(sample) or numbers.matches(sample, _CODE).any():
             return cls(name, "category")
+        if dates.are_dates_in_digits(name, sample):
+            return cls(name, "date")
         has_decimals = numbers.matches(sample[:200], r"^-?\d+\.(\d\d?|\d{4,})$").any()
         if has_decimals and all(
             numbers.plain_numbers(filled_texts(part)) is not None for part in (sample, cells)
@@ -71,7 +74,7 @@ class ColumnFormat:
             return cls(name, "number")  # as the slower tests below would find
         if numbers.looks_like_number(sample).mean() >= _READABLE_SHARE:
             return cls._of_numbers(name, filled_texts(cells).drop_null(), decimal)
-        if dates.looks_like_date(sample).mean() >= _READABLE_SHARE:
+        if dates.looks_like_date(sample, name).mean() >= _READABLE_SHARE:
             return cls._of_dates(name, filled_texts(cells).drop_null(), day_first)
         return cls(name, "category")
 
@@ -97,6 +100,11 @@ class ColumnFormat:
     def _of_dates(cls, name: str, texts: pa.Array, day_first: bool | None) -> Self:
         from fraudlang.io.reading import dates
 
+        if day_first is None and dates.may_have_year_first(texts):
+            raise AmbiguousFormat(
+                f"Cannot tell whether the day or the year comes first in column {name!r}, as in "
+                f"{texts[0].as_py()!r}. Write its years in full, as in 2024-12-31."
+            )
         open_ones = texts.filter(np.isnan(dates.read_dates(texts, None)))
         open_ones = open_ones.filter(dates.looks_like_date(open_ones))
         found = dates.day_comes_first(texts)
@@ -116,9 +124,11 @@ class ColumnFormat:
         """
         import pyarrow as pa
 
-        from fraudlang.io.reading import dates, numbers
+        from fraudlang.io.reading import clocks, dates, numbers
 
         cells = arrow_cells(values)
+        if self.kind == "clock":
+            return clocks.read_clocks(filled_texts(cells))
         if self.kind == "date":
             if holds_dates(cells):
                 return dates.seconds_of(cells)
@@ -132,6 +142,14 @@ class ColumnFormat:
         elif not pa.types.is_float64(cells.type):
             cells = cells.cast(pa.string())  # so that 0.1 does not become 0.10000000149
         return numbers.read_numbers(cells, ".")
+
+    def moments(self, values: Cells) -> Floats:
+        """Read times, among which numbers count as seconds, unless they are plainly dates."""
+        from fraudlang.io.reading.dates import is_named_as_date
+
+        dates, numbers = self.numbers(values), ColumnFormat(self.name, "number").numbers(values)
+        is_count = (numbers < 1e5) & (not is_named_as_date(self.name))
+        return np.where(np.isnan(dates) | is_count, numbers, dates)
 
     def _numbers_from_texts(self, texts: pa.Array) -> Floats:
         from fraudlang.io.reading import numbers

@@ -1,6 +1,6 @@
 """Tables that are already in memory as columns: pandas DataFrames and Arrow tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from numbers import Number
@@ -60,10 +60,54 @@ def cell_texts(column: pa.Array) -> list[str]:
     if pa.types.is_float32(column.type):
         # By way of text, so that 0.1 does not become 0.10000000149.
         column = column.cast(pa.string()).cast(pa.float64())
-    elif pa.types.is_timestamp(column.type):
-        # Python's datetimes have no nanoseconds.
-        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
-    return [cell_text(value) for value in column.to_pylist()]
+    elif (coarser := _with_leaves(column.type, _in_microseconds)) != column.type:
+        column = column.cast(coarser, safe=False)
+    try:
+        return [cell_text(value) for value in column.to_pylist()]
+    except OverflowError, ValueError:
+        return [_far_text(column.slice(row, 1)) for row in range(len(column))]
+
+
+def _far_text(cell: pa.Array) -> str:
+    """Arrow writes the dates that Python cannot hold, such as those after the year 9999."""
+    try:
+        return cell_text(cell[0].as_py())
+    except OverflowError, ValueError:
+        zoneless = cell.cast(_with_leaves(cell.type, _without_zone))
+        return cell_text(zoneless.cast(_with_leaves(zoneless.type, _as_text))[0].as_py())
+
+
+def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """The type, with a change to each plain type in its lists, maps and structs."""
+
+    def changed(field: pa.Field) -> pa.Field:
+        return field.with_type(_with_leaves(field.type, change))
+
+    if pa.types.is_struct(kind):
+        return pa.struct(map(changed, kind))
+    if pa.types.is_map(kind):
+        return pa.map_(changed(kind.key_field), changed(kind.item_field))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        field = changed(kind.value_field)
+        return kind if field == kind.value_field else pa.large_list(field)
+    return change(kind)
+
+
+def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+    """Python's times have no nanoseconds."""
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
+
+
+def _without_zone(kind: pa.DataType) -> pa.DataType:
+    return pa.timestamp(kind.unit) if pa.types.is_timestamp(kind) else kind
+
+
+def _as_text(kind: pa.DataType) -> pa.DataType:
+    return pa.string() if pa.types.is_temporal(kind) else kind
 
 
 def _column_name(label: object) -> str:

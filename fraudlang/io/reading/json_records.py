@@ -1,7 +1,9 @@
 """JSON Lines, and JSON in the shapes that APIs and pandas write."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import IO, Any
 
 from fraudlang.errors import FraudlangError
@@ -9,8 +11,12 @@ from fraudlang.io.reading.cells import JsonNumber, cell_text
 from fraudlang.io.reading.columns import usual_roles
 from fraudlang.io.reading.header import distinct_names
 from fraudlang.io.reading.records import Contents, Record, Rereadable, check_width
+from fraudlang.io.reading.rich_text import as_written, plain_text
 
 LARGEST_DOCUMENT = 200 * 2**20
+_MOST_VALUES = 20_000_000  # in a document, where each takes about 100 bytes
+_MOST_SPARSE_CELLS = 10_000_000
+_BARE_NUMBERS = re.compile(r"\s*\[\s*-?\d")
 _TOO_DEEP = "is nested too deeply to read; flatten it"
 _decode = json.JSONDecoder(parse_int=JsonNumber, parse_float=JsonNumber, strict=False).decode
 
@@ -66,16 +72,38 @@ def _record(
     item: Mapping[str, Any], keys: list[str], place: str, problem: str | None = None
 ) -> Record:
     try:
-        return [cell_text(item.get(key)) for key in keys], problem
+        return [_cell(key, item.get(key)) for key in keys], problem
     except RecursionError:
         return [""] * len(keys), f"{place} {_TOO_DEEP}"
 
 
+def _cell(key: str, value: Any) -> str:
+    if (
+        isinstance(value, dict | list)
+        and _names_text(key)
+        and (text := plain_text(value)) is not None
+    ):
+        return cell_text(text)
+    return cell_text(value)
+
+
+@lru_cache(1024)
+def _names_text(key: object) -> bool:
+    return "text" in usual_roles([str(key)])
+
+
 def _keys(items: Iterable[Mapping[str, Any]], name: str) -> list[str]:
     keys: dict[str, None] = {}
+    rows = values = 0
     for item in items:
         keys.update(dict.fromkeys(item))
         check_width(len(keys), name)
+        rows, values = rows + 1, values + len(item)
+    if rows * len(keys) > max(_MOST_SPARSE_CELLS, 100 * values):
+        raise FraudlangError(
+            f"{name} has {len(keys):,} different keys in {rows:,} rows, so nearly all its cells "
+            "would be empty. Give every row the same few keys, as with: jq -c '.[] | {id, text}'"
+        )
     return list(keys)
 
 
@@ -85,12 +113,21 @@ def _header(keys: list[str]) -> list[str]:
 
 def _parse_document(text: IO[str], name: str) -> Any:
     text.seek(0)
-    document = text.read(LARGEST_DOCUMENT + 1)
-    if len(document) > LARGEST_DOCUMENT:
-        raise FraudlangError(
-            f"{name} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MB, which would have "
-            "to be held in memory. Convert it to JSON Lines, as with: jq -c '.[]'"
-        )
+    if _BARE_NUMBERS.match(text.read(4096)):
+        raise _not_a_table(name)
+    text.seek(0)
+    parts, size, values = [], 0, 0
+    while part := text.read(2**20):
+        parts.append(part)
+        size, values = size + len(part), values + part.count(",")
+        if size > LARGEST_DOCUMENT or values > _MOST_VALUES:
+            raise FraudlangError(
+                f"{name} is one JSON document of over {LARGEST_DOCUMENT // 2**20} MB or "
+                f"{_MOST_VALUES:,} values, which would have to be held in memory. "
+                "Convert it to JSON Lines, as with: jq -c '.[]'"
+            )
+    document = "".join(parts)
+    parts.clear()
     try:
         return _decode(document) if document.strip() else []
     except json.JSONDecodeError as error:
@@ -114,7 +151,11 @@ def _find_records(document: Any, name: str) -> list[dict[str, Any]]:
             if usual_roles(header):
                 return _named(header, document[1:], name)
             return _named([f"column_{n + 1}" for n in range(len(header))], document, name)
-    raise FraudlangError(
+    raise _not_a_table(name)
+
+
+def _not_a_table(name: str) -> FraudlangError:
+    return FraudlangError(
         f'{name} is JSON, but not a table. Write a list of objects: [{{"id": 1, "text": "..."}}].'
     )
 
@@ -125,6 +166,16 @@ def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
     if isinstance(columns, list) and isinstance(data, list) and _all_are(data, list):
         return _named([cell_text(column) for column in columns], data, name)
 
+    match document:  # all of a Telegram account
+        case {"chats": {"list": [{"messages": list()}, *_] as chats}} if _all_are(chats, dict):
+            return [
+                {"chat": chat.get("name"), **message}
+                for chat in chats
+                if isinstance(chat.get("messages"), list)
+                for message in chat["messages"]
+                if isinstance(message, dict)
+            ]
+
     has_text = "text" in usual_roles(document)
     lists = {
         key: value
@@ -132,7 +183,9 @@ def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
         if isinstance(value, list) and value and _all_are(value, dict)
     }
     # Lists in an event, such as its tickets, are cells rather than the table.
-    with_text = [value for value in lists.values() if "text" in usual_roles(value[0])]
+    with_text = [
+        value for value in lists.values() if any("text" in usual_roles(row) for row in value[:20])
+    ]
     side_by_side = _all_are(values, list) and len(set(map(len, values))) == 1
     if side_by_side and (has_text or not lists):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
@@ -143,7 +196,7 @@ def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
             "Save the one you mean by itself."
         )
     if wrapped:
-        return wrapped[0]
+        return list(map(as_written, wrapped[0]))
     if values and _all_are(values, dict):
         return _from_nested_objects(document, name)
     if has_text and _all_are(values, list):

@@ -1,4 +1,4 @@
-"""Amounts as people write them: `1.234,56`, `$1,200`, `(300)`, `12%`, `1e+05`.
+"""Amounts as people write them: `1.234,56`, `$1,200`, `(300)`, `58.05 CR`, `12%`, `1e+05`.
 
 The functions take trimmed text in which a missing cell is null.
 """
@@ -14,9 +14,11 @@ _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł|Kč)"
 _SPACE = "[ \u00a0\u202f]"
 _GAP = "[ \u00a0\u202f'’]"
 _PARTS = (
-    rf"^(?P<open>\(?)(?P<sign>[-+−]?){_SPACE}?(?P<before>{_CURRENCY}?){_SPACE}?"
+    r"^(?P<side_before>(?i:dr|db|cr)\.? +|)"
+    rf"(?P<open>\(?)(?P<sign>[-+−]?){_SPACE}?(?P<before>{_CURRENCY}?){_SPACE}?"
     rf"(?P<inner>[-−(]?)(?P<digits>[.,]?\d(?:{_GAP}?[\d.,])*(?:[eE][-+]?\d+)?)"
-    rf"{_SPACE}?(?P<after>{_CURRENCY}|%|)(?P<close>[-)]?)$"
+    rf"{_SPACE}?(?P<after>{_CURRENCY}|%|)(?P<close>[-)]?)"
+    r"(?P<side_after> *\(?(?i:dr|db|cr|debit|credit)\.?\)?| [DC]|)$"
 )
 _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
 
@@ -32,6 +34,8 @@ def read_numbers(texts: pa.Array, decimal: str, currency: str = "") -> Floats:
     values = _finite(digits.cast(pa.float64()))
     opened = sum(_is(parts[name], "(").astype(int) for name in ("open", "inner"))
     minuses = sum(_is(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close"))
+    # As on a card statement: a debit is money spent, and a credit is money back.
+    minuses += sum(matches(parts[name], "[cC]") for name in ("side_before", "side_after"))
     readable &= (opened == _is(parts["close"], ")")) & (opened + minuses < 2)
     if currency:
         same = [currency, *(code for code, symbol in _SYMBOLS.items() if symbol == currency)]

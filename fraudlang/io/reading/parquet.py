@@ -8,29 +8,39 @@ import pyarrow.parquet as pq
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.frames import MOST_BATCH_ROWS, MOST_RECORD_ROWS, text_records
-from fraudlang.io.reading.records import BATCH_BYTES, Contents, Marked, Rereadable
+from fraudlang.io.reading.parquet_sizes import Sizes
+from fraudlang.io.reading.records import Contents, Marked, Rereadable
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Contents:
     try:
         # Without a buffer size, Arrow loads a whole row group, which may be the whole file.
-        file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        # Spark's and Hive's INT96 times would wrap round in nanoseconds, after the year 2262.
+        file = pq.ParquetFile(
+            stream, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
     except pa.ArrowException as error:
         raise _damaged(name, error) from error
     return Contents(
         file.schema_arrow.names,
-        Rereadable(lambda: text_records(_batches(file, name, MOST_RECORD_ROWS))),
-        Rereadable(lambda: (Marked(batch, {}) for batch in _batches(file, name, MOST_BATCH_ROWS))),
+        Rereadable(lambda: text_records(_batches(stream, file, name, MOST_RECORD_ROWS))),
+        Rereadable(
+            lambda: (Marked(batch, {}) for batch in _batches(stream, file, name, MOST_BATCH_ROWS))
+        ),
         file.metadata.num_rows,
     )
 
 
-def _batches(file: pq.ParquetFile, name: str, most_rows: int) -> Iterator[pa.RecordBatch]:
+def _batches(
+    stream: IO[bytes], file: pq.ParquetFile, name: str, most_rows: int
+) -> Iterator[pa.RecordBatch]:
     try:
+        sizes, unpacked = Sizes(stream, file, name), 0
         for index in range(file.num_row_groups):
-            group = file.metadata.row_group(index)
-            rows = BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            yield from file.iter_batches(max(1, min(rows, most_rows)), [index], use_threads=False)
+            rows = min(sizes.batch_rows(index), most_rows)
+            for batch in file.iter_batches(rows, [index], use_threads=False):
+                sizes.check(unpacked := unpacked + batch.nbytes)
+                yield batch
     except pa.ArrowException as error:
         raise _damaged(name, error) from error
 

@@ -9,13 +9,14 @@ from typing import IO, Any
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.delimited import read_delimited
+from fraudlang.io.reading.exports import export_reader, refuse_other_formats
 from fraudlang.io.reading.json_records import read_json
 from fraudlang.io.reading.line_limit import LineLimit
 from fraudlang.io.reading.pickles import read_pickle
 from fraudlang.io.reading.records import Contents
 from fraudlang.io.reading.unpacking import Unpacked
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"])')
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"]|\[(?:\s*-?[\d.]+\s*,){8})')
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
 _COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 
@@ -50,6 +51,8 @@ def read_contents(
     file.stream.seek(0)
     if start[257:262] == b"ustar" and b"\0" in start[:257]:
         raise FraudlangError(f"{name} is a tar archive. Unpack it, and name the table or folder.")
+    if not _COMPRESSION.sub("", name.lower()).endswith((".html", ".htm")):
+        refuse_other_formats(start, name)
     # A table is never taken for mail, and a lone .txt file is a list of texts unless it is mail.
     if not _TABLE_SUFFIXES & set(Path(name.lower()).suffixes):
         from fraudlang.io.reading.documents import document_kind, read_document
@@ -63,7 +66,7 @@ def read_contents(
 
 
 def _read_text(text: IO[str], name: str, header: bool | None) -> Contents:
-    start = text.read(4096)
+    start = text.read(2**16)
     text.seek(0)
     if "\0" in start.partition("\n")[0][:200]:
         # UTF-16 with no byte-order mark passes for UTF-8 that is full of NULs.
@@ -71,6 +74,8 @@ def _read_text(text: IO[str], name: str, header: bool | None) -> Contents:
             f"{name} starts with NUL bytes, so it is not a table or not in this encoding. "
             "If it is UTF-16 text, give --encoding utf-16-le or --encoding utf-16-be."
         )
+    if read := export_reader(start):
+        return read(text, name)
     suffixes = set(Path(name.lower()).suffixes)
     named_json = suffixes & {".json", ".jsonl", ".ndjson"} and not suffixes & {".csv", ".tsv"}
     if named_json or _JSON_START.match(start):

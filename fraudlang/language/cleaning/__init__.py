@@ -7,7 +7,7 @@
 import html
 import re
 
-from fraudlang.io.reading.cells import replace_surrogates
+from fraudlang.io.reading.cells import join_surrogate_entities, replace_surrogates
 from fraudlang.io.reading.mail_headers import is_mail
 from fraudlang.language.cleaning.characters import decode_entities, in_each_order, tidy
 from fraudlang.language.cleaning.markup import as_markups, without_comments
@@ -36,6 +36,7 @@ def read(description: str) -> Readings:
 
 
 def _read_page(text: str) -> Readings:
+    text = join_surrogate_entities(text)
     if "<" not in text and _ESCAPED_DOCUMENT.match(text):
         text = html.unescape(text)
     if "<" in text:

@@ -39,6 +39,7 @@ class Roles:
     entities: tuple[str, ...] = ()
     label_delay: float = 7  # days
     account: str | None = None
+    clock: str | None = None  # the time of day, where `time` has only the date
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,10 @@ class Design:
         return longest and longest + self.roles.label_delay
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        saved = asdict(self)
+        if not self.roles.clock:  # so that older models keep their versions
+            del saved["roles"]["clock"]
+        return saved
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:

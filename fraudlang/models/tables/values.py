@@ -10,13 +10,16 @@ import pyarrow.compute as pc
 
 from fraudlang.arrays import Floats, Integers
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.clocks import at_clock
 from fraudlang.io.reading.columns import match_column
 from fraudlang.io.reading.formats import Cells, arrow_cells, filled_texts, texts_of
+from fraudlang.io.reading.totals import totals_rows
 from fraudlang.models.tables.design import Design, Feature
 from fraudlang.models.tables.windows import DAY, ratio
 from fraudlang.records import Batch
 
 _LONGEST_CATEGORY = 200
+_CURES = {"date": "; write it as in 2024-12-31 23:59", "clock": " time; write it as in 23:59"}
 _WORDS = pa.array(["none", "na"])
 
 
@@ -34,6 +37,9 @@ def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None =
     """`problems` are those that the reader found already."""
     names = find_columns(design, batch.column_names)
     rows = Rows(batch.num_rows, {}, {}, dict(problems or {}))
+    if design.roles.time or design.roles.amount:  # transactions, not people
+        for place in totals_rows(batch):
+            rows.problems.setdefault(place, "a row of totals")
     for column in design.formats:
         cells = arrow_cells(batch[names[column.name]])
         if column.kind == "category":
@@ -43,12 +49,15 @@ def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None =
         places = np.flatnonzero(unreadable)
         for place, text in zip(places.tolist(), texts_of(cells.take(places)), strict=True):
             problem = f"cannot read {text.as_py()[:40]!r} in {column.name} as a {column.kind}"
+            problem += _CURES.get(column.kind, "")
             rows.problems.setdefault(place, problem)
     for column in design.optional_formats:
         if name := match_column(batch.column_names, column.name):
             rows.numbers[column.name] = column.numbers(batch[name])
     if (time := design.roles.time) in rows.numbers:
         rows.numbers[time] = rows.numbers[time] * (design.roles.seconds_per_unit or 1)
+        if (clock := design.roles.clock) in rows.numbers:
+            rows.numbers[time] = at_clock(rows.numbers[time], rows.numbers[clock])
         if design.roles.entities:
             for place in np.flatnonzero(np.isnan(rows.numbers[time])).tolist():
                 rows.problems.setdefault(place, f"{time} is missing, so the history is unknown")

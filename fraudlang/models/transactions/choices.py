@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.clocks import CLOCK, at_clock
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column
 from fraudlang.io.reading.events import as_names
-from fraudlang.io.reading.formats import AmbiguousFormat, ColumnFormat
+from fraudlang.io.reading.formats import AmbiguousFormat, ColumnFormat, arrow_cells, filled_texts
+from fraudlang.io.reading.numbers import matches
 from fraudlang.models.tables.design import Roles
 from fraudlang.models.transactions.layouts import BALANCES, recognise
 from fraudlang.progress import log
 
 TIME_UNITS = {"milliseconds": 1e-3, "seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400}
+_MOST_COLUMNS = 2000
+_SAMPLE = 1000
 _OWN = "(?:(?:transaction|trans|txn|trx|tx|payment|order|purchase|event) ?)"
 # For each role, patterns of a name's words, the best first.
 _USUAL_NAMES = {
@@ -32,6 +36,7 @@ _USUAL_NAMES = {
         f"{_OWN}?(?:value|total|price)",
     ),
 }
+_CLOCK_NAME = f"{_OWN}?(?:time|time of day|hour|uhrzeit|zeit|heure|hora|ora|tijd)"
 _WAYS_OUT = {
     "decimal": " Or give --decimal point or --decimal comma.",
     "day_first": " Or give --dates day-first or --dates month-first.",
@@ -91,6 +96,7 @@ def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, st
     names = table.column_names
     left_out = dict.fromkeys(choices.columns("ignore", table), "as asked")
     free = [name for name in names if name not in left_out]
+    check_width(free)
     if layout := recognise(names):
         log.info("Recognised the columns of %s.", layout.name)
         kept = {*choices.columns("keep", table), *_present(names, BALANCES * choices.balances)}
@@ -131,8 +137,21 @@ def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, st
         label_delay=choices.label_delay,
         account=next(iter(choices.columns("account", table)), None),
     )
+    for role in ("time", "amount"):
+        if not getattr(roles, role):
+            _refuse_unread(table, choices, role, free)
+    if time and (clock := _clock_of(table, choices, time, free)):
+        roles = replace(roles, clock=clock)
     _check(roles, table, choices)
     return roles, {name: why for name, why in left_out.items() if name not in roles.entities}
+
+
+def check_width(columns: Sequence[str]) -> None:
+    if len(columns) > _MOST_COLUMNS:
+        raise FraudlangError(
+            f"The table has {len(columns):,} columns, and training takes at most "
+            f"{_MOST_COLUMNS:,}. Save only those that you need, with one row for each transaction."
+        )
 
 
 def usual_id(columns: Sequence[str]) -> str | None:
@@ -168,6 +187,45 @@ def _only_date(table: pa.Table, choices: Choices, names: Sequence[str]) -> str |
             f"Choose with --time, as in --time {found[0]!r}."
         )
     return found[0] if found else None
+
+
+def _clock_of(table: pa.Table, choices: Choices, time: str, names: Sequence[str]) -> str | None:
+    """The column that has the time of day for the dates in `time`."""
+    if (dated := choices.format_of(table, time)).kind != "date":
+        return None
+    beside = table.column_names[table.column_names.index(time) + 1 :][:1]
+    stem = words_of(time).replace("date", "time")
+    for name in names:
+        words = words_of(name)
+        is_named = words == stem or re.fullmatch(_CLOCK_NAME, words)
+        if name == time or not (is_named or (name in beside and "time" in words.split())):
+            continue
+        some = table.select([time, name]).slice(0, _SAMPLE)
+        texts = filled_texts(arrow_cells(some[name])).drop_null()
+        clocks, dates = ColumnFormat(name, "clock").numbers(some[name]), dated.numbers(some[time])
+        is_clock = len(texts) and matches(texts, CLOCK).mean() >= 0.9
+        # Dates with another time of day need none.
+        clash = (dates % 86_400 > 0) & (np.abs(at_clock(dates, clocks) - dates) >= 60)
+        if is_clock and np.count_nonzero(clocks >= 0) >= 0.9 * len(texts) and not clash.any():
+            return name
+    return None
+
+
+def _refuse_unread(table: pa.Table, choices: Choices, role: str, names: Sequence[str]) -> None:
+    """An amount or a date in an unknown form must not pass for a category, or for free text."""
+    for name in _usually_named(role, names):
+        texts = filled_texts(arrow_cells(table[name].slice(0, _SAMPLE))).drop_null()
+        if name in (*choices.columns("category", table), *choices.columns("keep", table)):
+            continue
+        varied = len(texts.unique()) > 24 and matches(texts, r"\d").mean() >= 0.9
+        if varied and not (role == "time" and matches(texts, r"^\d\d?:\d\d").all()):
+            kind = "date" if role == "time" else "number"
+            unread = texts.filter(ColumnFormat(name, kind).unreadable(texts))
+            raise FraudlangError(
+                f"Cannot read column {name!r} as the {role}: it has values such as "
+                f"{(unread if len(unread) else texts)[0].as_py()[:40]!r}. Write them as in "
+                f"{'2024-12-31 23:59' if role == 'time' else '1234.5'}, or give --ignore {name!r}."
+            )
 
 
 def _seconds_per_unit(
@@ -216,7 +274,7 @@ def _check(roles: Roles, table: pa.Table, choices: Choices) -> None:
             f"--entity counts in days, and the unit of {roles.time!r} is not known. "
             f"Give --time-unit with one of: {', '.join(TIME_UNITS)}."
         )
-    shown = {**taken, "id": roles.id, "weight": roles.weight}
+    shown = {**taken, "time of day": roles.clock, "id": roles.id, "weight": roles.weight}
     listed = [f"{role}: {name!r}" for role, name in shown.items() if name]
     log.info("Columns: %s.", "; ".join(listed + [f"entity: {name!r}" for name in roles.entities]))
     if roles.time and roles.seconds_per_unit is None:

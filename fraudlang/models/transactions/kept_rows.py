@@ -153,6 +153,8 @@ def _typed(design: Design, form: ColumnFormat, cells: pa.ChunkedArray) -> pa.Arr
     if form.name == design.roles.time:
         numbers = numbers / (design.roles.seconds_per_unit or 1)
     typed = pa.array(numbers, from_pandas=True)
+    if form.kind == "clock":
+        return pc.round(typed).cast(pa.int32(), safe=False).cast(pa.time32("s"))
     if form.kind == "date":
         return pc.round(pc.multiply(typed, 1e6)).cast(pa.int64(), safe=False).cast("timestamp[us]")
     return typed

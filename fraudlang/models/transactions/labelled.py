@@ -7,12 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.tables import Records, open_table
+from fraudlang.io.reading.totals import without_totals
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.values import Rows, feature_values, read_rows
 from fraudlang.models.tables.verdicts import require_both_classes
-from fraudlang.models.transactions.choices import Choices
+from fraudlang.models.transactions.choices import Choices, check_width
 from fraudlang.models.transactions.history import history_values
 from fraudlang.models.transactions.marking import Marking, Marks
 from fraudlang.models.transactions.screening import choose_design, describe_left_out
@@ -63,7 +65,10 @@ class Labelled:
         with open_table(
             file, encoding=choices.encoding, sheet=choices.sheet, header=choices.header
         ) as opened:
-            table = opened.whole()
+            check_width(opened.columns[len(as_names(choices.ignore)) :])
+            table, totals = without_totals(opened.whole())
+        if totals:
+            log.info(f"Rows of totals, which count as having no verdict: {totals:,}.")
         return cls.of(table, choices)
 
     @classmethod

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.clocks import at_clock
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.models.tables.design import Roles
 from fraudlang.models.tables.hashing import hash_cells
@@ -65,6 +66,10 @@ class Marking:
                 )
         if self.time:
             times = self.time.numbers(batch[roles.time]) * (roles.seconds_per_unit or 1)
+            if roles.clock:
+                times = at_clock(
+                    times, ColumnFormat(roles.clock, "clock").numbers(batch[roles.clock])
+                )
             return Marks(verdicts, weights, times, None)
         ids = filter(looks_like_id, batch.column_names)
         keys = hash_cells(batch, [roles.id, roles.label, roles.weight, *ids, *self.left_out])

@@ -153,7 +153,11 @@ def _as_before(table: pa.Table, choices: Choices, old: Design) -> Choices:
         label_delay=roles.label_delay if usual_delay else choices.label_delay,
         keep=kept,
         category=[*as_names(choices.category), *(name for name in categories if name in kept)],
-        ignore=[n for n in table.column_names if n not in (*kept, *entities, *named.values())],
+        ignore=[
+            n
+            for n in table.column_names
+            if n not in (*kept, *entities, roles.clock, *named.values())
+        ],
     )
 
 

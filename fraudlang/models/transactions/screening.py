@@ -41,7 +41,7 @@ def choose_design(
     dated = roles.time is not None and choices.format_of(table, roles.time).kind == "date"
     features: list[Feature] = []
     for name in table.column_names:
-        if name in (roles.label, roles.time) or name in taken or name in left_out:
+        if name in (roles.label, roles.time, roles.clock) or name in taken or name in left_out:
             continue
         is_id = looks_like_id(name)
         if is_id and name not in (*kept, *choices.columns("category", table)):
@@ -61,10 +61,12 @@ def choose_design(
             formats[name] = column
             features += made
     if roles.time and times is not None:
-        timely = _of_time(roles.time, times) if roles.seconds_per_unit else []
+        timely = _of_time(roles.time, roles.clock, times) if roles.seconds_per_unit else []
         features += timely + history_features(roles, has_amount=roles.amount in formats)
         if any(roles.time in feature.columns for feature in features) or roles.entities:
             formats[roles.time] = choices.format_of(table, roles.time)
+    if roles.clock:
+        formats[roles.clock] = ColumnFormat(roles.clock, "clock")
     if not features:
         raise FraudlangError(
             f"No column is left to learn from. {describe_left_out(left_out) or 'Add some.'}"
@@ -137,11 +139,11 @@ def _of_numbers(column: ColumnFormat, roles: Roles, dated: bool) -> list[Feature
     return [Feature(name, "value", (name,)), *roundness]
 
 
-def _of_time(name: str, times: Floats) -> list[Feature]:
+def _of_time(name: str, clock: str | None, times: Floats) -> list[Feature]:
     """Only cycles that the training rows have been through more than once, or nearly."""
     span, features = np.ptp(times), []
     if span >= 1.5 * DAY and np.ptp(times % DAY) >= 3600:
-        features.append(Feature(f"hour of {name}", "hour", (name,)))
+        features.append(Feature(f"hour of {clock or name}", "hour", (clock or name,)))
     # Only a calendar says which day is a Monday.
     if span >= 20 * DAY and times.min() > 6.3e8:
         features.append(Feature(f"weekday of {name}", "weekday", (name,)))
