@@ -54,7 +54,7 @@ def _votes(row: Sequence[str], below: Rows) -> Counter[str | None]:
     cells = [cell.strip() for cell in row]
     counting = list(map(str, range(len(cells))))
     if cells in (counting, ["", *counting[:-1]]):  # what pandas writes for unnamed columns
-        return Counter(name=1)
+        return Counter(["name"])
     others = [each for each in below if each != row]  # joined files repeat their header
     return Counter(map(_vote, cells, _columns(others, len(cells))))
 

@@ -35,14 +35,13 @@ def read_numbers(texts: pa.Array, decimal: str, currency: str = "") -> Floats:
     opened = sum(_is(parts[name], "(").astype(int) for name in ("open", "inner"))
     minuses = sum(_is(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close"))
     # As on a card statement: a debit is money spent, and a credit is money back.
-    minuses += sum(matches(parts[name], "[cC]") for name in ("side_before", "side_after"))
-    readable &= (opened == _is(parts["close"], ")")) & (opened + minuses < 2)
+    credit = sum(matches(parts[name], "[cC]") for name in ("side_before", "side_after"))
+    negative = opened + minuses + credit
+    readable &= (opened == _is(parts["close"], ")")) & (negative < 2)
     if currency:
         same = [currency, *(code for code, symbol in _SYMBOLS.items() if symbol == currency)]
         readable &= _is(parts["before"], "", *same) & _is(parts["after"], "", *same)
-    values = np.where(opened + minuses, -values, values) / np.where(
-        _is(parts["after"], "%"), 100, 1
-    )
+    values = np.where(negative, -values, values) / np.where(_is(parts["after"], "%"), 100, 1)
     return np.where(readable, values, np.nan)
 
 

@@ -5,6 +5,7 @@ A feature's `op` is one of these, over its `columns`. All but the last need only
 | op | value |
 |---|---|
 | `value` | the number |
+| `size`, `negative` | the number without its sign; 1 if it is below 0 |
 | `category` | the place of the trimmed, lower-case cell in `categories`, or else their count |
 | `hour`, `weekday` | `floor(seconds / 3600) mod 24`; `floor(seconds / 86400 + 3) mod 7` |
 | `days_before` | the second column minus the first, in days |
@@ -56,7 +57,9 @@ class Feature:
         """What the values 0, 1, 2... stand for, where they are not simply numbers."""
         if self.op == "category":
             return (*(name or "missing" for name in self.categories), OTHER)
-        return {"weekday": WEEKDAYS, "roundness": _ROUNDNESS}.get(self.op, ())
+        return {"weekday": WEEKDAYS, "roundness": _ROUNDNESS, "negative": ("plus", "minus")}.get(
+            self.op, ()
+        )
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,10 @@ def _evaluate(feature: Feature, rows: Rows) -> Floats | Integers:
     match feature.op:
         case "value":
             return first
+        case "size":
+            return np.abs(first)
+        case "negative":
+            return np.heaviside(-first, 0)
         case "hour":
             return np.floor(first / 3600) % 24
         case "weekday":

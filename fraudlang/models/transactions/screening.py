@@ -54,7 +54,7 @@ def choose_design(
         else:
             numbers = column.numbers(table[name])[rows]
             why = _against_numbers(numbers, fraud, times, may_count=name != roles.amount)
-            made = _of_numbers(column, roles, dated)
+            made = _of_numbers(column, numbers, roles, dated)
         if why and name not in kept:
             left_out[name] = why
         else:
@@ -129,13 +129,17 @@ def _against_numbers(
     return None
 
 
-def _of_numbers(column: ColumnFormat, roles: Roles, dated: bool) -> list[Feature]:
+def _of_numbers(column: ColumnFormat, numbers: Floats, roles: Roles, dated: bool) -> list[Feature]:
     name = column.name
     if column.kind == "date" and dated and roles.time:
         return [Feature(f"days from {name} to {roles.time}", "days_before", (name, roles.time))]
     if column.kind == "date":
         return [Feature(f"{name} in seconds since 1970", "value", (name,))]
     roundness = [Feature(f"{name} round", "roundness", (name,))] * (name == roles.amount)
+    if name == roles.amount and (numbers < 0).any() and (numbers > 0).any():
+        # So that what is learned of large debits holds for large credits too.
+        size = Feature(f"size of {name}", "size", (name,))
+        return [size, Feature(f"sign of {name}", "negative", (name,)), *roundness]
     return [Feature(name, "value", (name,)), *roundness]
 
 

@@ -61,6 +61,13 @@ def test_days_are_dates_whatever_their_name(form):
     assert ColumnFormat.infer("booked", cells).numbers(cells).tolist() == seconds
 
 
+def test_debits_and_credits_are_learned_by_size_and_sign():
+    sides = np.where(np.arange(300) % 3, " DR", " CR")
+    values = np.array(learned(PLAIN.assign(amount=PLAIN.amount.astype(str) + sides))[1])
+    assert np.delete(values, 1, axis=1).tolist() == learned(PLAIN)[1]
+    assert values[:, 1].tolist() == (sides == " CR").tolist()
+
+
 def test_a_credit_is_negative():
     cells = ["1,200.50 DR", "3.00Cr", "CR 4.00", "$5.00 Dr.", "6.00 C", "7.00"]
     assert ColumnFormat.infer("sum", cells).numbers(cells).tolist() == [1200.5, -3, -4, 5, -6, 7]
@@ -107,6 +114,6 @@ def test_a_bank_file_is_learned_scored_and_learned_again(store, tmp_path):
     totalled = pd.concat([serials, pd.DataFrame([{"id": "Total", "amount": "9000"}])])
     scored = transactions.score(totalled, folder, store=False)
     assert scored.score[:20].tolist() == plain.score.tolist()
-    assert np.isnan(scored.score[20]) and "a row of totals" in scored.status[20]
+    assert np.isnan(scored.score.iloc[20]) and "a row of totals" in scored.status.iloc[20]
     again = transactions.train(None, folder, from_store=True)
     assert "hour of Time" in [feature.name for feature in again.features]
