@@ -219,8 +219,8 @@ def _refuse_unread(table: pa.Table, choices: Choices, role: str, names: Sequence
             continue
         varied = len(texts.unique()) > 24 and matches(texts, r"\d").mean() >= 0.9
         if varied and not (role == "time" and matches(texts, r"^\d\d?:\d\d").all()):
-            kind = "date" if role == "time" else "number"
-            unread = texts.filter(ColumnFormat(name, kind).unreadable(texts))
+            form = ColumnFormat(name, "date" if role == "time" else "number")
+            unread = texts.filter(form.unreadable(texts))
             raise FraudlangError(
                 f"Cannot read column {name!r} as the {role}: it has values such as "
                 f"{(unread if len(unread) else texts)[0].as_py()[:40]!r}. Write them as in "
