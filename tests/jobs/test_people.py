@@ -5,7 +5,7 @@ import pytest
 
 import fraudlang
 from fraudlang import FraudlangError
-from fraudlang.io.reading.correspondence.addresses import addresses_in
+from fraudlang.io.reading.correspondence.addresses import addresses_in, sender_in
 from tests.listings import SCAM, parse_csv, run
 
 HONEST = "The choir meets on Tuesday in the hall, and everyone is welcome."
@@ -61,6 +61,11 @@ def dump(tmp_path):
 )
 def test_addresses_are_read_however_a_cell_lists_them(cell, expected):
     assert "|".join(addresses_in(cell)) == expected
+
+
+def test_a_senders_name_cannot_pass_for_the_address():
+    for name in ("boss@firm.com,", "Boss <boss@firm.com>", "Boss;", "<" + "@" * 10**6):
+        assert sender_in(f"{name} <E@x.com> (<boss@firm.com>)") == "e@x.com"
 
 
 def test_a_forger_is_listed_where_the_replies_go_and_a_list_keeps_no_member(dump):

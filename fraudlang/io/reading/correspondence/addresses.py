@@ -11,9 +11,9 @@ from fraudlang.io.reading.formats import account_name
 # A name in quotes or a comment may hold anything, even somebody else's address.
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.){0,300}+"(?!@)')
 _COMMENT = re.compile(r"\([^(){}]*\)")
-_BRACKETED = re.compile(r"<([^<>]*@[^<>]*)>")
+_BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
 _BETWEEN = re.compile(r'[\s<>()\[\]{}:"]+')
-_NOBODY = re.compile(r"[\s<>\[\]]*|.*:|<?undisclosed[ .-]recipients?>?|recipient list .*")
+_NOBODY = re.compile(r"[\s<>\[\]]*+|.*:|<?undisclosed[ .-]recipients?>?|recipient list .*")
 
 
 def addresses_in(cell: str, whole_names: Container[str] = ()) -> tuple[str, ...]:
@@ -37,7 +37,11 @@ def addresses_in(cell: str, whole_names: Container[str] = ()) -> tuple[str, ...]
 
 def sender_in(cell: str) -> str:
     """Give the one address or name in a cell, or "" for none."""
-    return next(iter(addresses_in(f"{cell};")), "") if "@" in cell else name_in(cell)
+    if "@" not in cell:
+        return name_in(cell)
+    # A decoded name has no quotes, and may hold anything. The address comes after it.
+    bracketed = _BRACKETED.findall(_COMMENT.sub(" ", cell))
+    return next(iter(addresses_in(bracketed[-1] if bracketed else cell)), "")
 
 
 def name_in(cell: str) -> str:

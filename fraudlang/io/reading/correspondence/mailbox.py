@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
@@ -58,7 +58,7 @@ class Mailbox(NamedTuple):
             table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
         cells = {role: texts_of(table[name]).to_pylist() for role, name in columns.items()}
         envelopes, counts = envelopes_of(cells), _counts(cells, columns)
-        if not any(envelope.sender or envelope.reply_to for envelope in envelopes):
+        if not any(each.sender or each.reply_to for each in compress(envelopes, counts)):
             raise FraudlangError(f"{opened.name} has no senders. Give mail with its headers.")
         for row, first in _copies(cells, envelopes):
             everyone = envelopes[first].recipients | envelopes[row].recipients
