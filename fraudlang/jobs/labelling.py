@@ -170,6 +170,8 @@ def _read_times(column: str, cells: list[str]) -> list[float | None]:
     form = ColumnFormat.infer(column, cells)
     form = form if form.kind == "number" else ColumnFormat(column, "date", day_first=form.day_first)
     times, unreadable = form.read(cells)
+    if form.kind == "number":  # a small one is Excel's count of days
+        times = np.fmax(times, ColumnFormat(column, "date").numbers(cells))
     times = np.where(times > 1e11, times / 1000, times)  # Unix time in milliseconds
     if (unreadable := unreadable | (times < 6.3e8)).any():
         raise FraudlangError(

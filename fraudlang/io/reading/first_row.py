@@ -69,12 +69,16 @@ def _vote(cell: str, column: list[str]) -> str | None:
         return "either"
     if cell.casefold() in map(str.casefold, column) or (kind and kind == usual):
         return "data"
+    if kind in ("date", "number") and not column:
+        return "data"
     if usual_roles([cell]) or (usual and not kind):
         return "name"
     shape = _shape(cell)
     is_code = re.search(r"\d\d", cell) and _most(column, lambda other: _shape(other) == shape)
     is_sentence = _words(cell) >= 7 or (_words(cell) >= 3 and cell[-1] in ".!。")
-    return "data" if is_code or is_sentence or _ADDRESS.search(cell[:500]) else None
+    if is_code or is_sentence or _ADDRESS.search(cell[:500]):
+        return "data"
+    return "either" if _words(cell) >= 4 and not _NAMING_WORDS.search(cell.lower()) else None
 
 
 def _is_lone_name(cell: str) -> bool:

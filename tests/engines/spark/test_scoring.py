@@ -160,3 +160,10 @@ def test_risks_equal_the_local_ones(workspace, model, tmp_path):
     local, found = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("local", "spark"))
     assert_frame_equal(found, local, rtol=0, atol=1e-6)
     assert "confirmed fraud 'F'" in found.reasons[0] and (found.risk != found.score).sum() == 15
+
+
+def test_a_file_with_no_header_loses_no_row(store, model, tmp_path):
+    file = tmp_path / "bare.csv"
+    file.write_text("Hi\n" + "".join(f"See you at {n}, or later\n" for n in range(200)))
+    found, _ = on_both(fraudlang.score, file, model, tmp_path, header=False)
+    assert len(found) == 201

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.correspondence.suspects import read_suspects
 from fraudlang.io.reading.events import choose_columns, read_all_events, read_verdicts
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.tables import open_table
@@ -59,6 +60,8 @@ def test_a_name_above_texts_is_their_header(save, top):
     [
         PHONE,
         [["spam", "Free entry"], ["ham", "Ok lar"], ["ham", "See you"]],
+        [["Ann", "See you at dinner"], ["Bob", "Win a prize"]],
+        PHONE[:1],
         [["Win now", "1"], ["See you", "0"]],
         [["T1000", "2024-03-01", "12.5", "shop"], ["T1001", "2024-03-02", "7", "web"]],
         [["1", "a", "", ""], ["2", "b", "", ""], ["3", "c", "x", "y"], ["4", "d", "x", "z"]],
@@ -102,6 +105,13 @@ def test_unnamed_columns_are_found_by_their_cells(save):
     assert events(path, remembered=Columns(("column_2",))) == texts
     with pytest.raises(FraudlangError, match="first row has: 'Hi', '1'"):
         events(save("Hi,1\nBye,0\n"))
+
+
+def test_a_list_of_suspects_gains_no_column_name(save):
+    assert read_suspects(save("ann@a.example\nbob@b.example\n")) == [
+        "ann@a.example",
+        "bob@b.example",
+    ]
 
 
 def test_text_and_label_are_asked_for_at_once(save):

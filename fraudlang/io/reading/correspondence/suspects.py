@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column
 from fraudlang.io.reading.correspondence.addresses import addresses_in, name_in
+from fraudlang.io.reading.header import is_unnamed
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.tables import Records, open_table
 
@@ -36,7 +37,8 @@ def _cells(given: Records) -> list[str]:
         return [line for line in lines if not line.startswith("#")]
     column = address_column(columns) or _first(columns, _NAME_COLUMNS)
     if not column and len(columns) == 1:  # a list with no header
-        return [*columns, *(row.values[columns[0]] for row in rows)]
+        first = [] if is_unnamed(columns) else columns
+        return [*first, *(row.values[columns[0]] for row in rows)]
     if not column:
         raise FraudlangError(
             f"--suspects needs one address a line, or a column 'address'. "
