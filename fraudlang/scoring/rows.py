@@ -24,7 +24,7 @@ from fraudlang.models.tables.hashing import hash_cells, hash_rows, hash_texts
 from fraudlang.models.tables.ids import Ids, row_ids
 from fraudlang.models.tables.model import TableModel
 from fraudlang.models.tables.scores import COLUMNS
-from fraudlang.models.tables.values import Rows, empty_rows, find_columns, read_rows
+from fraudlang.models.tables.values import Rows, find_columns, read_rows
 from fraudlang.models.transactions import kept_rows as kept
 from fraudlang.models.transactions.history import labels_in
 from fraudlang.records import DECISION_COLUMNS, Columns, Scored
@@ -106,8 +106,6 @@ class RowSteps:
 
     def prepare(self, batch: Stretch) -> PreparedRows:
         cells, problems = batch.marked
-        if self.model.kind == "transactions":
-            problems = dict.fromkeys(empty_rows(self.model.design, cells), "no values") | problems
         ids = row_ids(cells, self.id_column, batch.rows_before)
         accounts = account_names(cells[self.account_column]) if self.account_column else None
         return PreparedRows(

@@ -64,21 +64,6 @@ def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None =
     return rows
 
 
-def empty_rows(design: Design, batch: Batch) -> list[int]:
-    """The places of rows that fill none of the design's columns, such as a footer."""
-    places = np.arange(batch.num_rows)
-    for name in find_columns(design, batch.column_names).values():
-        cells = arrow_cells(batch[name])
-        if pa.types.is_string(cells.type):
-            gaps = pc.equal(pc.binary_length(cells), 0).fill_null(True)
-        else:
-            gaps = cells.is_null()
-        if not (places := places[gaps.to_numpy(zero_copy_only=False)[places]]).size:
-            break
-    # With a single column, it is only a blank cell.
-    return places.tolist() if len(design.formats) > 1 else []
-
-
 def find_columns(design: Design, present: Sequence[str]) -> dict[str, str]:
     """What this file calls each column that the design needs."""
     found = {column.name: match_column(present, column.name) for column in design.formats}

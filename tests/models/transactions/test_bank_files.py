@@ -111,12 +111,9 @@ def test_a_bank_file_is_learned_scored_and_learned_again(store, tmp_path):
     later = APART.tail(20).assign(id=lambda rows: rows.id + "b")
     plain = transactions.score(later, folder)
     serials = later.assign(date=SERIAL // 1, Time=SERIAL % 1).astype(str)
-    totalled = pd.concat(
-        [serials, pd.DataFrame([{"id": "Total", "amount": "9000"}, {"id": "End"}])]
-    )
+    totalled = pd.concat([serials, pd.DataFrame([{"id": "Total", "amount": "9000"}])])
     scored = transactions.score(totalled, folder, store=False)
     assert scored.score[:20].tolist() == plain.score.tolist()
     assert np.isnan(scored.score.iloc[20]) and "a row of totals" in scored.status.iloc[20]
-    assert np.isnan(scored.score.iloc[21]) and scored.status.iloc[21] == "no values"
     again = transactions.train(None, folder, from_store=True)
     assert "hour of Time" in [feature.name for feature in again.features]
