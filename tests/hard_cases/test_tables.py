@@ -131,7 +131,7 @@ def test_a_missing_column_is_named(command):
 def test_a_column_that_gives_the_label_away_changes_nothing(command):
     fraud = command.sample[command.label].isin(["1", "True"])
     table = command.sample.assign(TX_FRAUD_SCENARIO=fraud * 2, line=range(len(fraud)))
-    assert command(table) == command.clean
+    assert command.clean == command(table)  # in this order, since each run replaces the notes
     if command.name in LEARNING:
         assert "'TX_FRAUD_SCENARIO': gives the label away" in command.notes
         assert "'line': follows the time or the row order" in command.notes
