@@ -1,19 +1,18 @@
 """Score a batch of accounts for every known writer."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from fraudlang.arrays import Floats
+from fraudlang.arrays import Booleans, Floats
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.near_duplicates import sketch
 from fraudlang.linking.panel import Entry, Panel, Reading, Rows
 from fraudlang.linking.panels import mean_scores
 from fraudlang.linking.pooling import are_repeats, last_distinct, pooled
-from fraudlang.linking.profiles import Profiles, Text, read_texts
+from fraudlang.linking.profiles import Profiles, Text, characters_of, read_texts
 from fraudlang.linking.wording import has_wording
 
 
@@ -23,28 +22,36 @@ class Account(NamedTuple):
 
 
 class Comparison:
-    """The accounts' texts stand end to end, and a `line` is a position among them."""
+    """Each text is read once, however many accounts have it. A `line` is its place among them."""
 
     def __init__(self, panels: Sequence[Panel], accounts: Sequence[Account]) -> None:
         self.panels, masked = panels, panels[0].topic_masked
-        chosen = [last_distinct(account.texts) for account in accounts]
-        self.positions = [position for own in chosen for position in own]  # in their accounts
-        texts = [
-            a.texts[position] for a, own in zip(accounts, chosen, strict=True) for position in own
+        texts = {characters_of(text): text for account in accounts for text in account.texts}
+        numbers: dict[str, int] = {}
+        self.positions = [  # by account and line, where the text stands in the account
+            {
+                numbers.setdefault(characters_of(account.texts[position]), len(numbers)): position
+                for position in last_distinct(account.texts)
+            }
+            for account in accounts
         ]
-        self.parses = read_texts(texts, masked)
+        self._lines = [list(own) for own in self.positions]
+        self.parses = read_texts([texts[own] for own in numbers], masked)
         batch = Dependencies(self.parses)
         self.profiles, self._lengths = Profiles.of(batch, masked), batch.event_lengths
         self._sketches = sketch([batch])
-        bounds = np.cumsum([0, *map(len, chosen)])
-        self._lines = [slice(*own) for own in pairwise(bounds)]
         self._readings: dict[int, Reading] = {}
+        self._originals = [  # by line and panel, the rows that the text copies
+            [panel.wording.copied(own).tolist() if has_wording(parse) else [] for panel in panels]
+            for own, parse in zip(self._sketches, self.parses, strict=True)
+        ]
 
         self.left_out: list[list[Rows]] = [[] for _ in panels]  # by panel and account
         self.copied: list[Entry | None] = []  # a known text that the account copies
         self.only_copies: list[bool] = []
         counts = np.concatenate([*map(self._sift, accounts, self._lines)])
-        members = sparse.csr_array((counts.astype(float), np.arange(len(counts)), bounds))
+        bounds = np.cumsum([0, *map(len, self._lines)])
+        members = sparse.csr_array((counts.astype(float), np.concatenate(self._lines), bounds))
         members.eliminate_zeros()
         self.words = members @ self._lengths
         self.shares, self.sizes = pooled(members, self._lengths)
@@ -73,20 +80,19 @@ class Comparison:
                 found.append((best.max(), panel.entries[rows[best.argmax()]]))
         return max(found, key=lambda own: own[0])[1]
 
-    def _sift(self, account: Account, lines: slice) -> np.ndarray:
+    def _sift(self, account: Account, lines: list[int]) -> Booleans:
         """Note the known texts that an account wrote or copies, and tell which of its own count."""
         sketches = self._sketches[lines]
-        worded = [line for line, parse in enumerate(self.parses[lines]) if has_wording(parse)]
         is_copy, copied = np.zeros(len(sketches), bool), None
-        for panel, left_out in zip(self.panels, self.left_out, strict=True):
+        for number, panel in enumerate(self.panels):
             own = set() if account.writer is None else set(panel.rows_of(account.writer))
-            for line in worded:
-                for row in panel.wording.copied(sketches[line]).tolist():
+            for at, line in enumerate(lines):
+                for row in self._originals[line][number]:
                     if panel.hands[row] < 0:  # it may be this very text
                         own.add(row)
                     elif row not in own:
-                        is_copy[line], copied = True, copied or panel.entries[row]
-            left_out.append(tuple(sorted(own)))
+                        is_copy[at], copied = True, copied or panel.entries[row]
+            self.left_out[number].append(tuple(sorted(own)))
         self.copied.append(copied)
         self.only_copies.append(bool(is_copy.all()))
         # Anyone can paste a text, so a copy says nothing of style.

@@ -90,6 +90,8 @@ class Panel:
 
     def likeness(self, reading: Reading, shares: sparse.csr_array | None = None) -> Floats:
         """Compare each text, or each account by its `shares` of them, with the panel's texts."""
+        if shares is not None and shares.shape[0] >= shares.shape[1]:
+            return shares @ self.likeness(reading)  # which is less work where accounts share texts
         values = reading.values if shares is None else reading.values @ shares.T.tocsr()
         return products(values, weighted(self.profiles.places[reading.rows])) * self.scales
 

@@ -1,7 +1,7 @@
 """Find the habits that weigh most for a writer, and where each side shows them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -18,14 +18,14 @@ from fraudlang.linking.traits import templates_of
 _KINDS = np.unique([template.kind for template in TEMPLATES], return_inverse=True)[1]
 
 
-def shared_habits(comparison: Comparison, writers: Sequence[int]) -> list[list[Habit]]:
+def shared_habits(comparison: Comparison, writers: Mapping[int, int]) -> dict[int, list[Habit]]:
     """For each account and its writer, give the weightiest habit of each kind."""
     homes = {w: n for n, panel in enumerate(comparison.panels) for w in panel.writers.tolist()}
     groups: dict[int, dict[tuple[int, Rows], list[int]]] = defaultdict(lambda: defaultdict(list))
-    for account, writer in enumerate(writers):
+    for account, writer in writers.items():
         number = homes[writer]
         groups[number][writer, comparison.left_out[number][account]].append(account)
-    found: list[list[Habit]] = [[] for _ in writers]
+    found = {}
     for number, by_writer in groups.items():
         values = comparison.shares @ comparison.reading(number).values.T.tocsr()
         for (writer, left_out), accounts in by_writer.items():
@@ -68,8 +68,9 @@ class _Finder:
         trait = known.traits[known_row]
         template = TEMPLATES[templates_of(trait)]
         lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
-        own_lines = _entries(self._new.shares, account)[0]
-        at = np.argmax((lines[:, None] == own_lines).any(axis=1))
+        positions = self._new.positions[account]
+        own = np.isin(lines, _entries(self._new.shares, account)[0])
+        at = min(np.flatnonzero(own), key=lambda at: positions[lines[at]])
         parse, place = self._new.parses[lines[at]], int(places[at])
         rows, known_places = _entries(known.places, known_row)
         first, last = rows.searchsorted([self._own[0], self._own[-1] + 1]).tolist()
@@ -82,7 +83,7 @@ class _Finder:
             example(template, parse, place),
             self._panel.entries[rows[first]].row,
             example(template, self._parse(rows[first]), int(known_places[first])),
-            self._new.positions[lines[at]],
+            positions[lines[at]],
         )
 
     def _parse(self, row: int) -> Parse:

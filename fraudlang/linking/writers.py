@@ -6,7 +6,7 @@ Texts are cleaned and not empty, as `Parse.text` is.
 from collections.abc import Sequence
 from copy import copy
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -31,6 +31,8 @@ from fraudlang.linking.ratios import (
 )
 from fraudlang.linking.shared_habits import shared_habits
 from fraudlang.linking.trials import clues_of, run_trials
+
+type Explained = bool | Literal["linked"]  # which accounts get their habits
 
 FALSE_LINKS = 0.02
 _GROWTH = 1.05  # of the known texts, after which the trials are run again
@@ -94,7 +96,7 @@ class KnownWriters:
         return grown
 
     def compare(
-        self, accounts: Sequence[Sequence[Text]], names: Sequence[str] = (), *, habits: bool = False
+        self, accounts: Sequence[Sequence[Text]], names: Sequence[str] = (), *, habits: Explained = False
     ) -> list[Attribution]:
         """Find the likeliest writers of each account, which is one text or more. Thread-safe.
 
@@ -144,7 +146,7 @@ class KnownWriters:
         with threadpool_limits(1):  # on many small sums, threads only wait for each other
             self.scale = Scale.fit(run_trials(self._panels, self._seed), self._false_links)
 
-    def _compare(self, accounts: list[Account], habits: bool) -> list[Attribution]:
+    def _compare(self, accounts: list[Account], habits: Explained) -> list[Attribution]:
         comparison = Comparison(self._panels, accounts)
         scores = comparison.scores()
         own = np.array([[-1 if account.writer is None else account.writer] for account in accounts])
@@ -167,9 +169,13 @@ class KnownWriters:
                 for writer, ratio in ranked[:2]
             )
             found.append(Attribution(verdict, best, others[0] if others else None, []))
-        if habits:
-            shared = shared_habits(comparison, [self._numbers[one.best.author] for one in found])
-            found = [one._replace(habits=own) for one, own in zip(found, shared, strict=True)]
+        wanted = {
+            line: self._numbers[one.best.author]
+            for line, one in enumerate(found)
+            if habits in (True, one.verdict)
+        }
+        for line, shared in shared_habits(comparison, wanted).items():
+            found[line] = found[line]._replace(habits=shared)
         return found
 
 

@@ -51,14 +51,10 @@ class Comparison(NamedTuple):
             with run.store.begin() as connection:
                 held |= texts_by_hash(connection, missing)
         asked = [own for own in asked if all(hash in held for hash in own[1])]  # unless forgotten
-
-        def compare(some: list[Question], habits: bool) -> Iterator[tuple[Question, Attribution]]:
-            accounts = [[held[hash][:LONGEST_TEXT] for hash in hashes] for _, hashes in some]
-            found = method.compare(accounts, [name for name, _ in some], habits=habits)
-            return zip(some, found, strict=True)
-
-        linked = [own for own, found in compare(asked, False) if found.verdict == LINKED]
-        self.done.update(dict.fromkeys(asked) | dict(compare(linked, True)))
+        accounts = [[held[hash][:LONGEST_TEXT] for hash in hashes] for _, hashes in asked]
+        found = method.compare(accounts, [name for name, _ in asked], habits="linked")
+        for question, own in zip(asked, found, strict=True):
+            self.done[question] = own if own.verdict == LINKED else None
         return {row: link for row, own in self.windows.items() if (link := self.done.get(own[:2]))}
 
     def record(
