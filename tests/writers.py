@@ -34,3 +34,10 @@ def text_by(name, seed, sentences=5):
 
 def known_rows(names=KNOWN, each=10):
     return [(f"{name}{n}", text_by(name, n), name) for name in names for n in range(each)]
+
+
+def texts(account, writer, first=100, count=3, **more):
+    return [
+        {"id": f"{account}.{n}", "text": text_by(writer, n), "seller": account, **more}
+        for n in range(first, first + count)
+    ]

@@ -21,6 +21,8 @@ type Rows = tuple[int, ...]  # of a panel's texts
 
 _FEW_TEXTS = 5  # a writer's score is corrected for chance, less and less beyond these
 _VARIETY_POWER = 1.5
+_ALIAS_SCORE, _ALIAS_SPREADS = 0.1, 4  # a background text beyond both may be that writer's
+_NORMAL_MEDIAN = 0.67  # of the distances from the mean, in standard deviations
 _PENALTY, _MASKED_PENALTY = 0.02, 0.3
 
 
@@ -62,13 +64,16 @@ class Panel:
         self._chance = np.minimum(1, _FEW_TEXTS / targets.sum(axis=0))
         variety = (self._shares * targets).sum(axis=0) / targets.sum(axis=0)
         self._sameness = (np.median(variety) / variety).clip(0.5, 2) ** _VARIETY_POWER
-        # What each text would score for the other writers, if its own were a stranger.
+        # What each text would score for the other writers if its own were a stranger, negated.
         strays = np.empty_like(self._shares)
         for hand in np.unique(self.hands).tolist():
             rows = self.rows_of(hand)
             strays[list(rows)] = self._pull(rows) * (self.writers != hand)
         self._strays = strays**2
         self._stray_sums = self._strays.sum(axis=0)
+        spreads = np.median(np.abs(strays), axis=0) / _NORMAL_MEDIAN
+        stands_out = -strays > np.maximum(_ALIAS_SCORE, _ALIAS_SPREADS * spreads)
+        self.aliases = np.flatnonzero(stands_out.any(axis=1) & (self.hands < 0))
 
     @property
     def penalty(self) -> float:

@@ -35,7 +35,7 @@ def fit_panels(
         room = max(_BACKGROUND_TEXTS, PANEL_TEXTS - len(own))
         drawn = random.choice(len(background), min(room, len(background)), replace=False)
         own += [Entry(-1 - row, -1, background[row]) for row in drawn.tolist()]
-    return list(on_all_cores(lambda own: Panel(_ordered(own), topic_masked), dealt))
+    return list(on_all_cores(lambda own: _fit(_ordered(own), topic_masked), dealt))
 
 
 def with_entries(
@@ -63,6 +63,19 @@ def mean_scores(panels: Sequence[Panel], scores: Iterable[Floats]) -> Floats:
             total = np.zeros((len(own), len(seats)), np.float32)
         total[:, panel.writers] += own
     return total / seats
+
+
+def _fit(entries: list[Entry], topic_masked: bool) -> Panel:
+    """Fit without the background texts that seem to be a known writer's, under another name.
+
+    They would show that writer's habits as ordinary, and raise the bar when they play strangers.
+    In a full panel they have little say, and a second fit would double the time of a large store.
+    """
+    panel = Panel(entries, topic_masked)
+    is_full = np.sum(panel.hands >= 0) >= PANEL_TEXTS - _BACKGROUND_TEXTS
+    if is_full or not (aliases := set(panel.aliases.tolist())):
+        return panel
+    return Panel([own for row, own in enumerate(entries) if row not in aliases], topic_masked)
 
 
 def _ordered(entries: Iterable[Entry]) -> list[Entry]:

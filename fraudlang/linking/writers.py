@@ -14,12 +14,14 @@ from threadpoolctl import threadpool_limits
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
+from fraudlang.language.dependencies import Dependencies
+from fraudlang.language.near_duplicates import sketch
 from fraudlang.linking.comparison import Account, Comparison
 from fraudlang.linking.habits import Habit
 from fraudlang.linking.panel import Entry
 from fraudlang.linking.panels import fit_panels, with_entries
 from fraudlang.linking.pooling import MOST_TEXTS
-from fraudlang.linking.profiles import Text, characters_of
+from fraudlang.linking.profiles import Text, characters_of, read_texts
 from fraudlang.linking.ratios import (
     COPIED,
     FEWEST_WORDS,
@@ -31,6 +33,7 @@ from fraudlang.linking.ratios import (
 )
 from fraudlang.linking.shared_habits import shared_habits
 from fraudlang.linking.trials import clues_of, run_trials
+from fraudlang.linking.wording import has_wording
 
 type Explained = bool | Literal["linked"]  # which accounts get their habits
 
@@ -96,7 +99,11 @@ class KnownWriters:
         return grown
 
     def compare(
-        self, accounts: Sequence[Sequence[Text]], names: Sequence[str] = (), *, habits: Explained = False
+        self,
+        accounts: Sequence[Sequence[Text]],
+        names: Sequence[str] = (),
+        *,
+        habits: Explained = False,
     ) -> list[Attribution]:
         """Find the likeliest writers of each account, which is one text or more. Thread-safe.
 
@@ -127,6 +134,16 @@ class KnownWriters:
             scores.append(comparison.scores())
             usable.append((comparison.words >= FEWEST_WORDS) & ~np.array(comparison.only_copies))
         return np.vstack(scores), np.concatenate(usable)
+
+    def copied_rows(self, texts: Sequence[Text], author: str) -> list[set[int]]:
+        """For each text, give the `known_row`s of this writer that have much the same wording."""
+        parses, found = read_texts(texts, False), [set[int]() for _ in texts]
+        sketches, writer = sketch([Dependencies(parses)]), self._numbers[author]
+        for panel in (own for own in self._panels if own.rows_of(writer)):
+            for parse, new, rows in zip(parses, sketches, found, strict=True):
+                entries = (panel.entries[row] for row in panel.wording.copied(new).tolist())
+                rows.update(e.row for e in entries if e.writer == writer and has_wording(parse))
+        return found
 
     def _enter(self, known: Sequence[tuple[str, Text]]) -> list[Entry]:
         """Number the new writers and keep their new texts, sharing nothing with an earlier copy."""

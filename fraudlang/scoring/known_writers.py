@@ -15,6 +15,7 @@ from fraudlang.store.known_texts import (
     TEXTS_OF_A_WRITER,
     StoredText,
     background_texts,
+    earlier_texts,
     known_texts,
 )
 
@@ -62,6 +63,19 @@ class StoredWriters:
                 hashes.add(own.hash)
                 found.append(own)
         return found
+
+    def pasted_row(self, store: Store, account: str, writer: str) -> int | None:
+        """Find a known text of the writer's that the account had first.
+
+        The writer is then known by this account's own style, so a likeness says nothing.
+        """
+        with store.begin() as connection:
+            earlier = earlier_texts(connection, account, [t.key for t in self.by_writer[writer]])
+        if not (earlier and self.method):
+            return None
+        copied = zip(self.method.copied_rows([*earlier], writer), earlier.values(), strict=True)
+        pasted = (row for rows, later in copied for row in rows if self.texts[row].key in later)
+        return min(pasted, default=None)
 
     def is_outgrown(self, more: int) -> bool:
         """Whether `more` texts call for learning anew, which also renews the background."""

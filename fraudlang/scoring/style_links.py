@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +54,10 @@ class Comparison(NamedTuple):
         asked = [own for own in asked if all(hash in held for hash in own[1])]  # unless forgotten
         accounts = [[held[hash][:LONGEST_TEXT] for hash in hashes] for _, hashes in asked]
         found = method.compare(accounts, [name for name, _ in asked], habits="linked")
+        pasted_row = cache(partial(self.writers.pasted_row, run.store))
         for question, own in zip(asked, found, strict=True):
-            self.done[question] = own if own.verdict == LINKED else None
+            is_link = own.verdict == LINKED and pasted_row(question[0], own.best.author) is None
+            self.done[question] = own if is_link else None
         return {row: link for row, own in self.windows.items() if (link := self.done.get(own[:2]))}
 
     def record(

@@ -11,6 +11,7 @@ from fraudlang.store.copying import uuid_array
 TEXTS_OF_A_WRITER = 20
 BACKGROUND = 2000  # texts
 LONGEST_TEXT = 20_000  # characters
+_TEXTS_BEFORE = 50
 _TEXT = f"""lateral (
     select left(text, {LONGEST_TEXT}) as text from parses where text_hash = e.text_hash limit 1
 ) p"""
@@ -79,6 +80,25 @@ _AROUND = f"""
         ({_OF_ACCOUNT} moment < %(first)s order by moment desc, last_run desc limit %(most)s)
         union all ({_OF_ACCOUNT} moment is null order by moment desc, last_run desc limit %(most)s)
     ) e
+"""
+# Those that may have been pasted: the last ones before each known text, and any exact copy.
+_EARLIER = f"""
+    select text, later from (
+        select own.text_hash, array_agg(uuid_send(k.event_key)) as later
+        from event_versions k, lateral (
+            (
+                select text_hash, moment, last_run from event_versions
+                where account = %(account)s and text_hash is not null
+                    and coalesce(moment < k.moment, last_run < k.last_run)
+                order by moment desc, last_run desc limit {_TEXTS_BEFORE}
+            ) union (
+                select text_hash, moment, last_run from event_versions
+                where account = %(account)s and text_hash = k.text_hash
+                    and coalesce(moment < k.moment, last_run < k.last_run) limit 1
+            )
+        ) own
+        where k.event_key = any(%(keys)s::uuid[]) group by 1
+    ) e, {_TEXT}
 """
 
 
@@ -149,6 +169,14 @@ def texts_around(
     """List the account, id, time, run and hash of the texts that bear on a period."""
     values = {"accounts": list(accounts), "first": first, "last": last, "most": most}
     return [(*row[:4], bytes(row[4])) for row in connection.exec_driver_sql(_AROUND, values)]
+
+
+def earlier_texts(
+    connection: Connection, account: str, keys: Collection[bytes]
+) -> dict[str, set[bytes]]:
+    """Fetch texts that an account had before some of these events, each with those later keys."""
+    rows = connection.exec_driver_sql(_EARLIER, {"account": account, "keys": uuid_array(keys)})
+    return {text: set(map(bytes, later)) for text, later in rows}
 
 
 def texts_by_hash(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, str]:

@@ -16,16 +16,9 @@ from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.learned_writers import load_learning, save_learning
 from tests.listings import column, parse_csv, run, write_csv
 from tests.store.test_forgetting import holders
-from tests.writers import KNOWN, text_by
+from tests.writers import KNOWN, text_by, texts
 
 OLD = [f"{name}-zq" for name in KNOWN]
-
-
-def texts(account, writer, first=100, count=3, **more):
-    return [
-        {"id": f"{account}.{n}", "text": text_by(writer, n), "seller": account, **more}
-        for n in range(first, first + count)
-    ]
 
 
 @pytest.fixture
@@ -135,13 +128,31 @@ def test_a_ban_counts_at_once_and_only_while_it_stands(stored, score, judge):
 
 def test_a_confirmed_fraud_with_no_account_is_a_writer(stored, judge, workspace, model, tmp_path):
     judge("banned", *OLD[1:])
-    workspace.forget(account="ann-zq")  # or the background would show her habits as ordinary
+    # Her account stays unbanned, so one of its texts is drawn for the background.
     workspace.score([{"id": "F", "text": text_by("ann", 50, 20)}], model, source="site")
     workspace.label([{"id": "F", "label": "fraud"}])
     workspace.link(texts("new", "ann"), output := tmp_path / "links.csv", account="seller")
     assert {own["author"] for own in parse_csv(output.read_text())} == {"fraud F"}
     [*_, back] = workspace.score(texts("new", "ann"), model, source="site", account="seller")
     assert "written like confirmed fraud 'F'" in back["reasons"]
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_seller_is_not_linked_to_whoever_pasted_their_texts(
+    stored, score, judge, workspace, tmp_path, timed
+):
+    def on(day):
+        return {"at": f"2024-04-0{day}"} if timed else {}
+
+    score(own := texts("honest", "stranger", count=6, **on(1)))
+    edits = {"seller": "paster", **on(2)}
+    score([r | edits | {"id": f"p{r['id']}", "text": r["text"] + " Pay now."} for r in own])
+    judge("banned", "paster", *OLD)
+    rows = texts("honest", "stranger", 200, 6, **on(3)) + texts("new", "stranger", 300, 1, **on(3))
+    assert linked(score(rows)) == [False] * 6 + [True]
+    workspace.link(rows, output := tmp_path / "links.csv", account="seller")
+    assert [r["verdict"] for r in parse_csv(output.read_text())] == ["copied"] * 6 + ["linked"]
+    assert set(column("select account from account_links")) == {"new"}
 
 
 def test_forgetting_leaves_no_name_or_phrase(banned, score, workspace):

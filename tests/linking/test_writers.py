@@ -165,3 +165,17 @@ def test_accounts_by_one_hand_are_paired():
     accounts.append([text_by("cy", n) for n in range(20, 25)])
     pairs = alike_accounts(accounts)
     assert [pair[:2] for pair in pairs if pair.verdict == "linked"] == [(2, 6)]
+
+
+def test_accounts_that_share_texts_get_the_answers_that_they_get_alone():
+    writers = learn(known_rows())
+    own = [text_by("ann", n) for n in range(90, 94)]
+    accounts = [own[:1], own[:2], own[::-1], own, [text_by("stranger", 1)]]
+    together = writers.compare(accounts, habits="linked")
+    assert [bool(found.habits) for found in together] == [True] * 4 + [False]
+    for account, found in zip(accounts, together, strict=True):
+        [alone] = writers.compare([account], habits="linked")
+        assert found[:3] == alone[:3]
+        assert [(h.example, h.row) for h in found.habits] == [
+            (h.example, h.row) for h in alone.habits
+        ]

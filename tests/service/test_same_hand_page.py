@@ -2,9 +2,8 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.linking.test_same_hand import texts
 from tests.service.test_browsing import fits
-from tests.writers import KNOWN
+from tests.writers import KNOWN, texts
 
 
 def test_a_ban_reaches_the_service_and_the_accounts_page(serve, visit, workspace, model_folder):

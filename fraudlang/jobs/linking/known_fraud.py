@@ -10,8 +10,8 @@ from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.jobs.linking.run import LinkRun, Rows
 from fraudlang.linking import results
-from fraudlang.linking.ratios import LINKED
-from fraudlang.linking.writers import Attribution, check_settings
+from fraudlang.linking.ratios import COPIED, LINKED
+from fraudlang.linking.writers import Attribution, Candidate, check_settings
 from fraudlang.progress import advance, log
 from fraudlang.records import Event
 from fraudlang.scoring.known_writers import StoredWriters
@@ -86,6 +86,11 @@ def _compare(job: LinkRun, known: StoredWriters, accounts: Sequence[str]) -> dic
         stored = latest_texts(connection, accounts, TEXTS_OF_A_WRITER)
     texts = [[own.text for own in account] for account in stored.values()]
     found = dict(zip(stored, known.method.compare(texts, [*stored], habits=True), strict=True))
+    for name, (verdict, best, runner_up, _) in found.items():
+        row = known.pasted_row(job.store, name, best.author) if verdict == LINKED else None
+        if row is not None:
+            second = runner_up and runner_up._replace(ratio=None)
+            found[name] = Attribution(COPIED, Candidate(best.author, None, row), second, [])
     links = [
         Match(
             *(name, stored[name][-1].key, [own.hash for own in stored[name]]),

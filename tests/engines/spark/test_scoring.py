@@ -10,6 +10,7 @@ from fraudlang import transactions
 from fraudlang.errors import FraudlangError
 from tests import listings
 from tests.payments import payments, saved, stored_count
+from tests.writers import KNOWN, texts
 
 pytestmark = pytest.mark.usefixtures("spark", "small_pieces")
 ODD = [("007", listings.SCAM), ("1e5", "<p></p>"), ("NA", 'a "b"\nc'), ("", listings.RUSSIAN)]
@@ -39,6 +40,22 @@ def test_text_scores_equal_the_local_ones_and_are_stored(store, model, tmp_path)
     assert (summary.rows, summary.unscored, summary.parsed) == (35, 2, 33)
     assert listings.column("select distinct model from event_scores") == [model.version]
     assert stored_count("event_scores") == 35
+
+
+def test_a_returning_writer_is_linked_as_by_the_local_engine(store, model, tmp_path):
+    options = {"account": "seller", "source": "site"}
+    fraudlang.score([row for own in KNOWN for row in texts(own, own, 0, 6)], model, **options)
+    fraudlang.label([{"account": name, "label": "banned"} for name in KNOWN])
+    rows = texts("new", "ann", count=5) + texts("other", "stranger")
+    file = listings.write_csv(tmp_path / "new.csv", [own.values() for own in rows], rows[0])
+    found = []
+    for engine in ("spark", "local"):
+        fraudlang.score(file, model, tmp_path / "s.parquet", engine=engine, **options)
+        links = fraudlang.sql("select account, known_account, texts from account_links order by 3")
+        assert [tuple(own.values()) for own in links] == [("new", "ann", n) for n in range(1, 6)]
+        found.append(pd.read_parquet(tmp_path / "s.parquet"))
+    assert "5 texts of the account are written like the account 'ann'" in found[0].reasons[4]
+    assert_frame_equal(*found, rtol=0, atol=1e-6)
 
 
 def test_a_folder_of_documents_is_one_table(store, model, tmp_path):
