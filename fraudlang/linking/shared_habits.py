@@ -1,6 +1,6 @@
 """Find the habits that weigh most for a writer, and where each side shows them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -15,6 +15,7 @@ from fraudlang.linking.profiles import read_texts, weighted
 from fraudlang.linking.templates import TEMPLATES
 from fraudlang.linking.traits import templates_of
 
+_NEAR, _MOST_TRIED = 1, 20  # words between two habits, and traits of a kind
 _KINDS = np.unique([template.kind for template in TEMPLATES], return_inverse=True)[1]
 
 
@@ -50,8 +51,10 @@ class _Finder:
         traits = distinct(values[accounts].indices)
         known = weighted(self._panel.profiles.places[self._reading.rows[traits]])
         weights = known @ (self._shares * self._panel.scales)
-        # A habit is in two of the writer's texts, or in their only one.
-        weights *= known @ self._is_own.astype(np.float32) >= min(2, len(self._own))
+        # A habit is in two of the writer's texts, or in their only one, and is rarer in others'.
+        own = known @ self._is_own.astype(np.float32)
+        is_rarer = np.diff(known.indptr) * len(self._own) < own * len(self._is_own)
+        weights *= (own >= min(2, len(self._own))) & (is_rarer | self._is_own.all())
         by_trait = np.zeros(values.shape[1], np.float32)
         by_trait[traits] = weights
         for account in accounts:
@@ -59,19 +62,36 @@ class _Finder:
             parts = parts * by_trait[shown]
             shown, parts = shown[parts > 0], parts[parts > 0]
             kinds = _KINDS[templates_of(self._panel.profiles.traits[self._reading.rows[shown]])]
-            best = [np.argmax(parts * (kinds == kind)) for kind in distinct(kinds)]
-            habits = (self._habit(account, shown[at], float(parts[at])) for at in best)
-            yield sorted(habits, key=lambda habit: -habit.weight)
+            yield list(self._apart(account, shown, parts, kinds))
 
-    def _habit(self, account: int, shown: int, weight: float) -> Habit:
+    def _apart(
+        self, account: int, shown: Integers, parts: Floats, kinds: Integers
+    ) -> Iterator[Habit]:
+        """Give the weightiest habit of each kind, but not one word as several habits."""
+        order = np.argsort(-parts, kind="stable")
+        taken: dict[int, tuple[int, int]] = {}
+        tried: Counter[int] = Counter()
+        for at, kind in zip(order.tolist(), kinds[order].tolist(), strict=True):
+            if kind in taken or tried[kind] >= _MOST_TRIED:
+                continue
+            tried[kind] += 1
+            line, place = self._spot(account, shown[at])
+            if all(line != own or abs(place - word) > _NEAR for own, word in taken.values()):
+                taken[kind] = line, place
+                yield self._habit(account, shown[at], float(parts[at]), line, place)
+
+    def _spot(self, account: int, shown: int) -> tuple[int, int]:
+        """Find the line and the word at which an account first shows a trait."""
+        lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
+        own = np.flatnonzero((lines[:, None] == _entries(self._new.shares, account)[0]).any(axis=1))
+        at = min(own, key=lambda at: self._new.positions[account][lines[at]])
+        return int(lines[at]), int(places[at])
+
+    def _habit(self, account: int, shown: int, weight: float, line: int, place: int) -> Habit:
         known, known_row = self._panel.profiles, self._reading.rows[shown]
         trait = known.traits[known_row]
         template = TEMPLATES[templates_of(trait)]
-        lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
-        positions = self._new.positions[account]
-        own = np.isin(lines, _entries(self._new.shares, account)[0])
-        at = min(np.flatnonzero(own), key=lambda at: positions[lines[at]])
-        parse, place = self._new.parses[lines[at]], int(places[at])
+        parse = self._new.parses[line]
         rows, known_places = _entries(known.places, known_row)
         first, last = rows.searchsorted([self._own[0], self._own[-1] + 1]).tolist()
         return Habit(
@@ -83,7 +103,7 @@ class _Finder:
             example(template, parse, place),
             self._panel.entries[rows[first]].row,
             example(template, self._parse(rows[first]), int(known_places[first])),
-            positions[lines[at]],
+            self._new.positions[account][line],
         )
 
     def _parse(self, row: int) -> Parse:

@@ -31,7 +31,7 @@ OF_WORDS = (
     Template("construction", (1.2, 0.4), "run", ("frame", "word")),
     Template("construction", (0.3, 0.6), "run", ("frame",) * 3),
     Template("construction", (0.5, 0.6), "run", ("word", "frame")),
-    Template("function word", (1.2, 1.1), "run", ("typed",), "common"),
+    Template("common word", (1.2, 1.1), "run", ("typed",), "common"),
     Template("punctuation", (2.8, 0.8), "spacing", ("shape",) * 3),
     Template("punctuation", (7.0, 2.6), "spacing", ("mark",) * 3),
     Template("punctuation", (2.0, 1.2), "spacing", ("mark", "typed"), "after mark"),

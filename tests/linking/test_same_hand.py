@@ -14,7 +14,8 @@ from fraudlang.scoring import writer_keeper
 from fraudlang.scoring.known_writers import StoredWriters
 from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.learned_writers import load_learning, save_learning
-from tests.listings import column, parse_csv, run, write_csv
+from tests.hard_cases.running import run
+from tests.listings import column, parse_csv, write_csv
 from tests.store.test_forgetting import holders
 from tests.writers import KNOWN, text_by, texts
 

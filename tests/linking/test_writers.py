@@ -179,3 +179,14 @@ def test_accounts_that_share_texts_get_the_answers_that_they_get_alone():
         assert [(h.example, h.row) for h in found.habits] == [
             (h.example, h.row) for h in alone.habits
         ]
+
+
+def test_one_word_is_not_shown_as_several_habits():
+    def signed(seed):
+        return "Zyzzyva " + text_by("stranger", seed)
+
+    rows = known_rows() + [(n, signed(n), "zed") for n in range(10)]
+    rows += [(n, text_by("stranger", n), "twin") for n in range(10, 20)]
+    [found] = learn(rows).compare([[signed(99)]], habits=True)
+    assert found.best.author == "zed" and len(found.habits) > 1
+    assert sum("zy" in own.habit.lower() for own in found.habits) == 1

@@ -28,8 +28,12 @@ def test_a_ban_reaches_the_service_and_the_accounts_page(serve, visit, workspace
     phrases = [link["habits"][0][side] for side in ("example", "other_example")]
     expect(page.locator(".style-link tbody tr").first.locator("td")).to_have_text(phrases)
     expect(page.locator(".same-hand")).to_contain_text("<i>ann (banned)")
+    expect(page.locator(".style-link")).to_contain_text("in under 1% of others' texts")
     assert fits(page)
     page.locator(".same-hand").get_by_role("link", name="<i>ann").click()
     expect(page.locator(".same-hand").get_by_role("link")).to_have_text("new")
     page.goto(f"{site.url}/#case?id=new.104")
     expect(page.locator(".case .habits")).to_contain_text(phrases[1])
+    workspace.sql("update style_matches set is_current = false where hand is null", write=True)
+    page.goto(f"{site.url}/#account?name=new")
+    expect(page.locator(".style-link")).to_contain_text("Once seemed to write like")

@@ -9,7 +9,8 @@ const timesLikelier = (ratio) =>
 function habitsTable(habits, other) {
   const phrase = (text) => html("td", { dir: "auto" }, text);
   const line = ({ kind, habit, example, other_example, others_share }) => {
-    const spread = others_share !== null && `, in ${Math.round(100 * others_share)}% of others' texts`;
+    const percent = others_share < 0.01 ? "under 1" : Math.round(100 * others_share);
+    const spread = others_share !== null && `, in ${percent}% of others' texts`;
     const name = html("th", { scope: "row" }, html("bdi", habit), html("small", kind, spread));
     return html("tr", name, phrase(example), phrase(other_example));
   };
@@ -38,7 +39,8 @@ function styleLink(link) {
 
 function styleLinkCard(link) {
   const lapsed = !link.is_current && html("p", html("b", "A later comparison did not bear this out."));
-  return card("style-link", "Writes like a known fraudster", lapsed, styleLink(link));
+  const title = `${link.is_current ? "Writes" : "Once seemed to write"} like a known fraudster`;
+  return card("style-link", title, lapsed, styleLink(link));
 }
 
 function sameHandCard(alike) {
