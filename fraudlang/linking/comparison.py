@@ -41,7 +41,8 @@ class Comparison:
         self.profiles, self._lengths = Profiles.of(batch, masked), batch.event_lengths
         self._sketches = sketch([batch])
         self._readings: dict[int, Reading] = {}
-        self._originals = [  # by line and panel, the rows that the text copies
+        # By line and panel, the rows that the text copies.
+        self._originals: list[list[list[int]]] = [
             [panel.wording.copied(own).tolist() if has_wording(parse) else [] for panel in panels]
             for own, parse in zip(self._sketches, self.parses, strict=True)
         ]

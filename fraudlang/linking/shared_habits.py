@@ -84,7 +84,7 @@ class _Finder:
         """Find the line and the word at which an account first shows a trait."""
         lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
         own = np.flatnonzero((lines[:, None] == _entries(self._new.shares, account)[0]).any(axis=1))
-        at = min(own, key=lambda at: self._new.positions[account][lines[at]])
+        at = min(own, key=lambda at: self._new.positions[account][int(lines[at])])
         return int(lines[at]), int(places[at])
 
     def _habit(self, account: int, shown: int, weight: float, line: int, place: int) -> Habit:
