@@ -39,10 +39,13 @@ def scale(folder: Path) -> None:
         return [" ".join(sentences[number] for number in own) for own in drawn]
 
     known = [(str(n), text) for n in range(WRITERS) for text in texts(TEXTS_EACH)]
-    began = time.perf_counter()
+    began, used = time.perf_counter(), time.process_time()
     writers = KnownWriters(known)
-    print(f"{len(known):,} texts learnt in {time.perf_counter() - began:.0f} s")
+    taken, used = time.perf_counter() - began, time.process_time() - used
+    print(f"{len(known):,} texts learnt in {taken:.0f} s, with {used:.0f} s of CPU")
+    used = time.process_time()
     times = [seconds(lambda: writers.compare([texts(3)], habits=True)) for _ in range(30)]
     print(f"an account of 3: median {np.median(times):.3f} s, slowest {max(times):.3f} s")
+    print(f"its mean CPU time: {(time.process_time() - used) / len(times):.3f} s")
     print(f"one more writer: {seconds(lambda: writers.extended([('new', texts(1)[0])])):.1f} s")
     print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

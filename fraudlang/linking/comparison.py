@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats
+from fraudlang.batches import on_all_cores
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.near_duplicates import sketch
 from fraudlang.linking.panel import Entry, Panel, Reading, Rows
 from fraudlang.linking.panels import mean_scores
-from fraudlang.linking.pooling import are_repeats, last_distinct, pooled
+from fraudlang.linking.pooling import MOST_TEXTS, are_repeats, last_distinct, pooled
 from fraudlang.linking.profiles import Profiles, Text, characters_of, read_texts
 from fraudlang.linking.wording import has_wording
 
@@ -59,17 +60,21 @@ class Comparison:
 
     def scores(self) -> Floats:
         """Give accounts x writers."""
-        by_panel = (
-            panel.scores(panel.likeness(self.reading(number), self.shares), self.left_out[number])
-            for number, panel in enumerate(self.panels)
-        )
-        return mean_scores(self.panels, by_panel)
+
+        def by_panel(number: int) -> Floats:
+            panel, left_out = self.panels[number], self.left_out[number]
+            return panel.account_scores(self.reading(number), self.shares, left_out)
+
+        # Batches of accounts have a core each. One account alone would leave the others idle.
+        each = on_all_cores if len(self.parses) <= MOST_TEXTS else map
+        return mean_scores(self.panels, each(by_panel, range(len(self.panels))))
 
     def reading(self, number: int) -> Reading:
         """Weigh the texts as a panel does. The last panel's weights are kept."""
-        if number not in self._readings:
-            self._readings = {number: self.panels[number].read(self.profiles)}
-        return self._readings[number]
+        if (reading := self._readings.get(number)) is None:
+            reading = self.panels[number].read(self.profiles)
+            self._readings = {number: reading}
+        return reading
 
     def nearest(self, account: int, writer: int) -> Entry:
         """Find the writer's text that has the most wording in common with one of the account's."""

@@ -20,6 +20,7 @@ from fraudlang.linking.wording import Wording
 type Rows = tuple[int, ...]  # of a panel's texts
 
 _FEW_TEXTS = 5  # a writer's score is corrected for chance, less and less beyond these
+_FEW_WRITERS = 100  # a batch holds a weight for each of them and each of its traits
 _VARIETY_POWER = 1.5
 _ALIAS_SCORE, _ALIAS_SPREADS = 0.1, 4  # a background text beyond both may be that writer's
 _NORMAL_MEDIAN = 0.67  # of the distances from the mean, in standard deviations
@@ -93,6 +94,17 @@ class Panel:
         values.data *= scales[values.indices]
         return Reading(values, own_rows, rows[own_rows])
 
+    def account_scores(
+        self, reading: Reading, shares: sparse.csr_array, left_out: Sequence[Rows]
+    ) -> Floats:
+        """Give the `scores` of accounts, which have these `shares` of the texts."""
+        if any(left_out) or len(self.writers) > min(len(left_out), _FEW_WRITERS):
+            return self.scores(self.likeness(reading, shares), left_out)
+        # With few writers it is quicker to weigh each trait for them than to compare all texts.
+        known = weighted(self.profiles.places[reading.rows])
+        by_trait = known @ (self._shares * self.scales[:, None].astype(np.float32))
+        return self._corrected(shares @ (reading.values.T @ by_trait), self._stray_sums[None])
+
     def likeness(self, reading: Reading, shares: sparse.csr_array | None = None) -> Floats:
         """Compare each text, or each account by its `shares` of them, with the panel's texts."""
         if shares is not None and shares.shape[0] >= shares.shape[1]:
@@ -116,10 +128,7 @@ class Panel:
             if rows:
                 scores[lines] -= likeness[lines] @ self.inverse[list(rows)].T @ self._pull(rows)
                 strays[lines] -= self._strays[list(rows)].sum(axis=0)
-        # A writer whom many others resemble needs a higher score, as does one who repeats a script.
-        strays = strays.clip(0) + 1e-6
-        spread = (1 + strays / strays.mean(axis=1, keepdims=True)) / 2 * self._sameness
-        return scores / spread ** (self._chance / 2)
+        return self._corrected(scores, strays)
 
     def shares(self, writer: int, left_out: Rows) -> Floats:
         """Give the weight of each text in a writer's score."""
@@ -128,6 +137,12 @@ class Panel:
             return self._shares[:, column]
         pull = self._pull(left_out)[:, column]
         return self._shares[:, column] - pull @ self.inverse[list(left_out)]
+
+    def _corrected(self, scores: Floats, strays: Floats) -> Floats:
+        """A writer whom many resemble needs a higher score, as does one who repeats a script."""
+        strays = strays.clip(0) + 1e-6
+        spread = (1 + strays / strays.mean(axis=1, keepdims=True)) / 2 * self._sameness
+        return scores / spread ** (self._chance / 2)
 
     def _pull(self, rows: Rows) -> Floats:
         """Give what these texts' targets exceed their scores by, once they are left out."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats, Integers
+from fraudlang.batches import on_all_cores
 from fraudlang.evaluation.splits import linked_groups
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.parse import Parse
@@ -60,13 +61,19 @@ def run_trials(panels: Sequence[Panel], seed: int) -> Iterator[Trials]:
     enough = max(_FEWEST_STRANGERS, min(_AMPLE_STRANGERS, 0.8 * is_stranger.sum()))
     lengths = np.array([len(parse.words) for parse in stage.parses])
     median = np.median(lengths)
+    bands = []
     for shortest, longest in _LENGTHS:
         used, cut = lengths > shortest * median, int(longest * median) if longest else lengths.max()
-        if (used & is_stranger).sum() < enough or cut < _FEWEST_WORDS:
-            continue
-        away, at_home = whole
-        if longest:
-            away, at_home = stage.scores([first_words(parse, int(cut)) for parse in stage.parses])
+        if (used & is_stranger).sum() >= enough and cut >= _FEWEST_WORDS:
+            bands.append((used, int(cut)))
+
+    def scores_at(cut: int) -> tuple[Floats, Floats]:
+        if cut >= lengths.max():
+            return whole
+        return stage.scores([first_words(parse, cut) for parse in stage.parses])
+
+    scored = on_all_cores(scores_at, [cut for _, cut in bands])
+    for (used, cut), (away, at_home) in zip(bands, scored, strict=True):
         for count in _ACCOUNT_TEXTS:
             firsts, members = stage.accounts(used, count)
             strangers, own = is_stranger[firsts], stage.has_home[firsts]
@@ -128,8 +135,8 @@ class _Stage:
         likeness = self._likeness if is_whole else first.likeness(first.read(texts, new=False))
         away, at_home = ([first.scores(likeness, rows)] for rows in (self._away, self._at_home))
         nothing: list[Rows] = [()] * len(parses)
-        for panel in others:
-            likeness = panel.likeness(panel.read(texts))
+        compared = on_all_cores(lambda panel: panel.likeness(panel.read(texts)), others)
+        for panel, likeness in zip(others, compared, strict=True):
             away.append(panel.scores(likeness, [panel.rows_of(int(hand)) for hand in self.hands]))
             at_home.append(panel.scores(likeness, nothing))
         return mean_scores(self._panels, away), mean_scores(self._panels, at_home)

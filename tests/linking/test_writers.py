@@ -56,6 +56,12 @@ def test_a_result_depends_on_no_other_questioned_text_or_disguise(writers):
     assert [h.habit for h in among.habits] == [h.habit for h in alone.habits]
 
 
+def test_a_large_batch_scores_as_its_accounts_do_alone(writers):
+    accounts = [[text_by(name, n), words(n)][: 1 + n % 2] for name in KNOWN for n in (98, 99)]
+    alone = np.vstack([writers.ratios([account]) for account in accounts])
+    assert writers.ratios(accounts) == pytest.approx(alone, rel=1e-3)
+
+
 def test_short_texts_and_copies_are_no_links(writers):
     short, copy = writers.compare(
         singly(["Honestly, whilst!!", text_by("bob", 3) + " Thanks."]), habits=True
