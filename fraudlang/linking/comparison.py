@@ -65,7 +65,7 @@ class Comparison:
             panel, left_out = self.panels[number], self.left_out[number]
             return panel.account_scores(self.reading(number), self.shares, left_out)
 
-        # Batches of accounts have a core each. One account alone would leave the others idle.
+        # Batches of accounts have a core each. A few texts would leave the others idle.
         each = on_all_cores if len(self.parses) <= MOST_TEXTS else map
         return mean_scores(self.panels, each(by_panel, range(len(self.panels))))
 
