@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from fraudlang.linking.contacts import find_contacts
+from fraudlang.linking.contacts import emails_in, find_contacts
 from fraudlang.models.transactions.kept_rows import ACCOUNT, CONTENT, ID, LABEL, OWN_ID
 from fraudlang.store.copying import copy_into, storable
 from fraudlang.store.identity import LONGEST_ID, row_keys
@@ -49,6 +49,14 @@ _UNMARKED = f"""
     select event_key::text, coalesce(text, description)
     from {_EVENTS} left join parses using (text_hash, parser)
     where not exists (select from event_marks where event_key = e.event_key and marks is not null)
+"""
+# These tie no mail to another, so they are not among its marks.
+_ADDRESSED = f"""
+    select event_key::text, string_agg(value, ', ')
+    from {_EVENTS}, jsonb_each_text(fields) cell
+    where lower(cell.key) in ('sender', 'from', 'to', 'cc', 'bcc', 'reply_to', 'return_path')
+        and strpos(value, '@') > 0
+    group by event_key
 """
 _WITH_CONTACT = f"""
     select event_key::text from event_marks
@@ -236,7 +244,11 @@ def _keys_with(
     marked = connection.exec_driver_sql(_WITH_CONTACT, values | {"contacts": list(contacts)})
     keys, wanted = list(marked.scalars()), set(contacts)
     unmarked = connection.exec_driver_sql(_UNMARKED, values, {"stream_results": True})
-    return keys + [key for key, text in unmarked if wanted.intersection(find_contacts(text))]
+    keys += [key for key, text in unmarked if wanted.intersection(find_contacts(text))]
+    if any(contact.startswith("email ") for contact in contacts):
+        addressed = connection.exec_driver_sql(_ADDRESSED, values, {"stream_results": True})
+        keys += [key for key, cells in addressed if wanted & emails_in(cells)]
+    return keys
 
 
 def _packed_with(

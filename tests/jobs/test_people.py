@@ -54,6 +54,7 @@ def dump(tmp_path):
         ('["A <a@x.com>", "b@x.com"]', "a@x.com|b@x.com"),
         ("team: a@x.com b..c@x.com;", "a@x.com|b..c@x.com"),
         ("Lay, Kenneth; Bo  Li", "lay, kenneth|bo li"),
+        ("a@x.com|b@x.com", "a@x.com|b@x.com"),
         ("007, 12", "007|12"),
         ("undisclosed-recipients:;", ""),
         ("NaN", ""),
@@ -161,3 +162,44 @@ def test_what_is_no_mail_is_refused_with_a_cure():
         by_address([{"from": "a", "to": "b", "count": "many"}])
     with pytest.raises(FraudlangError, match="--traffic"):
         by_address(fraudlang.people([{"from": "a", "to": "b"}], store=False))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"From: (Name)": "Al", "From: (Address)": "al@x.org", "To: (Address)": "bo@y.org"}],
+        [
+            {
+                "from": {"emailAddress": {"name": "Al Li", "address": "al@x.org"}},
+                "toRecipients": [{"emailAddress": {"name": "Bo", "address": "bo@y.org"}}],
+            }
+        ],
+        [{"file": file, "message": letter(1, "Al <al@x.org>", "bo@y.org")} for file in "ab"],
+    ],
+)
+def test_exports_of_mail_programs_need_no_options(rows):
+    found = {name: (row["sent"], row["received"]) for name, row in by_address(rows).items()}
+    assert found == {"al@x.org": (1, 0), "bo@y.org": (0, 1)}
+
+
+def test_raw_mail_in_cells_is_scored_for_its_author(model):
+    rows = [{"message": letter(1, "al@x.org", "bo@y.org", SCAM)}]
+    assert by_address(rows, model)["al@x.org"]["flagged"] == 1
+
+
+def test_a_new_display_name_lifts_no_ban(workspace, model, tmp_path):
+    first = mbox(tmp_path / "1.mbox", letter(1, "Zed <Zed@Evil.com>", "ann@firm.com"))
+    workspace.score(first, model, account="sender")
+    workspace.label([{"account": "zed@evil.com", "label": "banned"}])
+    second = mbox(tmp_path / "2.mbox", letter(2, '"Z. Q." <zed@evil.com>', "bob@firm.com"))
+    workspace.score(second, model, tmp_path / "out.csv", account="sender")
+    assert pd.read_csv(tmp_path / "out.csv").risk.item() >= 0.99
+    assert workspace.forget(account="zed@evil.com") == 2
+
+
+def test_an_address_is_forgotten_with_the_mail_from_and_to_it(workspace, model, dump):
+    workspace.score(dump, model)
+    assert workspace.forget(contact="nn@firm.com", dry_run=True) == 0
+    assert workspace.forget(contact="Ann@firm.com") == 5
+    left = workspace.sql("select lower(fields::text) as cells from event_versions")
+    assert len(left) == 4 and not any("ann@" in row["cells"] for row in left)

@@ -26,6 +26,12 @@ def cards(shared_server, tmp_path_factory):
     return fraudlang.transactions.train(payments(), tmp_path_factory.mktemp("cards"), threshold=0)
 
 
+@pytest.mark.parametrize("time", ["45355.5", 45355.5, "1709553600", "1709553600000"])
+def test_a_verdict_time_may_be_excels_or_unix_time(judge, time):
+    judge("fraud", time=time)
+    assert column("select extract(epoch from given_at) from verdict_history") == [1709553600]
+
+
 def test_a_verdict_keeps_who_when_and_why(judge, tmp_path):
     header = ("ID", "Label", "Reviewer", "Reason", "Note", "Time", "Queue")
     row = ("A", "fraud", "", "advance fee", "=rang\0them", "13/04/2024 09:30", "night")

@@ -38,7 +38,7 @@ def read_delimited(text: IO[str], name: str, header: bool | None) -> Contents:
     ):
         sample += more
     try:
-        layout = find_layout(sample, header)
+        layout = find_layout(sample, header, name)
     except csv.Error as error:
         raise FraudlangError(
             f"Cannot read {name}: one of its first rows is over {_LONGEST_CELL // 2**20} MB. "

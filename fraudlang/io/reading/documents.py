@@ -35,7 +35,9 @@ def document_kind(name: str, start: bytes) -> str | None:
     kind = _KINDS.get(suffix)
     if suffix == ".msg" and not start.startswith(OLE_MARK):  # other programs use the name too
         kind = None
-    if (kind is None and header_names(text)) or (kind in ("text", "mail") and is_mail(text)):
+    names = header_names(text)  # a line of JSON has a colon too
+    has_headers = names and all(re.fullmatch(r"[\w.-]+", own) for own in names)
+    if (kind is None and has_headers) or (kind in (None, "text", "mail") and is_mail(text)):
         return "mbox" if is_mbox(start) else "mail"
     return kind
 

@@ -16,6 +16,7 @@ from fraudlang.io.reading.columns import (
     subject_columns,
     usual_roles,
 )
+from fraudlang.io.reading.correspondence.addresses import sender_in
 from fraudlang.io.reading.formats import ColumnFormat, account_name
 from fraudlang.io.reading.guessing import likely_column
 from fraudlang.io.reading.header import is_unnamed
@@ -117,6 +118,8 @@ def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterato
     needed = filter(None, (*columns.features, columns.group, columns.time, columns.account))
     spelt = {name: match_column(table.columns, name) or name for name in needed}
     unlisted = {columns.id, *columns.text, *spelt.values()} - {columns.label}
+    is_sender = (columns.account or "").lower() in ("sender", "from")
+    read_account = _sender_account if is_sender else account_name
     for number, (cells, problem) in enumerate(table.rows(), rows_before + 1):
         own_id = cells[columns.id] if columns.id else ""
         others = {name: value for name, value in cells.items() if name not in unlisted}
@@ -127,9 +130,14 @@ def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterato
             "\n\n".join(cells[name] for name in columns.text),  # each a paragraph of its own
             others,
             problem,
-            account_name(others[columns.account]) if columns.account else None,
+            read_account(others[columns.account]) if columns.account else None,
             cells_hash=sha256("\0".join(cells.values()).encode()).digest()[:16],
         )
+
+
+def _sender_account(cell: str) -> str | None:
+    """Go by the address, or a new display name would lift a ban."""
+    return account_name(sender_in(cell) if "@" in cell else cell)
 
 
 def time_formats(columns: Columns) -> list[ColumnFormat]:

@@ -36,6 +36,14 @@ def is_names(row: Sequence[str], below: Rows) -> bool:
     return votes["name"] > votes["data"]
 
 
+def is_usual_name(cell: str) -> bool:
+    """Whether a cell is a name such as `text`, `email` or `account_id`, and could be no message."""
+    name = cell.strip().lower()
+    if usual_roles([name]) or _NAMING_WORDS.fullmatch(name):
+        return True
+    return bool(re.fullmatch(r"(?:e-?mail )?address(?:es)?|\w+_\w+", name))
+
+
 def has_typed_column(rows: Rows) -> bool:
     """Whether a column holds numbers, dates or verdicts, as pieces of sentences would not."""
     return any(_kind_of_column(cells) for cells in _columns(rows, len(rows[0])))

@@ -28,7 +28,6 @@ _CHARSET = re.compile(rb'charset="?(?:utf-16\w*|unicode)"?', re.IGNORECASE)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STRAY_LINE = re.compile(rb"\n(?![!-9;-~]++:|[ \t])")
 _LATE_HEADER = re.compile(rb"\n(?:content-[\w-]+|subject|mime-version):", re.IGNORECASE)
-_PROSE = re.compile(r"(?<!\S)(?:[^\W\d_]++(?:['’]\w++)?[.,!?]*+ ++){6,}+.*+")
 
 
 class Mail(NamedTuple):
@@ -48,17 +47,9 @@ def read_mail(raw: bytes, encoding: str | None) -> Mail:
     return _Reader(encoding).mail(_parse(raw))
 
 
-def read_pasted_mail(raw: str) -> tuple[str, str]:
-    """Read a message that is text already, as in a cell: what is shown, and any other prose.
-
-    The text may only pose as mail, on a site that shows all of it.
-    """
-    try:
-        shown = _Reader(None, is_pasted=True).mail(_parse(raw.encode())).text
-    except RecursionError:
-        return raw, ""
-    known = _words(shown)
-    return shown, literal("\n\n".join(own for own in _PROSE.findall(raw) if _is_new(own, known)))
+def read_decoded_mail(raw: str) -> Mail:
+    """Read a message that is text already, as in a cell."""
+    return _Reader(None, is_pasted=True).mail(_parse(raw.encode()))
 
 
 def _parse(raw: bytes) -> Message:
@@ -86,11 +77,11 @@ class _Reader:
         headers = Headers(message, label, self.encoding)
         subject = headers.text("subject")
         texts = [literal(subject), *self._shown(message)]
-        known = _words(" ".join(texts)) if self.invitations else set()
+        known = words_of(" ".join(texts)) if self.invitations else set()
         for text in self.invitations:  # which a body often repeats
-            if _is_new(text, known):
+            if is_new(text, known):
                 texts.append(text)
-                known |= _words(text)
+                known |= words_of(text)
         return Mail(
             headers.text("message-id").strip("<>"),
             "\n\n".join(filter(None, texts)),
@@ -148,7 +139,7 @@ class _Reader:
         if not re.search(r"\w", seen):
             return shown[-2] + shown[-1] * ("href" in markup.lower())
         is_pictures = len(seen.split()) < _FEW_WORDS and page.css_first("img") is not None
-        if is_pictures and _is_new("".join(shown[-2]), _words(markup)):
+        if is_pictures and is_new("".join(shown[-2]), words_of(markup)):
             return shown[-2] + shown[-1]
         return shown[-1]
 
@@ -160,11 +151,11 @@ class _Reader:
         return decode(data, label, self.encoding)
 
 
-def _words(text: str) -> set[str]:
+def words_of(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.lower()))
 
 
-def _is_new(text: str, known: set[str]) -> bool:
+def is_new(text: str, known: set[str]) -> bool:
     """Tell whether over a third of a text's words are not among the known ones."""
-    words = _words(re.sub(r"<[^<>]*+>", " ", text))
+    words = words_of(re.sub(r"<[^<>]*+>", " ", text))
     return 3 * len(words - known) > len(words)

@@ -10,7 +10,8 @@ from fraudlang.io.reading.charsets import decode_labelled
 
 _FIELDS = re.compile(r"\ufeff?\s*+(?:From .*+\n)?((?:[!-9;-~]++:.*+(?:\n[ \t].*+)*+\n){2,}+)")
 _BY_PROGRAMS = {"message-id", "received", "mime-version", "return-path", "content-type"}
-_BY_PEOPLE = {"from", "to", "cc", "subject", "date", "reply-to"}
+_BY_PROGRAMS |= {"delivered-to", "authentication-results", "dkim-signature", "arc-seal"}
+_BY_PEOPLE = {"from", "to", "cc", "subject", "date", "sent", "reply-to"}
 _WORD = r"=\?[\w*.:-]++\?[bq]\?[ ->@-~]*+\?="
 _WORDS = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+", re.IGNORECASE)
 _QUOTED_OR_WORDS = re.compile(rf'"(?:[^"\\]|\\.)*+"?|{_WORDS.pattern}', re.IGNORECASE)
@@ -27,6 +28,11 @@ def is_mail(start: str) -> bool:
     names = header_names(start)
     typed, added = len(names & _BY_PEOPLE), len(names & _BY_PROGRAMS)
     return added >= 2 or (typed + added >= 3 and (added > 0 or "from" in names))
+
+
+def has_program_headers(start: str) -> bool:
+    """Tell whether a text starts with a header that no person would type."""
+    return bool(header_names(start) & _BY_PROGRAMS)
 
 
 class Headers:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from fraudlang.io.formulas import unguard_formula
 from fraudlang.io.reading.columns import usual_roles
-from fraudlang.io.reading.first_row import has_typed_column, is_names
+from fraudlang.io.reading.first_row import has_typed_column, is_names, is_usual_name
 from fraudlang.io.reading.header import SAMPLE_ROWS, filled_width, find_start, looks_like_names
 
 # Stands in for the separator of a one-column file, whose commas are part of the text.
 NO_SEPARATOR = "\x1f"
+_TEXT_FILE = re.compile(r"\.txt(?:\.\w+)?$", re.IGNORECASE)
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 
 
@@ -36,8 +37,18 @@ class _Trial(NamedTuple):
     layout: Layout
 
 
-def find_layout(lines: Sequence[str], header: bool | None = None) -> Layout | None:
+def find_layout(lines: Sequence[str], header: bool | None, file_name: str = "") -> Layout | None:
     """None if there is nothing but blank lines."""
+    layout = _best_layout(lines, header)
+    if not (layout and header is None and _TEXT_FILE.search(file_name)):
+        return layout
+    # A list of texts seldom has a header, so `WINNER` at its top is one of them.
+    if len(layout.header) == 1 and layout.header[0] and not is_usual_name(layout.header[0]):
+        return layout._replace(header=[""], lines_before_data=0)
+    return layout
+
+
+def _best_layout(lines: Sequence[str], header: bool | None) -> Layout | None:
     if lines and (declared := _DECLARATION.fullmatch(lines[0])):
         trial = _try(declared[1], ["\n", *lines[1:]], header)
         return trial.layout if trial else None

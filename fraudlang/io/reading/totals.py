@@ -19,14 +19,48 @@ _TITLE = (
     rf"zwischen|end|anfangs|sous)[ -]?)?(?:{_WORDS}|sum(?:me|a|ma)|gesamt\pL+|total(?:s|e|es|t))"
     r"(?:[\s:(].{0,40})?$|^.{1,30} total:?$"
 )
+# No payee is called so, unlike "Total" or "Balance transfer".
+_SURE_TITLE = (
+    r"(?i)^[\s*=-]*(?:(?:grand|sub|page|daily|monthly|day)[ -]?totals?|totals|"
+    r"total (?:for|debits?|credits?|amount)\b.{0,30}|(?:opening|closing|ending|beginning) balance|"
+    r"(?:balance )?(?:brought|carried) forward|(?:anfangs|end)saldo|(?:gesamt|zwischen)summe)"
+    r"[\s*=:-]*$"
+)
 # "Total" is a chain of petrol stations too.
 _OF_NAMES = re.compile(r"merchant|payee|name|brand|vendor|shop|store|party|company|supplier", re.I)
 _OF_KEYS = re.compile(r"(?:^|[\W_])(?:id|no|ref)$|date|time", re.I)
+_OF_IDS = re.compile(r"(?:^|[\W_])id$", re.I)
+_OF_DATES = re.compile(r"date|datum|time", re.I)
 _LEAST_SUMMED = 3
 _MOST_GAPS = 100
 
 
 def totals_rows(batch: pa.RecordBatch | pa.Table) -> list[int]:
+    """The places of the rows that are no transactions, but totals or balances."""
+    return sorted({*_undated_totals(batch), *_dated_totals(batch)})
+
+
+def _dated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
+    """The places of rows with a date, then a title, and a gap.
+
+    A plain `Total` may be a petrol station, unless it stands for an id or beside a column's sum.
+    """
+    names, found = batch.column_names, list[int]()
+    if not (batch.num_rows and _OF_DATES.search(names[0])):
+        return []
+    for name, column in zip(names[1:4], batch.columns[1:4], strict=True):
+        if not (_is_text(cells := arrow_cells(column)) and _may_hold_title(cells)):
+            continue
+        is_sure = matches(cells, _TITLE if _OF_IDS.search(name) else _SURE_TITLE)
+        if len(cells) > _LEAST_SUMMED and not is_sure[-1] and matches(cells[-1:], _TITLE)[0]:
+            is_sure = np.append(is_sure[:-1], any(map(_ends_in_sum, batch.columns[1:])))
+        places = np.flatnonzero(is_sure)
+        filled = [filled_texts(arrow_cells(own.take(places))).is_valid() for own in batch.columns]
+        found += places[~np.all([own.to_pylist() for own in filled], axis=0)].tolist()
+    return found
+
+
+def _undated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
     """The places of rows that have a title such as `Total`, and otherwise only numbers and gaps.
 
     A last row that starts with a gap, and holds the sum of a column, needs no title.

@@ -109,7 +109,7 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     if len(members) != 1:
         raise FraudlangError(
             f"{name} holds {len(members)} files, not one: {members[:10]}. "
-            "Unzip it and name the table."
+            "Unzip it and name the table or folder."
         )
     try:
         return archive.open(members[0])

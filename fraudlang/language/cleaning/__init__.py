@@ -26,7 +26,7 @@ def read(description: str) -> Readings:
     text = replace_surrogates(description)
     if not is_mail(text):
         return _read_page(text)
-    from fraudlang.io.reading.mail import read_pasted_mail
+    from fraudlang.io.reading.pasted_mail import read_pasted_mail
 
     shown, other_prose = read_pasted_mail(text)
     readings, hidden = _read_page(shown)

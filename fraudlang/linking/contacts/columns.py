@@ -57,12 +57,16 @@ def contacts_of(text: str, fields: Mapping[str, str]) -> list[str]:
     return contacts
 
 
+def emails_in(headers: str) -> set[str]:
+    """Find every address in headers such as To, however many there are."""
+    return {own for word in _ADDRESS.findall(headers) for own in find_contacts(word)}
+
+
 def _recipients(fields: Mapping[str, str]) -> set[str]:
     """Find a mail's victims or its mailing list, whom its text or its Reply-To may name too."""
 
     def addresses(*names: str) -> set[str]:
-        cells = " ".join(fields.get(name, "") for name in names)
-        return {own for word in _ADDRESS.findall(cells) for own in find_contacts(word)}
+        return emails_in(" ".join(fields.get(name, "") for name in names))
 
     # Bulk mail is often addressed to its own writer. A victim is forged as the sender alone.
     return addresses("to", "cc") - (addresses("sender", "from") & addresses("reply_to"))

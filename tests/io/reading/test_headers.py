@@ -43,6 +43,7 @@ def events(path, asked=Columns(), remembered=None, labelled=False, **options):  
         ["恭喜您中奖了请立即联系我们", "晚饭见"],
         ["https://pay.example/now", "See you"],
         [SCAM],
+        *([top, *TEXTS] for top in ("WINNER", "Check your account", "URGENT:", "evil.example/pay")),
     ],
 )
 def test_bare_texts_lose_no_line(save, texts):
@@ -52,6 +53,12 @@ def test_bare_texts_lose_no_line(save, texts):
 @pytest.mark.parametrize("top", ["text", "Customer message", "blurb", "Texts of March\n\nmessage"])
 def test_a_name_above_texts_is_their_header(save, top):
     assert events(save("\n".join([top, *TEXTS]))) == TEXTS
+
+
+def test_a_text_file_may_still_have_a_header(save):
+    assert events(save("\n".join(["Message", *TEXTS]), "texts.txt")) == TEXTS
+    assert events(save("\n".join(["blurb", *TEXTS]), "texts.txt"), header=True) == TEXTS
+    assert read_suspects(save("address\nann@a.example\n", "known.txt")) == ["ann@a.example"]
 
 
 @pytest.mark.parametrize("separator", ",;\t|")

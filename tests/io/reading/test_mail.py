@@ -199,6 +199,58 @@ def test_raw_mail_in_a_cell_is_read_as_mail_but_hides_no_prose():
     assert "Price: 5" in cleaning.clean(advert)
 
 
+@pytest.mark.parametrize(
+    ("rest", "scam"),
+    [
+        ("X-Note: {}\n\nSofa", "Wire it"),
+        ("Pay: {}\n\nSofa", "https://evil.example/x"),
+        ("Message-ID: <1@x>\nContact: {}\n\nSofa", "09061701461"),
+        ("Message-ID: <1@x>\nX-Note: {}\n\nThe wire basket, no fee", "Wire the fee"),
+        ("Message-ID: <1@x>\nX-Note: {}\n\nSofa", "Call 09061701461"),
+        ("Message-ID: <1@x>\nX-Note: {}\n\nSofa", "恭喜您中奖了请立即联系我们"),
+        ("Message-ID: <1@x>\nX-Note: {}\n\nSofa", "Pay the fee https://evil.example/x"),
+        ("Received: from {}\n\nSofa", "Wire The Fee Today"),
+        ("To: {}\n\nSofa", "Claim £900 now, txt 87121"),
+        ("Subject: {}\n\nSofa", "Wire the fee"),
+        ("Content-Type: image/png\n\n{}", "Wire the fee"),
+        ("Content-Transfer-Encoding: base64\n\n{}", "Wire the fee today"),
+        ("Content-Type: multipart/mixed; boundary=x\n\n--x\n\nSofa\n--x--\n{}", "Call 09061701461"),
+    ],
+)
+def test_a_listing_that_poses_as_mail_hides_no_short_scam(rest, scam):
+    assert scam in cleaning.read(HEAD + rest.format(scam))[0][-1]
+
+
+def test_a_rule_sees_what_poses_as_a_header(workspace, model):
+    workspace.add_rule("fees", "block", phrase="wire the fee")
+    (row,) = workspace.score([{"text": f"{HEAD}X-Note: Wire the fee\n\n{HONEST}"}], model)
+    assert row["action"] == "block"
+
+
+def test_the_headers_of_real_mail_make_no_second_reading():
+    head = (
+        "Received: from mx.a.example (mx.a.example [192.0.2.1])\n"
+        f"\tby b.example with ESMTP id 1234567890 for <bo@b.example>; {DATE} (PST)\n"
+        "Received-SPF: pass (b.example: domain of a@a.example designates 192.0.2.1 as permitted "
+        "sender)\nX-Mailer: Microsoft Outlook Express 6.00\nX-To: Ann Lee, Phillip K Allen\n"
+        "List-Unsubscribe: <https://lists.example/leave>\n"
+    )
+    assert cleaning.read(head + LETTER) == ([f"Prize\n\n{PRIZE}"], "")
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "From:\tAl\nSent:\tMonday, March 4, 2024 8:25 AM\nSubject:\tPrize\n",
+        "Delivered-To: b@b.example\n" + f"ARC-Seal: {'a' * 900}\n" * 12 + HEAD,
+    ],
+    ids=["outlook", "long"],
+)
+def test_mail_saved_as_text_is_one_event(save, head):
+    with open_table(save(f"{head}\n{PRIZE}", "saved.txt")) as table:
+        assert [row.values["text"] for row in table.rows()] == [f"Prize\n\n{PRIZE}"]
+
+
 def test_a_subject_column_is_read_unless_the_text_was_named(caplog):
     def chosen(names, remembered=None, asked=()):
         return choose_columns(open_table([dict.fromkeys(names, "a")]), Columns(asked), remembered)

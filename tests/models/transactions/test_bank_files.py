@@ -105,6 +105,24 @@ def test_totals_are_told_from_transactions(last, is_totals):
     assert totals_rows(table) == [3] * is_totals
 
 
+@pytest.mark.parametrize(
+    ("name", "last", "is_totals"),
+    [
+        ("details", ["Closing balance", "", "9"], True),
+        ("details", ["Balance carried forward", "", "9"], True),
+        ("details", ["Total", "6", ""], True),
+        ("id", ["TOTAL", "70", ""], True),
+        ("details", ["Total", "70", ""], False),
+        ("details", ["TOTAL 4412 PARIS", "70", ""], False),
+        ("ref", ["Balance transfer", "", "70"], False),
+    ],
+)
+def test_totals_may_start_with_a_date(name, last, is_totals):
+    rows = [*(["2024-03-01", "Aldi", n, ""] for n in "123"), ["2024-03-31", *last]]
+    table = pa.table([*zip(*rows, strict=True)], names=["date", name, "debit", "credit"])
+    assert totals_rows(table) == [3] * is_totals
+
+
 def test_a_bank_file_is_learned_scored_and_learned_again(store, tmp_path):
     folder = tmp_path / "model"
     transactions.train(APART, folder)

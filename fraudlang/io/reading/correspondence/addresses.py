@@ -12,7 +12,7 @@ from fraudlang.io.reading.formats import account_name
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.){0,300}+"(?!@)')
 _COMMENT = re.compile(r"\([^(){}]*\)")
 _BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
-_BETWEEN = re.compile(r'[\s<>()\[\]{}:"]+')
+_BETWEEN = re.compile(r'[\s<>()\[\]{}:"|]+')
 _NOBODY = re.compile(r"[\s<>\[\]]*+|.*:|<?undisclosed[ .-]recipients?>?|recipient list .*")
 
 

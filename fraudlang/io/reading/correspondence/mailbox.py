@@ -11,6 +11,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import find_column, listed_columns, match_column
 from fraudlang.io.reading.correspondence.addresses import addresses_in, sender_in
 from fraudlang.io.reading.correspondence.envelopes import Envelope, mailing_lists
+from fraudlang.io.reading.correspondence.raw_cells import header_cells, raw_mail_column
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.formats import account_name, texts_of
 from fraudlang.io.reading.memory import check_room
@@ -20,11 +21,12 @@ from fraudlang.progress import advance, log
 
 # For each header, its usual names, the best first.
 _NAMES = {
-    "sender": "from sender from_address from_email sender_address sender_email email_from source",
+    "sender": "from sender from_address from_email sender_address sender_email email_from "
+    "from:(address) source",
     "to": "to recipients recipient to_address to_addresses to_email recipient_address "
-    "recipient_email email_to receiver receivers target",
-    "cc": "cc cc_address cc_addresses",
-    "bcc": "bcc bcc_address bcc_addresses",
+    "recipient_email email_to receiver receivers to_recipients to:(address) target",
+    "cc": "cc cc_address cc_addresses cc_recipients cc:(address)",
+    "bcc": "bcc bcc_address bcc_addresses bcc_recipients bcc:(address)",
     "reply_to": "reply_to reply_to_address",
     "return_path": "return_path",
     "messages": "messages count",
@@ -57,6 +59,8 @@ class Mailbox(NamedTuple):
             columns = _columns(opened, sender, as_names(recipients))
             table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
         cells = {role: texts_of(table[name]).to_pylist() for role, name in columns.items()}
+        if "raw" in cells:
+            cells = header_cells(cells["raw"])
         envelopes, counts = envelopes_of(cells), _counts(cells, columns)
         if not any(each.sender or each.reply_to for each in compress(envelopes, counts)):
             raise FraudlangError(f"{opened.name} has no senders. Give mail with its headers.")
@@ -101,6 +105,8 @@ def _columns(table: Table, sender: str | None, recipients: Sequence[str]) -> dic
             found[f"to{place}"] = str(find_column(table.columns, "recipients", name))
     if "sender" in found and any(role.startswith(_RECIPIENTS) for role in found):
         return found
+    if not (sender or recipients) and (raw := raw_mail_column(table)):
+        return {"raw": raw}
     if {"sent", "received", "suspect_share"} <= set(table.columns):
         raise FraudlangError(
             f"{table.name} holds sums for each correspondent, which cannot be counted anew. "
