@@ -201,6 +201,8 @@ def test_endless_sentences_and_tokens_are_taken_in_pieces(command):
         assert "".join(word["form"] for sentence in image for word in sentence) == texts[1]
     elif command.name == "evaluate":
         assert found["left_out"] == 0
+    elif command.name == "link known":  # which needs no grammar
+        assert column("select count(*) from author_links where event_id = 'words'") == [1]
     else:
         assert column("select count(*) from dependencies where event_id = 'words'") == [3000]
 

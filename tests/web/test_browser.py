@@ -164,7 +164,7 @@ def test_transactions_and_the_cost_of_thresholds(store, payment_folder, open_rep
 
 def test_people_and_a_comparison_on_a_narrow_screen(store, open_report, tmp_path):
     file = saved(people(), tmp_path / "people.csv")
-    model = enron.train(file, tmp_path / "m")
+    model = enron.train(file, tmp_path / "m", leaky_mail=True)  # more features than are shown
     enron.score(file, model)
     comparison = enron.compare(file, splits=2, models=["naive_bayes"])
     (tmp_path / "c.json").write_text(json.dumps(comparison), "utf-16")
