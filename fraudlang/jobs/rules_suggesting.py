@@ -15,7 +15,8 @@ from fraudlang.jobs.limits import checked_limit
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
-from fraudlang.store.rules import check_campaign, contacts_of, parses_of, stream_events
+from fraudlang.store.parses import parses_of
+from fraudlang.store.rules import check_campaign, contacts_of, stream_events
 from fraudlang.store.samples import draw_sample
 from fraudlang.store.sources import check_source
 

@@ -25,9 +25,9 @@ from fraudlang.jobs.rules import (
 from fraudlang.jobs.rules_cells import StoredCells
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
+from fraudlang.store.parses import parses_of
 from fraudlang.store.rules import (
     contacts_of,
-    parses_of,
     stored_rules,
     stream_events,
     stream_rows,

@@ -9,9 +9,7 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.decisions.rules import Rule, RuleSet
 from fraudlang.errors import FraudlangError
-from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.contacts import find_contacts
-from fraudlang.store.parses import find_parses
 
 _IN_FORCE = "coalesce(until > statement_timestamp(), true)"
 # xmin changes with any write to a row, even one in plain SQL, so no long list has to be read.
@@ -149,17 +147,6 @@ def stream_rows(
 def contacts_of(event: Row) -> Sequence[str]:
     """Give the contacts of an event of `stream_events`, which an old store may not have kept."""
     return find_contacts(event.text or "") if event.contacts is None else event.contacts
-
-
-def parses_of(connection: Connection, events: Sequence[Row]) -> list[Parse | None]:
-    """Fetch the parse of each event of `stream_events`, where it has a text."""
-    found = {
-        parser: find_parses(
-            connection, [e.text for e in events if e.text and e.parser == parser], parser
-        )
-        for parser in {event.parser for event in events}
-    }
-    return [found[event.parser].get(event.text) for event in events]
 
 
 def _stream(
