@@ -9,7 +9,7 @@ from tests.listings import LABELS, NEW, PAST, ROOT, TEXTS, run, write_csv
 from tests.payments import payments, saved
 
 README = (ROOT / "README.md").read_text("utf-8")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.fixture
