@@ -212,6 +212,7 @@ class EventSteps:
         campaigns = {}
         if rules.name_campaigns:
             join()
+            rules = active_rules(connection)  # which follow the campaigns that just merged
             campaigns = campaigns_by_key(connection, keys)
         facts = Facts(
             len(events),

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from fraudlang.arrays import Integers, distinct
 from fraudlang.linking.campaigns import Campaigns
 from fraudlang.models.tables.hashing import hash_rows, hash_texts
+from fraudlang.store.campaign_numbers import highest_number, renumber_rules
 from fraudlang.store.copying import copy_into, fetch_columns, uuid_array
 from fraudlang.store.marks import KEY, Keys, as_bytes, rows_of
 
@@ -32,7 +33,9 @@ def save_campaigns(
     before, digests_before = (np.append(own, 0)[places] for own in (stored_numbers, stored_digests))
     successors, inherited = fetch_columns(connection, _SUCCESSORS, (), (KEY, ">i8"))
     claims = np.where(before > 0, before, np.append(inherited, 0)[rows_of(successors, keys)])
-    numbers = _numbers(campaigns.groups, claims, stored_numbers.max(initial=0), first)
+    numbers = _numbers(campaigns.groups, claims, highest_number(connection), first)
+    merged = (claims > 0) & (numbers > 0) & ~np.isin(claims, numbers)
+    renumber_rules(connection, dict(np.column_stack([claims, numbers])[merged].tolist()))
     digests = _digests(keys, campaigns)
     same = (numbers > 0) & (numbers == before) & (digests == digests_before)
     fresh = (numbers > 0) & ~same

@@ -15,6 +15,7 @@ from fraudlang.language.near_duplicates import LEAST_SHARED, SKETCH_LENGTH
 from fraudlang.linking.campaigns import BY_WORDING, is_common
 from fraudlang.linking.marks import FILED_RUNS, Marks
 from fraudlang.linking.wording import Wording
+from fraudlang.store.campaign_numbers import highest_number, renumber_rules
 from fraudlang.store.contact_notes import noted_marks
 from fraudlang.store.copying import as_columns, copy_into, fetch_columns, integer_array, uuid_array
 from fraudlang.store.marks import holder_counts, save_marks, take_turn, unfiled
@@ -184,9 +185,10 @@ def _merge(connection: Connection, ties: Sequence[Tie], inherited: Mapping[bytes
                 "update campaign_members set campaign = %s where campaign = %s",
                 (numbers[group], node),
             )
+            renumber_rules(connection, {node: numbers[group]})
     if unnumbered := [group for group in dict.fromkeys(groups) if group not in numbers]:
-        highest = connection.exec_driver_sql("select max(campaign) from campaign_members").scalar()
-        numbers.update(zip(unnumbered, count(max([highest or 0, *claims.values()]) + 1)))
+        highest = max([highest_number(connection), *claims.values()])
+        numbers.update(zip(unnumbered, count(highest + 1)))
     joined = [key for key in keys if key not in stored]
     campaigns = [numbers[groups[nodes[key]]] for key in joined]
     copy_into(

@@ -168,3 +168,46 @@ def test_a_rule_on_accounts_says_when_no_record_has_one(workspace, model, caplog
     workspace.score(RECORDS, model, source="site", account="seller")
     workspace.add_rule("late", "block", account="zoe")
     assert caplog.text.count("scored with --account") == 1
+
+
+@pytest.fixture
+def two_campaigns(workspace, model):
+    """Campaign 1 shares one address and campaign 2 another. Gives a way to post more."""
+    texts = iter(
+        [
+            "Oak table, barely used",
+            "Piano lessons on Sundays",
+            "Win a cruise tonight",
+            "Cheap watches by post",
+            "Two rooms near the station",
+            "Garden tools for hire",
+            "Kittens need a home",
+        ]
+    )
+
+    def post(id, *names, by=None):
+        text = f"{next(texts)}: " + " or ".join(f"{name}@{name}.example.com" for name in names)
+        if by == "link":
+            return workspace.link([{"id": id, "text": text}], source="site")
+        return workspace.score([{"id": id, "text": text}], model, source="site")[0]
+
+    for id, name in zip("abcd", ("jo", "jo", "kim", "kim"), strict=True):
+        post(id, name)
+    workspace.add_rule("kim", "block", campaign=2)
+    return post
+
+
+@pytest.mark.parametrize("merged_by", ["score", "link"])
+def test_a_rule_follows_its_campaign_into_a_merger(workspace, two_campaigns, merged_by):
+    bridge = two_campaigns("e", "jo", "kim", by=merged_by)
+    assert merged_by == "link" or bridge["action"] == "block"
+    assert workspace.sql("select distinct campaign from event_campaigns") == [{"campaign": 1}]
+    assert two_campaigns("f", "kim")["action"] == "block"
+
+
+@pytest.mark.parametrize("found_by", ["score", "link"])
+def test_a_new_campaign_never_takes_a_number_that_a_rule_names(workspace, two_campaigns, found_by):
+    workspace.forget(id=["c", "d"])
+    two_campaigns("e", "lee", by=found_by)
+    two_campaigns("f", "lee", by=found_by)
+    assert two_campaigns("g", "lee")["action"] != "block"
