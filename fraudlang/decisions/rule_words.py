@@ -20,6 +20,8 @@ _LONGEST = 200  # characters of a phrase, or of a word that a pattern is tried o
 _WORDS_REMEMBERED = 50_000
 _APOSTROPHES = "'’"
 _WITHIN_WORD = re.compile(rf"[{_APOSTROPHES}]|(?<=\d),(?=\d\d\d)")
+# Thai, Lao, kana and Chinese characters: each is a part, since no spaces mark their words.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 _PART = re.compile(r"(?:[^ .]|(?<=\d)\.(?=\d))+")
 
 
@@ -43,7 +45,7 @@ def plain(text: str) -> str:
 
 def word_parts(text: str) -> list[str]:
     """List the runs of letters and digits: `Don't e-mail $1,000` has dont, e, mail and 1000."""
-    if (text := folded(text)).isalnum():
+    if (text := _UNSPACED.sub(r" \g<0> ", folded(text))).isalnum():
         return [text]
     kept = (
         sign if sign == "." or unicodedata.category(sign)[0] in "LMN" else " "
@@ -53,21 +55,26 @@ def word_parts(text: str) -> list[str]:
 
 
 def phrase_key(phrase: str) -> str:
-    """Give the letters and digits of a phrase, which are all that it is matched by."""
-    if not (key := "".join(word_parts(plain(phrase)))):
+    """Give what a phrase is matched by: its letters and digits, and then any currency signs."""
+    if not (key := "".join(word_parts(phrase := plain(phrase)))):
         raise FraudlangError(f"--phrase {phrase!r} has no word. Punctuation is ignored.")
     if len(key) > _LONGEST:
         raise FraudlangError(f"--phrase takes up to {_LONGEST} letters. Give a part of it.")
-    return key
+    return " ".join([key, *sorted(_currencies(phrase))])
+
+
+def _currencies(text: str) -> set[str]:
+    return {sign for sign in folded(text) if unicodedata.category(sign) == "Sc"}
 
 
 class Phrases:
     """Finds runs of whole words that spell a phrase, however they are spaced."""
 
     def __init__(self, keys: Iterable[str]) -> None:
-        keys = set(keys)
-        self._beginnings = {key[:end] for key in keys for end in range(1, len(key))}
-        self._keys = keys
+        self._keys: dict[str, list[str]] = {}  # by their letters and digits
+        for key in set(keys):
+            self._keys.setdefault(key.split()[0], []).append(key)
+        self._beginnings = {key[:end] for key in self._keys for end in range(1, len(key))}
 
     def find(self, batch: Dependencies) -> Iterator[Place]:
         parts_of_types = list(map(word_parts, batch.types))
@@ -84,11 +91,22 @@ class Phrases:
         while len(spelt):
             whole = np.fromiter(map(self._keys.__contains__, spelt), bool, len(spelt))
             ends = (words[own[whole]].tolist() for own in (firsts, lasts))
-            yield from map(Place, spelt[whole], *ends)
+            for letters, first, last in zip(spelt[whole], *ends, strict=True):
+                places = (Place(key, first, last) for key in self._keys[letters])
+                yield from (own for own in places if _has_its_currencies(batch, own))
             grows = np.fromiter(map(self._beginnings.__contains__, spelt), bool, len(spelt))
             grows &= events[lasts + 1] == events[lasts]
             firsts, lasts = firsts[grows], lasts[grows] + 1
             spelt = spelt[grows] + parts[lasts]
+
+
+def _has_its_currencies(batch: Dependencies, place: Place) -> bool:
+    """Tell whether a phrase's currency signs stand in or beside its words."""
+    if not (signs := place.key.split()[1:]):
+        return True
+    near = slice(max(0, place.first - 1), place.last + 2)
+    types = batch.word_types[near][batch.events[near] == batch.events[place.first]]
+    return _currencies("".join(batch.types[own] for own in types)).issuperset(signs)
 
 
 class Triple(NamedTuple):

@@ -9,7 +9,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.store import claims
 from fraudlang.store.connection import Store
 from fraudlang.store.matching import Name
-from fraudlang.store.verdict_log import UNDO, save_act, standing_entries, take_act
+from fraudlang.store.verdict_log import SITE, UNDO, save_act, standing_entries, take_act
 from fraudlang.store.verdicts import Verdict, add_verdicts, lock_and_find
 
 Entry = dict[str, Any]  # of the log: number, label, reviewer, reason, note, given_at
@@ -53,7 +53,7 @@ def judge(
             if is_unseen(entry := before.get(row.subject), number) and not _is_retry(entry, verdict)
         ]:
             raise Conflict(conflicts)
-        add_verdicts(connection, names, found, [verdict] * len(names), "site")
+        add_verdicts(connection, names, found, [verdict] * len(names), SITE)
         after = standing_entries(connection, subjects)
         if added := {
             entry["number"]: before.get(subject, {}).get("number")

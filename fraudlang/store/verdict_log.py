@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+SITE = "site"  # the origin of a verdict that a reviewer gave on the site
 UNDO = "undo"  # the origin of an entry that takes a verdict back, or restores the one before it
 
 _AFTER = """

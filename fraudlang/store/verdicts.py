@@ -14,12 +14,13 @@ from fraudlang.store.copying import copy_into, upsert
 from fraudlang.store.matching import Name, find_records
 from fraudlang.store.queue import requeue_subjects, trim_subjects
 from fraudlang.store.unindexed import reindex
+from fraudlang.store.verdict_log import SITE, UNDO
 
 _VACUUM_FROM = 5_000  # verdicts
 _EPOCH_2000 = 946_684_800  # from which Postgres counts
 _LOGGED = """
     select subject::text, label, reviewer, reason, note, date_part('epoch', given_at), verdict_id,
-        exists (select from standing_verdicts s where s.verdict_id = v.verdict_id)
+        origin, exists (select from standing_verdicts s where s.verdict_id = v.verdict_id)
     from unnest(%s::uuid[]) given, lateral (select * from verdicts where subject = given offset 0) v
 """
 # Standing verdicts on what the records were before an edit, that say otherwise.
@@ -155,18 +156,26 @@ class _Log:
         self.clashes: list[Clash] = []
         self._logged: dict[str, set[Verdict]] = defaultdict(set)
         self._standing: dict[str, Verdict] = {}
+        self._from_site: set[int] = set()  # the numbers of reviewers' entries
         self._added: list[tuple[Row, Verdict, str, int | None]] = []
 
     def read(self, records: Sequence[Row]) -> None:
         subjects = [row.subject for row in records]
-        for subject, *entry, stands in self._connection.exec_driver_sql(_LOGGED, (subjects,)):
+        for subject, *entry, origin, stands in self._connection.exec_driver_sql(
+            _LOGGED, (subjects,)
+        ):
             self._logged[subject].add(verdict := Verdict(*entry))
+            if origin == SITE:
+                self._from_site.add(verdict.number)
             if stands:
                 self._standing[subject] = verdict
 
     def judge(self, record: Row, verdict: Verdict) -> str:
         """Add a verdict, unless it says nothing new, and tell what it did."""
         stands = self._standing.get(record.subject)
+        if stands and stands.number in self._from_site and self._origin not in (SITE, UNDO):
+            # A retry, or a file that is loaded again, must not undo a reviewer's correction.
+            verdict = self._as_first_given(record, verdict)
         is_logged = verdict in self._logged[record.subject]
         if stands and verdict.time is not None and verdict.time < (stands.time or 0):
             if not is_logged:
@@ -244,6 +253,13 @@ class _Log:
             requeue_subjects(connection, withdrawn)
         trim_subjects(connection, list(now))
         reindex(connection, columns["subject"], {row.id for row in records if not row.key})
+
+    def _as_first_given(self, record: Row, verdict: Verdict) -> Verdict:
+        """Give the log's entry that a verdict with no time repeats, or else the verdict."""
+        logged = self._logged[record.subject]
+        return next(
+            (own for own in logged if replace(own, time=None) == verdict and own.time), verdict
+        )
 
     def _add(
         self,

@@ -53,6 +53,7 @@ COMEBACKS = {
     "reposted": (CHOIR, "It copies"),
     "edited": (CHOIR.replace("Thursday", "Monday").replace("old", "new town"), "It copies"),
     "disguised": (CHOIR.replace("o", "\N{CYRILLIC SMALL LETTER O}").upper(), "It copies"),
+    "spaced out": ("   ".join(map(" ".join, CHOIR.split())), "It copies"),
     "buried": (f"{WALK} {CHESS} {WALK}\n\n{CHOIR}\n\n{CHESS} {TEXTS[-1]}", "The passage “"),
     "same phone": (f"{WALK} Call +1 202-555-0143", "It shares the phone 2025550143"),
 }

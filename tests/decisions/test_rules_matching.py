@@ -12,6 +12,11 @@ def details(facts, **conditions):
     return {row: hit.detail for row, (hit,) in hits.items()}
 
 
+def test_a_phrase_is_found_in_a_script_with_no_spaces_and_with_its_currency():
+    assert list(details(["请先支付保证金再发货", "请先付款"], phrase=["支付保证金"])) == [0]
+    assert list(details(["Send $500.", "Send 500 $.", "Send €500."], phrase=["$500"])) == [0, 1]
+
+
 def table(**columns):
     arrays = {name: pa.array(cells) for name, cells in columns.items()}
     return Facts(len([*arrays.values()][0]), accounts=arrays.get("account"), cells=arrays.get)
@@ -46,6 +51,7 @@ def test_a_phrase_is_found_however_it_is_written_and_quoted_so(phrase, written):
         ("western union", ["A western credit union."]),
         ("western union", ["It is western", "Union dues"]),
         ("fee", ["!!!"]),
+        ("$500", ["It costs £500.", "Paid in $", "500 people came."]),
     ],
 )
 def test_a_phrase_is_whole_words_of_one_text(phrase, texts):

@@ -162,3 +162,20 @@ def test_spot_checks_are_worked_beside_a_long_queue_and_alone_make_the_estimate(
     assert column("select count(*) from scores where flagged and not is_text") == [
         scores.flagged.sum()
     ]
+
+
+def test_a_retry_or_a_reloaded_file_undoes_no_correction_by_a_reviewer(site, workspace):
+    app, ann = site.client("app"), site.client("reviewer", "ann")
+
+    def give():
+        workspace.label([{"id": "2", "label": "fraud"}], source="site")
+        return post(app, "/v1/verdicts", id="1", label="fraud")["outcome"]
+
+    give()
+    for given in decisions(app)[0]:
+        record = {"source": "site", "id": given["id"], "seen": given["number"]}
+        post(ann, "/site/verdicts", label=False, records=[record])
+    assert give() == "unchanged"
+    assert column("select label from current_verdicts") == [False, False]
+    assert len(decisions(app)[0]) == 4
+    assert post(app, "/v1/verdicts", id="1", label="fraud", reason="new")["outcome"] == "changed"
