@@ -1,13 +1,14 @@
 """Time whole commands, and watch their memory."""
 
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -57,6 +58,24 @@ def run(home: Path, *command: object) -> float:
     return seconds(lambda: finish(start(home, *command)))
 
 
+@contextmanager
+def running(arguments: list[str], workers: int, **variables: str) -> Iterator[tuple[int, int]]:
+    """Start a server, and give its port and its process's id."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", *arguments, f"--port={port}", f"--workers={workers}"]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, env=os.environ | variables, stdout=quiet) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.1)
+            yield port, server.pid
+        finally:
+            server.terminate()
+
+
 def seconds_and_megabytes(home: Path | None, *command: object) -> tuple[float, float]:
     """The peak is that of the largest process that the command waits for, so not the database's."""
     os.sync()  # so that no step pays for the last one's writing
@@ -70,6 +89,10 @@ def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def duration(taken: float) -> str:
+    return f"{1000 * taken:.0f} ms" if taken < 1 else f"{taken:.1f} s"
 
 
 def medians(rounds: int, one_round: Callable[[], Sequence[float]]) -> list[float]:

@@ -7,14 +7,10 @@ import argparse
 import json
 import os
 import random
-import socket
-import subprocess
-import sys
 import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -26,7 +22,7 @@ import fraudlang
 from benchmarks import service_peer
 from benchmarks.filling import fill
 from benchmarks.load import Load, send
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_table, running
 
 KINDS = {
     "messages": ("text/sms.csv", "label"),
@@ -55,24 +51,6 @@ def bodies(rows: pd.DataFrame, label: str) -> Iterator[bytes]:
                 own[place] = random.choice(words)
             record["text"] = f"{' '.join(own)} {random.choice(words)}"
         yield json.dumps(record).encode()
-
-
-@contextmanager
-def running(arguments: list[str], workers: int, **variables: str) -> Iterator[tuple[int, int]]:
-    """Start a server, and give its port and its process's id."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", *arguments, f"--port={port}", f"--workers={workers}"]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, env=os.environ | variables, stdout=quiet) as server:
-        try:
-            while server.poll() is None:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield port, server.pid
-        finally:
-            server.terminate()
 
 
 def measure(port: int, secret: str, requests: Iterator[bytes]) -> tuple[Load, Load]:

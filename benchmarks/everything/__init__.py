@@ -1,1 +1,1 @@
-"""Time every command, script, Python call and shipped query."""
+"""Time every command, script, request, page, Python call and shipped query."""

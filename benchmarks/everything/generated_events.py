@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.measuring import read_rows
 from fraudlang.io.writing.tables import open_output
 
-COLUMNS = dict.fromkeys(("id", "text", "label", "author"), str)
+COLUMNS = dict.fromkeys(("id", "text", "label", "author", "to"), str)
 
 
 def write_events(data: Path, file: Path, count: int, sentences: int = 4) -> Path:
@@ -21,5 +21,6 @@ def write_events(data: Path, file: Path, count: int, sentences: int = 4) -> Path
         for number in range(count):
             pool = pools[label := str(int(number % 5 == 0))]
             text = " ".join(pool[i] for i in random.integers(len(pool), size=sentences))
-            output.write([(str(number), f"{text} Ref {number}.", label, f"a{number % 10}")])
+            author, to = f"a{number % 10}", f"a{number % 7}"
+            output.write([(str(number), f"{text} Ref {number}.", label, author, to)])
     return file

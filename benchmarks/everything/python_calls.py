@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import fraudlang
-from benchmarks.measuring import medians, read_rows, seconds, seconds_and_megabytes
+from benchmarks.measuring import duration, medians, read_rows, seconds, seconds_and_megabytes
 from fraudlang.io.reading.tables import open_table
 
 _ROUNDS = {
@@ -15,7 +15,8 @@ _ROUNDS = {
     "model.score(texts)": 1,
     "FraudClassifier.fit": 1,
     "model.score(transactions)": 1,
-    "sql": 5,
+    "workspace.answer([record])": 99,
+    "workspace.queue": 5,
 }
 
 
@@ -23,8 +24,7 @@ def timings(at: Path) -> Iterator[tuple[str, str]]:
     for name in _ROUNDS:
         _, peak = seconds_and_megabytes(None, sys.executable, "-m", __name__, name, at)
         taken = float((at / "seconds").read_text())
-        shown = f"{1000 * taken:.1f} ms" if taken < 1 else f"{taken:.1f} s"
-        yield f"Python `{name}`", f"{shown}, {peak:,.0f} MB"
+        yield f"Python `{name}`", f"{duration(taken)}, {peak:,.0f} MB"
 
 
 def _call(name: str, at: Path) -> Callable[[], object]:
@@ -32,16 +32,19 @@ def _call(name: str, at: Path) -> Callable[[], object]:
         with open_table(at / "rows.csv") as table:
             rows, of_rows = table.whole(), fraudlang.load_model(at / "rows")
         return lambda: of_rows.score(rows).scores
-    model, events = fraudlang.load_model(at / "text"), read_rows(at / "new.csv")
+    model, events = fraudlang.load_model(at / "model"), read_rows(at / "new.csv")
     texts, labels = ([event[column] for event in events] for column in ("text", "label"))
-    unseen = iter(texts)
+    unseen, workspace = iter(texts), fraudlang.Workspace()
     calls: dict[str, Callable[[], object]] = {
-        "load_model": lambda: fraudlang.load_model(at / "text"),
+        "load_model": lambda: fraudlang.load_model(at / "model"),
         "model.score([text])": lambda: model.score([next(unseen)]),
         "model.explain(text)": lambda: model.explain(next(unseen)),
         "model.score(texts)": lambda: model.score(texts),
         "FraudClassifier.fit": lambda: fraudlang.FraudClassifier().fit(texts, labels),
-        "sql": lambda: fraudlang.sql("review_queue"),
+        "workspace.answer([record])": lambda: workspace.answer(
+            [{"text": f"Today only: {next(unseen)}"}], model, "answered"
+        ),
+        "workspace.queue": workspace.queue,
     }
     return calls[name]
 

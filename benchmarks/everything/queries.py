@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import medians, seconds
+from benchmarks.measuring import duration, medians, seconds
 from fraudlang.store.connection import Store
 from fraudlang.store.queries import run_query, shipped_queries
 
@@ -35,5 +35,4 @@ def timing(name: str, **settings: str) -> str:
         settings = {}
         ((process,),) = ask("select pg_backend_pid()")
         (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    shown = f"{1000 * taken:.0f} ms" if taken < 1 else f"{taken:.1f} s"
-    return f"{shown}, {int(peak) * 1024 / 1e6:,.0f} MB"
+    return f"{duration(taken)}, {int(peak) * 1024 / 1e6:,.0f} MB"
