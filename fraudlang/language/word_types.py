@@ -23,6 +23,13 @@ def word_types(words: Sequence[str]) -> tuple[list[str], Integers]:
 
 def word_shape(word: str) -> str:
     """`Dear` is `Xxx`, `$1,200` is `$d,dd`: runs are cut to two."""
+    if word.isascii() and word.isalpha():  # most words, several times quicker
+        if word.islower():
+            return "xx"[: len(word)]
+        if word.isupper():
+            return "XX"[: len(word)]
+        if word.istitle():
+            return "Xxx"[: len(word)]
     shape = "".join(
         "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word
     )

@@ -108,9 +108,9 @@ def _of_text(
     scored = patterns.events
     if scored < _ENOUGH_FOR_PATTERNS:
         sources = own_sources(connection, model)
-        past = sample_parses(connection, sources, model.parser.version, _SAMPLE, _LONGEST_SAMPLED)
+        past = sample_parses(connection, sources, training["parser"], _SAMPLE, _LONGEST_SAMPLED)
         if model.encoder:
-            versions = model.parser.version, model.encoder.version
+            versions = training["parser"], model.encoder.version
             past = list(with_stored_vectors(connection, past, *versions).values())
         for parse, evidence in zip(past, model.weigh(past, [{}] * len(past)), strict=True):
             if evidence:

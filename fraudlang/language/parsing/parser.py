@@ -42,8 +42,12 @@ class Parser:
         return f"{_engine(self).version}-{_CODE_REVISION}"
 
     def has_weights_of(self, version: str) -> bool:
-        """Whether a stored version differs at most in our own code, under which scores hold."""
-        return version.rpartition("-")[0] == _engine(self).version
+        """Whether a stored version has the same trained weights, so that its models still fit.
+
+        It may differ in our own code, and in how the weights are rounded, which follows a `+`.
+        """
+        theirs, ours = version.rpartition("-")[0], _engine(self).version
+        return theirs.partition("+")[0] == ours.partition("+")[0]
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         """Parse one batch. Words lose their disguises; offsets point into the texts as given."""

@@ -106,7 +106,7 @@ def test_cycles_are_broken_for_any_scores(length, seed):
     scores = np.random.default_rng(seed).normal(size=(1, length, length)).astype(np.float32)
     scores[0, range(length), range(length)] = -99
     scores[0, 0, 0] = 99
-    (heads,) = break_cycles(scores.argmax(axis=2), scores)
+    heads = break_cycles(scores[0].argmax(axis=1), np.array([length]), scores.ravel())
     ancestors = np.arange(length)
     for _ in range(length):
         ancestors = heads[ancestors]

@@ -18,6 +18,7 @@ from fraudlang.language.parsing.builtin.spelling import (
     Speller,
     spelling_clues,
 )
+from fraudlang.language.parsing.builtin.training.exporting import finish_weights
 from fraudlang.language.parsing.builtin.training.networks import Segmenter, TaggerParser
 from fraudlang.language.parsing.parse import Parse
 
@@ -45,6 +46,7 @@ def train_parser(
     parser = TaggerParser(FIRST_CLUE + len(clues))
     _fit(parser, lessons.sentences, epochs, report)
     _export(parser, folder / engine.PARSER_FILE)
+    finish_weights(folder)
 
 
 class _Lessons:
@@ -52,12 +54,11 @@ class _Lessons:
 
     def __init__(self, treebank: Parse, speller: Speller, random: np.random.Generator) -> None:
         self._treebank, self._random = treebank, random
-        self._spellings = np.stack(
-            [
-                speller.rows(list(map(recase, treebank.words)), treebank.starts, treebank.ends)
-                for recase in (str.__str__, str.lower, str.upper)
-            ]
+        recased = (
+            speller.spell(list(map(recase, treebank.words)), treebank.starts, treebank.ends)
+            for recase in (str.__str__, str.lower, str.upper)
         )
+        self._spellings = np.stack([rows[of_word] for rows, of_word in recased])
         # Rare words are hidden most, which is how unknown words get learned.
         forms = self._spellings[0, :, 0]
         self._hiding_rate = 0.05 + 0.9 / (1 + np.bincount(forms)[forms] / 2)
