@@ -13,6 +13,7 @@ import numpy as np
 from fraudlang.arrays import Floats, pack_words, unpack_words
 from fraudlang.errors import FraudlangError
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.word_hashes import is_contact, word_hash
 
 _DIMENSIONS = 50
 _LEAST_USES = 2
@@ -28,29 +29,30 @@ class TooLittleText(FraudlangError):
 class WordVectors:
     """Vectors by lower-case word, centred and of unit length. An unknown word's is zero."""
 
-    words: list[str]
+    hashes: list[str]  # of the words
     matrix: Floats
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
+        return {hashed: row for row, hashed in enumerate(self.hashes)}
 
     def lookup(self, words: Sequence[str]) -> Floats:
-        found = map(self._rows.get, map(str.lower, words), repeat(-1))
+        found = map(self._rows.get, map(word_hash, map(str.lower, words)), repeat(-1))
         rows = np.fromiter(found, np.int64, len(words))
         return self.matrix[rows] * (rows >= 0)[:, None]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"words": pack_words(self.words), "vectors": self.matrix}
+        return {"word_hashes": pack_words(self.hashes), "vectors": self.matrix}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(unpack_words(arrays["words"]), arrays["vectors"])
+        return cls(unpack_words(arrays["word_hashes"]), arrays["vectors"])
 
 
 def train_vectors(parses: Sequence[Parse], seed: int) -> WordVectors:
     """Skip-gram, on one thread: with more, the same seed gives other vectors each time."""
     from gensim.models import Word2Vec
+    from gensim.utils import RULE_DEFAULT, RULE_DISCARD
 
     model = Word2Vec(
         vector_size=_DIMENSIONS,
@@ -64,7 +66,9 @@ def train_vectors(parses: Sequence[Parse], seed: int) -> WordVectors:
         epochs=min(_MOST_EPOCHS, math.ceil(_ENOUGH_WORDS / sum(len(p.words) for p in parses))),
     )
     sentences = _Sentences(parses)
-    model.build_vocab(sentences)
+    model.build_vocab(
+        sentences, trim_rule=lambda word, *_: RULE_DISCARD if is_contact(word) else RULE_DEFAULT
+    )
     if len(model.wv) < 2:
         raise TooLittleText(
             f"There is too little text for Word2Vec: it needs words used at least {_LEAST_USES} "
@@ -106,7 +110,8 @@ def _standardised(words: list[str], matrix: Floats) -> WordVectors:
     """Centring makes zero, the vector of unknown words, the average word."""
     centred = matrix - matrix.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return WordVectors(words, (centred / np.maximum(lengths, 1e-9)).astype(np.float32))
+    matrix = (centred / np.maximum(lengths, 1e-9)).astype(np.float32)
+    return WordVectors(list(map(word_hash, words)), matrix)
 
 
 class _Sentences:

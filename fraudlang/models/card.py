@@ -51,7 +51,7 @@ def model_card(
         "\n".join(f"  {line}" for line in compared[1:]),
         "## Problems",
         "\n".join(f"- {_inert(problem)}" for problem in problems_of(settings)) or "None found.",
-        "The folder holds words and values of the training data. Share it as you would those.\n",
+        "The folder holds hashes of training words and, for a table, its common categories.\n",
     ]
     return "\n\n".join(filter(None, sections))
 

@@ -19,8 +19,9 @@ import numpy as np
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
+from fraudlang.models.concealing import arrays_with_hashes, settings_with_hashes
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "model.json"
 _CARD, _VERSIONS = "model-card.md", "versions"
 _FORMAT_KEY = "fraudlang_format"
@@ -119,15 +120,15 @@ def read_settings(folder: Path, manifest: str | Path = MANIFEST) -> Settings:
                 f"The model in {folder} has format {found}, and this fraudlang reads up to "
                 f"{FORMAT}. Upgrade fraudlang."
             )
-        return settings if found == FORMAT else _from_format_1(folder, settings)
+        if found == 1:
+            settings = _from_format_1(folder, settings)
+        return settings if found == FORMAT else settings_with_hashes(settings)
 
 
 def read_arrays(folder: Path, settings: Settings) -> dict[str, np.ndarray]:
-    with (
-        explained_damage(folder),
-        np.load(_arrays_of(folder, settings), allow_pickle=False) as file,
-    ):
-        return dict(file)
+    """Read a version's arrays, in today's format."""
+    with explained_damage(folder):
+        return arrays_with_hashes(_arrays_as_saved(folder, settings))
 
 
 def read_versions(folder: Path) -> list[Settings]:
@@ -155,7 +156,7 @@ def explained_damage(folder: Path) -> Iterator[None]:
 
 def _from_format_1(folder: Path, settings: Settings) -> Settings:
     """Add the names that its scores and history are stored under, which that format left out."""
-    arrays = read_arrays(folder, settings)
+    arrays = _arrays_as_saved(folder, settings)
     saved_at = datetime.fromtimestamp(_arrays_of(folder, settings).stat().st_mtime, UTC)
     added = {"trained_at": saved_at.isoformat()}
     if settings["kind"] == "text":
@@ -173,6 +174,11 @@ def _from_format_1(folder: Path, settings: Settings) -> Settings:
         named_by = {key: value for key, value in settings.items() if key != "arrays"}
         added["history"] = fingerprint(settings["design"], arrays)
     return settings | added | {"fingerprint": fingerprint(named_by, arrays)}
+
+
+def _arrays_as_saved(folder: Path, settings: Settings) -> dict[str, np.ndarray]:
+    with np.load(_arrays_of(folder, settings), allow_pickle=False) as file:
+        return dict(file)
 
 
 def _arrays_of(folder: Path, settings: Settings) -> Path:

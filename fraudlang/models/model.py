@@ -16,6 +16,7 @@ from fraudlang.evaluation.thresholds import Decision
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.models import folder as folders
 from fraudlang.models.card import Description, model_card
+from fraudlang.models.concealing import without_quotes
 from fraudlang.models.folder import SavedModel, Settings
 
 _CLASSES = {"text": "TextModel", "enron": "EnronModel", "transactions": "TransactionModel"}
@@ -87,7 +88,7 @@ class Model:
             trained_at=self.trained_at or now,
             folder=folder.absolute(),
         )
-        settings = saved.settings()
+        settings = without_quotes(saved.settings())
         card = model_card(saved.version, settings, saved.decision, saved.describe())
         folders.write_version(folder, SavedModel(settings, saved.arrays()), card, live=live)
         return saved

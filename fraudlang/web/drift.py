@@ -9,6 +9,7 @@ import numpy as np
 from fraudlang.evaluation.calibration import log_odds
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.word_hashes import word_hash
 from fraudlang.models.text.vocabulary import plain_words
 from fraudlang.store.last_day import Histogram
 from fraudlang.web.items import Json
@@ -55,11 +56,12 @@ def score_drift(decision: Decision, tested: int, latest: Histogram) -> Json:
 
 def word_drift(baseline: Mapping[str, Any], parses: Sequence[Parse]) -> Json | None:
     """`baseline` is the training fact "vocabulary". A text counts once, as copies did there."""
-    familiar = set(baseline["familiar"].split())
+    hashes = set(baseline["familiar"].split())
     distinct = {parse.text: parse for parse in parses}.values()
     vocabularies = [own for own in map(plain_words, distinct) if own]
     if not vocabularies or not baseline["events"]:
         return None
+    familiar = {word for word in set().union(*vocabularies) if word_hash(word) in hashes}
     shares = np.array([len(own - familiar) / len(own) for own in vocabularies])
     before, now = baseline["unfamiliar_mean"], float(shares.mean())
     error = np.sqrt(

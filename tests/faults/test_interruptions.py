@@ -76,7 +76,7 @@ def test_a_stopped_scoring_run(store, model_folder, tmp_path, ending):
     assert "Traceback" not in child.communicate()[1]
     assert child.returncode != 0
     assert not output.exists()
-    assert ending == signal.SIGKILL or list(tmp_path.iterdir()) == [file]
+    assert list(tmp_path.iterdir()) == [file]
     stored = assert_whole_but_unfinished()
     assert fraudlang.score(file, model_folder, output).parsed == len(ROWS) - stored
     assert column("select count(*) from score_history") == [len(ROWS)]

@@ -62,9 +62,11 @@ def test_problems_in_the_data_are_named_and_recorded(store, tmp_path):
     texts[fraud.argmin()] = texts[fraud.argmax()]
     file = labelled_file(tmp_path / "a.csv", texts, fraud, refund=np.where(fraud, "yes", ""))
     shown = run("train", file, "--model", tmp_path / "m", "--feature", "refund").stderr
-    for report in (shown, (tmp_path / "m/model-card.md").read_text()):
+    card = (tmp_path / "m/model-card.md").read_text()
+    assert "'REMOVED' gives the label away" in shown and "both labels, such as" in shown
+    assert "One word gives the label away" in card and "both labels. Check" in card
+    for report in (shown, card):
         assert "Column 'refund' gives the label away" in report
-        assert "'REMOVED' gives the label away" in report
         assert "2 events have the same text under both labels" in report
         assert "95% interval" in report
 

@@ -1,6 +1,7 @@
 import pytest
 
 import fraudlang
+from fraudlang.language.word_hashes import word_hash
 from tests.listings import PAST, PAST_FILE, column, run, write_csv
 
 
@@ -28,7 +29,10 @@ def test_unlabelled_rows_teach_word2vec(store, tmp_path):
 def test_own_vectors_replace_training_them(store, tmp_path):
     (tmp_path / "v.txt").write_text("fee 1 0 0\npark 0 1 0\n")
     trained = fraudlang.train(PAST_FILE, tmp_path / "m", vectors=tmp_path / "v.txt")
-    assert trained.method.parts.text["word2vec"].vectors.words == ["fee", "park"]
+    assert trained.method.parts.text["word2vec"].vectors.hashes == [
+        word_hash("fee"),
+        word_hash("park"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def replace_when_done(path: str | Path, *, private: bool = False) -> Iterator[Pa
         yield path
         return
     target = Path(os.path.realpath(path))  # A symbolic link stays, and its target is replaced.
-    draft = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    named = target.parent / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
     with explain_write_failures(path):
         if target.is_dir():
             raise FraudlangError(f"Cannot write {path}: it is a folder. Name a file in it.")
@@ -40,15 +40,31 @@ def replace_when_done(path: str | Path, *, private: bool = False) -> Iterator[Pa
         if old and not os.access(target, os.W_OK):
             raise FraudlangError(f"Cannot write {path}: it is read-only. Choose another name.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(old.st_mode & 0o700 if old else 0o600 if private else 0o666, exist_ok=False)
+        mode = old.st_mode & 0o700 if old else 0o600 if private else 0o666
+        descriptor, draft = _open_draft(named, mode)
     try:
         if old:
             _copy_permissions(old, draft)
         yield draft
         with explain_write_failures(path):
-            draft.replace(target)
+            if draft != named:
+                os.link(draft, named, follow_symlinks=True)
+            named.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        if descriptor is not None:
+            os.close(descriptor)
+        named.unlink(missing_ok=True)
+
+
+def _open_draft(named: Path, mode: int) -> tuple[int | None, Path]:
+    """Make a file with no name, so that `kill -9` leaves nothing. Only Linux has them."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # as on NFS
+            descriptors = Path("/proc/self/fd").resolve(strict=True)  # which children can use too
+            descriptor = os.open(named.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+            return descriptor, descriptors / str(descriptor)
+    named.touch(mode, exist_ok=False)
+    return None, named
 
 
 def _copy_permissions(old: os.stat_result, draft: Path) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from fraudlang.arrays import pack_words, unpack_words
 from fraudlang.language.identification import language_chances, sample_words
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.word_hashes import word_hash
 from fraudlang.models.text.corpus import Corpus
 
 OTHER_LANGUAGE = "other language"
@@ -26,7 +27,7 @@ class Languages:
     """With no `codes`, no text counts as foreign."""
 
     codes: tuple[str, ...] = ()  # the commonest first
-    familiar: frozenset[str] = frozenset()  # words of the training texts in those languages
+    familiar: frozenset[str] = frozenset()  # hashes of training words in those languages
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
@@ -46,16 +47,15 @@ class Languages:
             return cls()  # codes, or a language that the library does not know
         own = (texts[row] for row, code in named.items() if code is None or code in codes)
         uses = Counter(word for words in own for word in dict.fromkeys(words))
-        return cls(
-            codes, frozenset(w for w, count in uses.most_common(_MOST_FAMILIAR) if count > 1)
-        )
+        common = (word for word, count in uses.most_common(_MOST_FAMILIAR) if count > 1)
+        return cls(codes, frozenset(map(word_hash, common)))
 
     def status(self, parse: Parse) -> str | None:
         """Give the status of a text in a language that was not learned, and None for any other."""
         if not self.codes:
             return None
         size = _size(words := sample_words(parse.words))
-        familiar = _size([word for word in words if word in self.familiar])
+        familiar = _size([word for word in words if word_hash(word) in self.familiar])
         if size < _SHORTEST or familiar > _FAMILIAR_SHARE * size:
             return None
         chances = language_chances(words)
@@ -73,14 +73,14 @@ class Languages:
         )
 
     def arrays(self) -> dict[str, np.ndarray]:
-        lists = {"languages": list(self.codes), "language_words": sorted(self.familiar)}
+        lists = {"languages": list(self.codes), "language_hashes": sorted(self.familiar)}
         return {name: pack_words(words) for name, words in lists.items() if self.codes}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         if "languages" not in arrays:
             return cls()
-        codes, words = (unpack_words(arrays[name]) for name in ("languages", "language_words"))
+        codes, words = (unpack_words(arrays[name]) for name in ("languages", "language_hashes"))
         return cls(tuple(codes), frozenset(filter(None, words)))
 
 

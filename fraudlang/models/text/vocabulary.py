@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.word_hashes import word_hash
 from fraudlang.models.text.corpus import Corpus
 
 _MOST_FAMILIAR, _LONGEST_WORD = 5000, 30
@@ -17,7 +18,7 @@ def plain_words(parse: Parse) -> set[str]:
 
 
 def vocabulary_of(corpus: Corpus) -> dict[str, Any]:
-    """The familiar words, and the share of others to expect in a new event like these."""
+    """Give hashes of the familiar words, and the share of others to expect in a new event."""
     families: dict[int, set[str]] = {}
     for parse, family in zip(corpus.parses, corpus.copies.tolist(), strict=True):
         families.setdefault(family, set()).update(plain_words(parse))
@@ -28,7 +29,7 @@ def vocabulary_of(corpus: Corpus) -> dict[str, Any]:
     vouched = {word for word, count in uses.items() if count - 1 > rare}
     shares = [len(own - vouched) / len(own) for own in map(plain_words, corpus.parses) if own]
     return {
-        "familiar": " ".join(sorted(word for word, count in uses.items() if count > rare)),
+        "familiar": " ".join(sorted(word_hash(w) for w, count in uses.items() if count > rare)),
         "events": len(shares),
         "unfamiliar_mean": float(np.mean(shares or [0])),
         "unfamiliar_spread": float(np.std(shares or [0])),

@@ -27,7 +27,7 @@ def test_a_file_and_its_draft_keep_the_old_mode(tmp_path, mode, private):
 
 def test_a_new_private_file(tmp_path):
     with open_output(path := tmp_path / "a.csv", {"id": str}, private=True):
-        assert [draft.stat().st_mode & 0o777 for draft in tmp_path.iterdir()] == [0o600]
+        assert list(tmp_path.iterdir()) == []
     assert path.stat().st_mode & 0o777 == 0o600
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from fraudlang.arrays import Floats
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
+from fraudlang.language.word_hashes import word_hash
 from fraudlang.models.text.corpus import Fields
 from fraudlang.models.text.pooled.regression import Sample, fit_sparse
 
@@ -116,8 +117,8 @@ def _marks(form: ColumnFormat, cuts: list[float], fields: Sequence[Fields]) -> l
 def _category_marks(text: str) -> Marks:
     value = " ".join(text[:_LONGEST_CATEGORY].casefold().split())
     words = set(re.findall(r"\w+", value))
-    parts = {f"has {word}": 0.5 for word in sorted(words)} if 1 < len(words) <= _MOST_WORDS else {}
-    return {"given": 1, f"is {value}": 1, **parts}
+    parts = sorted(words) if 1 < len(words) <= _MOST_WORDS else []
+    return {"given": 1, word_hash(f"is {value}"): 1} | {word_hash(f"has {w}"): 0.5 for w in parts}
 
 
 def _number_marks(form: ColumnFormat, cuts: list[float], number: float) -> Marks:

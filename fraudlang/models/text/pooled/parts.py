@@ -57,7 +57,7 @@ class Parts:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {
-            "columns": pack_words([json.dumps(self.columns.to_json())]),
+            "feature_columns": pack_words([json.dumps(self.columns.to_json())]),
             "full_length": np.array(self.full_length),
             "passage_lengths": self.passage_lengths,
             "disguise": np.array(self.disguise),
@@ -83,7 +83,7 @@ class Parts:
             )
         return cls(
             text,
-            ColumnsPart.from_json(json.loads(unpack_words(arrays["columns"])[0])),
+            ColumnsPart.from_json(json.loads(unpack_words(arrays["feature_columns"])[0])),
             float(arrays["full_length"]),
             arrays["passage_lengths"],
             float(arrays["disguise"]),
