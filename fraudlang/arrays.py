@@ -1,4 +1,4 @@
-"""The kinds of array that pass between modules, and small steps on them."""
+"""Array types that modules share, and a few small operations on them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,14 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def starts_of_runs(ordered: np.ndarray) -> Booleans:
-    """Whether each entry differs from the one before."""
+    """Mark each entry that differs from the one before."""
     starts = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
     return starts
 
 
 def distinct(values: np.ndarray) -> np.ndarray:
-    """In order. For millions of values, many times quicker than `np.unique`, which hashes them."""
+    """Sort values and drop repeats. For millions, it is many times quicker than `np.unique`."""
     ordered = np.sort(values)
     return ordered[starts_of_runs(ordered)]
 
@@ -34,7 +34,7 @@ def mix(hashes: Hashes, part: np.ndarray) -> Hashes:
 
 
 def pack_words(words: list[str]) -> NDArray[np.uint8]:
-    """For saving beside other arrays. No word may hold a line break."""
+    """Pack words into bytes, to save beside other arrays. No word may hold a line break."""
     return np.frombuffer("\n".join(words).encode(), np.uint8)
 
 

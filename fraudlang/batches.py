@@ -16,6 +16,7 @@ _MOST_THREADS = 16  # each holds a batch in memory
 def in_batches[Item](
     items: Iterable[Item], characters: Callable[[Item], int]
 ) -> Iterator[list[Item]]:
+    """Group items into batches of a bounded count and a bounded number of characters."""
     batch: list[Item] = []
     size = 0
     for item in items:
@@ -29,14 +30,13 @@ def in_batches[Item](
 
 
 def core_count() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, _MOST_THREADS)
+    return min(os.process_cpu_count() or 1, _MOST_THREADS)
 
 
 def on_all_cores[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result]:
-    """A lazy, ordered `map`.
+    """Map `work` over the items on a pool of threads, lazily and in order.
 
     Threads suffice, as the heavy steps release the interpreter's lock, and unlike processes they
     share one model, start at once and cannot outlive a killed run.
@@ -61,7 +61,7 @@ def on_all_cores[Item, Result](
 
 
 def end_with_parent() -> None:
-    """For a worker process, which would otherwise outlive a killed run."""
+    """Make this worker process exit when its parent does, even if that was killed."""
 
     def watch(parent: int) -> None:
         while os.getppid() == parent:

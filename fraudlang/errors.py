@@ -33,8 +33,8 @@ _OPTION = re.compile(
 class FraudlangError(ValueError):
     """A problem that the user can fix. The message names the cause and the next step.
 
-    It is written with the command's options, as in `--base-rate`, and `for_command` gives it so.
-    As a string it names Python's arguments instead, as in `base_rate=`.
+    Write the message with the command's options, as in `--base-rate`. `for_command` keeps those,
+    and `str` turns them into Python's arguments, as in `base_rate=`.
     """
 
     @property

@@ -1,4 +1,4 @@
-"""Notes and progress travel as log records, so that only the command line knows of terminals."""
+"""Report notes and progress as log records, so that only the command line knows of terminals."""
 
 import logging
 

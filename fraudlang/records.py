@@ -65,10 +65,10 @@ class Steps(Protocol):
         """Work out the scores and their evidence. It needs no database."""
 
     def trail(self, prepared: Any, scored: Scored) -> Any:
-        """Give what the batch adds to the pasts of its accounts."""
+        """Extract what the batch adds to the history of its accounts."""
 
     def pasts(self, trails: Sequence[Any]) -> Sequence[Any]:
-        """Give each batch of a table what came before its records, in their accounts."""
+        """Give each batch the history of its accounts in the batches before it."""
 
     def record(self, prepared: Any, scored: Scored, past: Any) -> Scored:
         """Decide by what the store knows, and store the batch whole or not at all.
@@ -79,6 +79,8 @@ class Steps(Protocol):
 
 @dataclass(frozen=True)
 class Scored:
+    """The result of scoring one batch."""
+
     output: pa.RecordBatch  # a row for each record
     evidence: Any = None
     parsed: int = 0  # texts that the store did not hold yet
@@ -95,7 +97,7 @@ def score_batch(steps: Steps, batch: Any) -> Scored:
 
 @dataclass
 class Summary:
-    """What a scoring run came to."""
+    """The counts of a scoring run."""
 
     source: str | None = None  # None where nothing was stored
     model: str = ""
@@ -108,14 +110,16 @@ class Summary:
 
     @classmethod
     def of(cls, scored: Scored) -> Self:
-        flags = scored.output["flagged"]
-        scores, statuses = scored.output["score"], scored.output["status"]
+        flags, scores, statuses = (scored.output[name] for name in ("flagged", "score", "status"))
         problems = statuses.filter(scores.is_null()) if scores.null_count else ()
-        first = problems[0].as_py() if problems else None
-        counts = {own["values"]: own["counts"] for own in statuses.value_counts().to_pylist()}
-        foreign = len(flags) - len(problems) - counts.get("ok", 0)
+        counts = {entry["values"]: entry["counts"] for entry in statuses.value_counts().to_pylist()}
         return cls(
-            None, "", len(flags), flags.true_count, len(problems), first, scored.parsed, foreign
+            rows=len(flags),
+            flagged=flags.true_count,
+            unscored=len(problems),
+            first_problem=problems[0].as_py() if problems else None,
+            parsed=scored.parsed,
+            foreign=len(flags) - len(problems) - counts.get("ok", 0),
         )
 
     def add(self, *later: Summary) -> Self:

@@ -9,7 +9,10 @@ from fraudlang.workspace import Workspace
 
 
 def shortcut(name: str, kind: str | None = None) -> Callable[..., Any]:
-    """Make a function of the method `name`, which `kind` keeps to models of one kind."""
+    """Turn the method `name` into a function. With `kind`, it takes only models of that kind.
+
+    The functions call their first argument `file`, as the commands do.
+    """
 
     def call(*arguments: Any, demo: bool = False, **options: Any) -> Any:
         if "file" in options and name in ("train", "score", "label", "link", "parse"):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fraudlang.io.reading.tables import Records
     from fraudlang.jobs.answering import Answers, Asked
     from fraudlang.jobs.linking.run import LinkSummary
-    from fraudlang.jobs.rules_testing import Trial
+    from fraudlang.jobs.rules.testing import Trial
     from fraudlang.models.model import Model
     from fraudlang.models.text.explanation import Explanation
     from fraudlang.store.verdicts import Stored
@@ -73,8 +73,12 @@ class Workspace:
     ) -> Any:
         """Train a new version in the folder `model`, and return the version that is then live.
 
-        `records` is None with `query=` or `from_store=True`. `kind` is "text", "transactions" or
-        "enron". Default: that of the model in the folder, or else "text".
+        Parameters
+        ----------
+        records : Labelled records, or None with `query=` or `from_store=True`.
+        kind : "text", "transactions" or "enron". Default: that of the folder, or else "text".
+        options : The columns, as in `text=`, `label=` and `account=`; a goal for the threshold, as
+            in `recall=0.9`; and the command's other options.
         """
         from fraudlang.models.folder import kind_in
 
@@ -86,9 +90,10 @@ class Workspace:
             return train_text(self.store, records, model, **options)
         if kind not in ("transactions", "enron"):
             raise FraudlangError(f"--kind takes text, transactions or enron, not {kind!r}.")
-        from fraudlang.jobs import table_training
+        from fraudlang.jobs.table_training import train_enron, train_transactions
 
-        return getattr(table_training, f"train_{kind}")(self.store, records, model, **options)
+        train: Any = train_enron if kind == "enron" else train_transactions
+        return train(self.store, records, model, **options)
 
     def score(
         self,
@@ -97,10 +102,17 @@ class Workspace:
         output: str | Path | None = None,
         **options: Any,
     ) -> Any:
-        """Score and store records, and write the scores to `output` ("-" is standard output).
+        """Score records, decide on each, and store them.
 
         Records in memory give their scores back in the same form and order, a DataFrame under its
         own index. A path or a query, which may not fit in memory, gives a `Summary`.
+
+        Parameters
+        ----------
+        records : The records, or None with `query=`.
+        output : A file, whose extension picks the format, or "-" for standard output.
+        options : `source=` names what they are stored under, and `store=False` stores nothing.
+            `text=`, `id=`, `account=` and `time=` name columns.
         """
         from fraudlang.io.reading.tables import is_path
         from fraudlang.jobs.scoring import score, steps_of
@@ -124,88 +136,139 @@ class Workspace:
     ) -> list[Answers | Exception]:
         """Score and store small requests together, as the service does.
 
-        Each is a dict, or a list of dicts. It gets a list of answers, or the error that it caused.
+        Each request gets a list of answers, or the error that it caused.
+
+        Parameters
+        ----------
+        requests : Each is one record as a dict, or a list of them.
+        source : The name to store the records under.
+        account, time : The fields that hold those, if the model does not know them.
         """
         answerer = self._answerer(self._store, self.load_model(model), source, account, time)
         return answerer.answer(requests)
 
     def label(self, verdicts: Records, **options: Any) -> Stored:
-        """Add verdicts on stored records to the log, and count those that were new or changed."""
+        """Add verdicts to the log, and count those that were new or changed.
+
+        Parameters
+        ----------
+        verdicts : Rows with an `id` and a `label`. A row with an `account` and no id judges the
+            account.
+        options : `source=` and `reviewer=` stand in for those columns. `withdraw=True` takes the
+            verdicts back.
+        """
         from fraudlang.jobs.labelling import label
         from fraudlang.store.verdicts import Stored
 
-        if (
-            not isinstance(verdicts, str | Path)
-            and isinstance(verdicts, Sized)
-            and not len(verdicts)
-        ):
+        if isinstance(verdicts, Sized) and not isinstance(verdicts, str) and not len(verdicts):
             return Stored(0, 0, 0, [])
         return label(self.store, verdicts, **options)
 
     def suggest(
         self, model: str | Path | Model, count: int = 20, **options: Any
     ) -> list[dict[str, Any]]:
-        """List the stored events most worth judging next, with a blank `label` to fill in."""
+        """List the `count` stored events most worth judging next, each with a blank `label`.
+
+        Parameters
+        ----------
+        options : `doubtful=True` lists labels that are probably wrong, and `random=True` a random
+            sample. `source=` keeps to one source.
+        """
         from fraudlang.jobs.suggesting import suggest
 
         return suggest(self.store, self.load_model(model), count, **options)
 
     def queue(self, source: str | None = None, limit: int | None = 100) -> list[dict[str, Any]]:
-        """List the flagged records that wait for a verdict, the highest risk first."""
+        """List the flagged records that wait for a verdict, the highest risk first.
+
+        Parameters
+        ----------
+        source : Only this source. Default: all.
+        limit : The most to list, or None for all.
+        """
         limit = ALL if limit is None else checked_limit(limit, "limit", least=0)
         return self.sql("queue", {"source": source or "", "limit": limit})
 
     def accounts(self, limit: int = 100) -> list[dict[str, Any]]:
-        """Rank accounts across texts and payments, the riskiest first."""
-        from fraudlang.store.judged import catch_up
+        """List the `limit` riskiest accounts, across texts and payments."""
+        from fraudlang.jobs.judging import index_verdicts
 
         limit = checked_limit(limit, "limit", least=0)
-        with self.store.begin() as connection:
-            connection.exec_driver_sql("select lock_records()")
-            catch_up(connection)
+        index_verdicts(self.store)
         return self.sql("accounts", {"limit": limit})
 
     def case(self, id: str, source: str | None = None) -> list[dict[str, Any]]:
-        """Give each version of a record with its decisions and verdicts, as they stood."""
+        """List each version of the record `id`, with its decisions and verdicts as they stood.
+
+        Parameters
+        ----------
+        source : Needed only if several sources have the id.
+        """
         from fraudlang.store.cases import find_case
 
         with self.store.begin() as connection:
             return find_case(connection, str(id), source)
 
     def add_rule(self, name: str, action: str, **options: Any) -> dict[str, Any]:
-        """Store a rule, as in `add_rule("fees", "block", triple="obj pay* fee")`."""
-        from fraudlang.jobs.rules import add_rule
+        """Store a rule, as in `add_rule("fees", "block", triple="obj pay* fee")`, and return it.
+
+        Parameters
+        ----------
+        action : "block", "review" or "allow".
+        options : The conditions `phrase=`, `triple=`, `contact=`, `account=`, `campaign=` and
+            `where=`, each one value or a list; `until=`, the last day; and `author=`.
+        """
+        from fraudlang.jobs.rules.editing import add_rule
 
         return add_rule(self.store, name, action, **options)
 
     def test_rule(self, name: str, action: str | None = None, **options: Any) -> Trial:
-        """Count by verdict the stored records that a rule would hit. It changes nothing."""
-        from fraudlang.jobs.rules_testing import test_rule
+        """Count by verdict the stored records that a rule would hit. It changes nothing.
+
+        Parameters
+        ----------
+        options : Those of `add_rule`; with no condition, the stored rule `name` is tested.
+            `source=` keeps to one source, and `output=` is a file for the hits.
+        """
+        from fraudlang.jobs.rules.testing import test_rule
 
         return test_rule(self.store, name, action, **options)
 
     def list_rules(self) -> list[dict[str, Any]]:
         """List the rules, expired ones too."""
-        from fraudlang.jobs.rules import list_rules
+        from fraudlang.jobs.rules.editing import list_rules
 
         return list_rules(self.store)
 
     def remove_rule(self, name: str) -> None:
         """Delete a rule. The decisions that it made stay as they were."""
-        from fraudlang.jobs.rules import remove_rule
+        from fraudlang.jobs.rules.editing import remove_rule
 
         remove_rule(self.store, name)
 
     def suggest_rules(self, campaign: int | None = None, **options: Any) -> list[dict[str, Any]]:
-        """List the triples and phrases that set a campaign, or else confirmed fraud, apart."""
-        from fraudlang.jobs.rules_suggesting import suggest_rules
+        """List the triples and phrases that set a campaign, or else confirmed fraud, apart.
+
+        Parameters
+        ----------
+        campaign : A campaign's number.
+        options : `top=` of each kind are listed. `source=` keeps to one source.
+        """
+        from fraudlang.jobs.rules.suggesting import suggest_rules
 
         return suggest_rules(self.store, campaign, **options)
 
     def sql(
         self, query: str, settings: Mapping[str, object] | None = None, *, write: bool = False
     ) -> list[dict[str, Any]]:
-        """Run SQL, or a shipped query by name, and list its rows. It only reads, unless `write`."""
+        """Run a query, and return its rows as dicts.
+
+        Parameters
+        ----------
+        query : SQL, a .sql file, or the name of a shipped query.
+        settings : The settings of a shipped query, as in `{"limit": 10}`.
+        write : Allow the query to change data.
+        """
         from fraudlang.store.queries import run_query
 
         with run_query(self.store, query, settings or {}, write=write) as found:
@@ -225,7 +288,7 @@ class Workspace:
         export_sql(self.store, query, output, settings or {}, write)
 
     def load_model(self, model: str | Path | Model) -> Any:
-        """Give the live version in a folder. It is read again only once the folder has changed."""
+        """Load the live version in a folder. It is read again only once the folder has changed."""
         from fraudlang.models.folder import last_change
         from fraudlang.models.model import Model
 
@@ -246,19 +309,23 @@ class Workspace:
         block_precision: float | None = None,
         **goal: float | None,
     ) -> Any:
-        """Aim the live version's threshold anew, and return it. The queue follows at once."""
-        from fraudlang.evaluation.goals import Goal, block_goal
-        from fraudlang.models.versions import aim
-        from fraudlang.store.models import aim_relatives
+        """Change what the live version flags, and return it. The queue follows at once.
 
-        blocking = block_goal(block, block_precision)
-        if not (Goal(**goal).given() or blocking.given()) and base_rate is None:
+        Parameters
+        ----------
+        base_rate : The true share of fraud, if the training rows were rebalanced.
+        block : Block above this risk; 1 for never.
+        block_precision : Block so as to reach this precision instead.
+        goal : One of `precision=`, `recall=`, `review_share=` and `threshold=`, or `miss_cost=`
+            with `false_alarm_cost=`.
+        """
+        from fraudlang.evaluation.goals import Goal, block_goal
+        from fraudlang.jobs.thresholds import set_thresholds
+
+        flagging, blocking = Goal(**goal), block_goal(block, block_precision)
+        if not (flagging.given() or blocking.given()) and base_rate is None:
             return self.load_model(model)
-        aimed = aim(_folder_of(model), Goal(**goal), base_rate, blocking)
-        with self.store.begin() as connection:
-            if Goal(**goal).given():
-                aim_relatives(connection, aimed)
-        return self._in_force(aimed)
+        return set_thresholds(self.store, _folder_of(model), flagging, blocking, base_rate)
 
     def versions(self, model: str | Path) -> list[dict[str, Any]]:
         """List the versions in a model's folder, the oldest first, with their held-out figures."""
@@ -275,30 +342,59 @@ class Workspace:
     def explain_stored(
         self, model: str | Path | Model, id: str, source: str | None = None
     ) -> list[Explanation]:
-        """Explain the stored event with this id: one, unless a file held the id twice."""
+        """Explain the stored event with this id: one, unless a file held the id twice.
+
+        Parameters
+        ----------
+        source : Needed only if several sources have the id.
+        """
         from fraudlang.jobs.stored_events import explain_stored
 
         return explain_stored(self.store, self.load_model(model), str(id), source)
 
     def report(self, model: str | Path | Model, output: str | Path, **options: Any) -> Path:
-        """Write a page to review a model's scores in, and return its path."""
+        """Write a page to review a model's scores in, and return its path.
+
+        Parameters
+        ----------
+        output : The .html file to write.
+        options : `top=` scores go in its queue. `source=` keeps to one source. `compare=` is a file
+            that `compare --json` printed.
+        """
         from fraudlang.jobs.reporting import report
+        from fraudlang.store.models import apply_threshold
 
         loaded = self.load_model(model)
         if not isinstance(model, str | Path):
             return report(self.store, loaded, str(loaded.folder or "DIR"), output, **options)
-        return report(self.store, self._in_force(loaded), str(model), output, **options)
+        with self.store.begin() as connection:
+            apply_threshold(connection, loaded)
+        return report(self.store, loaded, str(model), output, **options)
 
     def link(
         self, records: Records, output: str | Path | None = None, **options: Any
     ) -> LinkSummary:
-        """Group events into campaigns, or with `known=` link them to known writers."""
+        """Store events, and group them into campaigns or link them to known writers.
+
+        Parameters
+        ----------
+        output : A file, whose extension picks the format, or "-" for standard output.
+        options : `known=` holds texts by the writers in its column `author=`. With `account=`
+            alone, the known writers are the store's banned accounts and confirmed frauds. With
+            neither, it finds campaigns.
+        """
         from fraudlang.jobs.linking.link import link
 
         return link(self.store, records, output, **options)
 
     def hands(self, **options: Any) -> list[dict[str, Any]]:
-        """Find and store the groups of accounts that seem to be written by one hand."""
+        """Find and store the groups of accounts that seem to have one writer.
+
+        Parameters
+        ----------
+        options : `latest=` accounts are compared, and `false_links=` is the share of unrelated ones
+            that may be paired.
+        """
         from fraudlang.jobs.linking.hands import hands
 
         return hands(self.store, **options)
@@ -310,14 +406,28 @@ class Workspace:
         output: str | Path | None = None,
         **options: Any,
     ) -> list[dict[str, Any]]:
-        """List the correspondents in a mailbox, with the share of their mail that suspects have."""
+        """List the correspondents in a mailbox, and how much of their mail was with suspects.
+
+        Parameters
+        ----------
+        mail : A mailbox, or a table of senders and recipients.
+        model : A text model, to find each one's riskiest messages.
+        output : A file, whose extension picks the format, or "-" for standard output.
+        options : `suspects=` adds addresses to the store's banned accounts and known fraudsters.
+        """
         from fraudlang.jobs.people.listing import people
 
         loaded = None if model is None else self.load_model(model)
         return people(self.store, mail, loaded, output, **options)
 
     def waves(self, since: str = "24h", **options: Any) -> list[dict[str, Any]]:
-        """List the groups of recent events that are growing, the strongest first."""
+        """List the groups of recent events that are growing, the strongest first.
+
+        Parameters
+        ----------
+        since : A period such as "30m" or "7d", counted back from the latest event.
+        options : `top=` are listed. `source=` keeps to one source.
+        """
         from fraudlang.jobs.waves import waves
 
         return waves(self.store, since, **options)
@@ -325,13 +435,18 @@ class Workspace:
     def similar(
         self, id: str | None = None, text: str | None = None, **options: Any
     ) -> list[dict[str, Any]]:
-        """List the stored events most like the one with this id, or like this text."""
+        """List the stored events most like the one with this `id`, or like this `text`.
+
+        Parameters
+        ----------
+        options : `top=` are listed. `source=` keeps to one source.
+        """
         from fraudlang.jobs.similar import similar
 
         return similar(self.store, id, text, **options)
 
     def parse(self, records: Records, output: str | Path | None = None, **options: Any) -> None:
-        """Write the parses of events as CoNLL-U. On Spark, they are stored too."""
+        """Write the parses of events to `output` as CoNLL-U. On Spark, they are stored too."""
         from fraudlang.jobs.parsing import parse
 
         parse(self.store, records, output, **options)
@@ -348,15 +463,26 @@ class Workspace:
     ) -> int:
         """Delete records with all that is stored about them, leave a receipt, and count them.
 
-        The values of one option are alternatives, and different options narrow each other.
-        `older_than` is an age such as "180d". With `dry_run`, nothing is changed.
+        The values of one parameter are alternatives, and different parameters narrow each other.
+
+        Parameters
+        ----------
+        source, id, account : One value, or a list.
+        contact : An email address, phone number or link that the records hold, or a list.
+        older_than : An age, such as "180d".
+        dry_run : Count them, and change nothing.
         """
         from fraudlang.jobs.forgetting import forget
 
         return forget(self.store, source, id, account, contact, older_than, dry_run)
 
     def add_user(self, name: str, role: str) -> str:
-        """Add a user of the service, and give their secret, which is not stored."""
+        """Add a user of the service, and return their secret, which is not stored.
+
+        Parameters
+        ----------
+        role : "app", "reviewer" or "lead".
+        """
         return users.add_user(self.store, name, role)
 
     def revoke_user(self, name: str) -> None:
@@ -364,7 +490,7 @@ class Workspace:
         users.revoke_user(self.store, name)
 
     def sign_in_link(self, name: str, site: str = "http://127.0.0.1:8000") -> str:
-        """Make a link that signs a reviewer or lead in once, within an hour."""
+        """Make a link to the service at `site` that signs a user in once, within an hour."""
         return site.rstrip("/") + users.sign_in_path(self.store, name)
 
     def back_up(self, file: str | Path) -> None:
@@ -379,22 +505,16 @@ class Workspace:
 
         restore(self.store, file)
 
-    def _in_force(self, model: Model) -> Model:
-        from fraudlang.store.models import apply_threshold
-
-        with self.store.begin() as connection:
-            apply_threshold(connection, model)
-        return model
-
 
 def _folder_of(model: Any) -> str | Path:
-    """A loaded model stands for the folder that it came from."""
+    """Return the folder itself, or the one that a loaded model came from."""
     if isinstance(folder := getattr(model, "folder", model), str | Path):
         return folder
     raise FraudlangError(f"--model takes a model's folder, not a {type(model).__name__}.")
 
 
 def _load_model(folder: str | Path, _last_change: object) -> Model:
+    """Load a model. `_last_change` is only there to be part of the cache's key."""
     from fraudlang.models.model import Model
 
     return Model.load(folder)
@@ -407,6 +527,7 @@ def _new_answerer(*arguments: Any) -> Any:
 
 
 def _shaped_like(records: Any, batches: list[Any], columns: Mapping[str, type]) -> Any:
+    """Join batches of scores into the form that the records came in."""
     import pyarrow as pa
 
     types = {str: pa.string(), float: pa.float64(), bool: pa.bool_()}

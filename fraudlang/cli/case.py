@@ -6,6 +6,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
+from fraudlang.cli.printing import write_rows
 from fraudlang.io.writing.terminal import printable
 
 _SHOWN_EVIDENCE, _SHOWN_CHARACTERS = 8, 2000
@@ -22,78 +23,78 @@ _ACCOUNT_COLUMNS = {
 @click.command()
 @click.option("--top", type=click.IntRange(1), default=100, metavar="N", help="Default: 100.")
 @options.output
-@options.demo
-def accounts(top: int, output: str, demo: bool) -> None:
+@options.workspace
+def accounts(workspace: fraudlang.Workspace, top: int, output: str) -> None:
     """Rank accounts across texts and payments."""
-    from fraudlang.io.writing.tables import open_output
-
-    rows = fraudlang.accounts(top, demo=demo)
-    with open_output(output, _ACCOUNT_COLUMNS, private=True) as written:
-        written.write([row[name] for name in _ACCOUNT_COLUMNS] for row in rows)
+    write_rows(workspace.accounts(top), _ACCOUNT_COLUMNS, output, private=True)
 
 
 @click.command()
 @click.argument("id")
 @click.option("--source", metavar="NAME", help="The source of ID, if several have it.")
 @options.as_json
-@options.demo
-def case(id: str, source: str | None, as_json: bool, demo: bool) -> None:
+@options.workspace
+def case(workspace: fraudlang.Workspace, id: str, source: str | None, as_json: bool) -> None:
     """Show a record, its decisions and its verdicts, as they stood."""
-    versions = fraudlang.case(id, source, demo=demo)
+    versions = workspace.case(id, source)
     if as_json:
         click.echo(json.dumps(versions, indent=2, default=str))
     else:
-        click.echo(printable("\n\n".join("\n".join(_lines(own)) for own in versions)))
+        click.echo(
+            printable("\n\n".join("\n".join(_record_lines(version)) for version in versions))
+        )
 
 
-def _lines(record: dict[str, Any]) -> Iterator[str]:
+def _record_lines(record: dict[str, Any]) -> Iterator[str]:
     about = (f"{name} {record[name]}" for name in ("source", "account", "time") if record[name])
     yield f"Record {record['id']} ({', '.join(about)})"
     for line in (record["description"] or "")[:_SHOWN_CHARACTERS].splitlines():
         yield f"  | {line}"
     for name, cell in (record["fields"] or {}).items():
-        yield f"  {_line(name)}: {_line(cell)}"
+        yield f"  {_one_line(name)}: {_one_line(cell)}"
     for decision in record["decisions"]:
         yield from _decision_lines(decision)
     if link := record["link"]:
         yield from _link_lines(link)
-    for own in record["verdicts"]:
-        said = (_STANDINGS if own["account"] else _LABELS)[own["label"]]
-        why = "; ".join(_line(own[name]) for name in ("reviewer", "reason", "note") if own[name])
-        overruled = "" if own["stands"] else " [does not stand]"
-        yield f"\nVerdict of {own['given_at']:%F %R %Z}: {said}{f' ({why})' * bool(why)}{overruled}"
+    for verdict in record["verdicts"]:
+        said = (_STANDINGS if verdict["account"] else _LABELS)[verdict["label"]]
+        details = (verdict[name] for name in ("reviewer", "reason", "note"))
+        why = "; ".join(map(_one_line, filter(None, details)))
+        overruled = "" if verdict["stands"] else " [does not stand]"
+        said += f" ({why})" if why else ""
+        yield f"\nVerdict of {verdict['given_at']:%F %R %Z}: {said}{overruled}"
 
 
-def _decision_lines(made: dict[str, Any]) -> Iterator[str]:
-    yield f"\nDecision of {made['decided_at']:%F %R %Z}: {made['action'] or 'not scored'}"
-    if made["reasons"]:
-        yield f"  {_line(made['reasons'], 1000)}"
-    if made["score"] is None:
+def _decision_lines(decision: dict[str, Any]) -> Iterator[str]:
+    yield f"\nDecision of {decision['decided_at']:%F %R %Z}: {decision['action'] or 'not scored'}"
+    if decision["reasons"]:
+        yield f"  {_one_line(decision['reasons'], 1000)}"
+    if decision["score"] is None:
         return
-    bars = [
-        (name, made[key]) for name, key in (("review", "threshold"), ("block", "block_threshold"))
-    ]
-    limits = ", ".join(f"{name} above {value:.3g}" for name, value in bars if value is not None)
-    yield f"  Score {made['score']:.3f} by {made['model']}; risk {made['risk']:.3f}; {limits}."
-    ranked = sorted(made["evidence"], key=lambda own: -abs(own["contribution"]))
-    for own in (*ranked[:_SHOWN_EVIDENCE], *made["terms"]):
-        detail = f": {_line(own['detail'])}" if own["detail"] else ""
-        yield f"  {own['contribution']:+8.3f}  {own['kind']}{detail}"
+    thresholds = {"review": decision["threshold"], "block": decision["block_threshold"]}
+    limits = ", ".join(
+        f"{name} above {at:.3g}" for name, at in thresholds.items() if at is not None
+    )
+    yield "  Score {score:.3f} by {model}; risk {risk:.3f}; ".format_map(decision) + f"{limits}."
+    ranked = sorted(decision["evidence"], key=lambda term: -abs(term["contribution"]))
+    for term in (*ranked[:_SHOWN_EVIDENCE], *decision["terms"]):
+        detail = f": {_one_line(term['detail'])}" if term["detail"] else ""
+        yield f"  {term['contribution']:+8.3f}  {term['kind']}{detail}"
     if rest := ranked[_SHOWN_EVIDENCE:]:
-        yield f"  {sum(own['contribution'] for own in rest):+8.3f}  {len(rest):,} more"
+        yield f"  {sum(term['contribution'] for term in rest):+8.3f}  {len(rest):,} more"
 
 
 def _link_lines(link: dict[str, Any]) -> Iterator[str]:
-    whose = f"confirmed fraud {_line(link['known_id'])}"
+    whose = f"confirmed fraud {_one_line(link['known_id'])}"
     if link["known_account"]:
-        whose = f"the account {_line(link['known_account'])}"
+        whose = f"the account {_one_line(link['known_account'])}"
     yield f"\nHabits shared with {whose}, which are a lead and no proof:"
-    for own in link["habits"]:
-        yield f"  {own['kind']} ‹{_line(own['habit'])}›"
-        yield f"    here:  “{_line(own['example'])}”"
-        yield f"    there: “{_line(own['other_example'])}”"
+    for habit in link["habits"]:
+        yield f"  {habit['kind']} ‹{_one_line(habit['habit'])}›"
+        yield f"    here:  “{_one_line(habit['example'])}”"
+        yield f"    there: “{_one_line(habit['other_example'])}”"
 
 
-def _line(text: str, longest: int = 200) -> str:
-    """Users' text must not pass for a line of ours."""
+def _one_line(text: str, longest: int = 200) -> str:
+    """Cut a user's text to one line, so that it cannot pass for a line of the report."""
     return " ".join(text[:longest].split()) + "…" * (len(text) > longest)

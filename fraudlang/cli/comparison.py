@@ -1,4 +1,4 @@
-"""The result of `compare` on a terminal."""
+"""Lay out the result of `compare` for a terminal."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ _RANKING = {"average_precision": "AP", "roc_auc": "AUC"}
 
 
 def comparison_lines(comparison: Comparison, interval_of: str) -> list[str]:
-    """For people, with the interval of the one figure that matters most."""
+    """Lay out a row for each model, with the 95% interval of the figure `interval_of`."""
     models = comparison["models"]
     names = _BRIEF | _RANKING
     header = ["model", *names.values(), f"95% of {names[interval_of]}"]
@@ -36,13 +36,14 @@ def comparison_lines(comparison: Comparison, interval_of: str) -> list[str]:
 
 
 def profile_lines(profile: Mapping[str, Any]) -> list[str]:
+    """Describe a table's columns, and its share of fraud in each category."""
     columns = ", ".join(f"{name} ({kind})" for name, kind in profile["columns"].items())
     lines = [f"{profile['rows']:,} rows of {columns}.", ""]
     for column, counts in profile["training_fraud_by"].items():
         width = max(map(len, [column, *counts]))
         lines.append(f"{column:{width}}  training rows     frauds    share")
-        for name, own in counts.items():
-            rows, frauds = own["rows"], own["frauds"]
+        for name, count in counts.items():
+            rows, frauds = count["rows"], count["frauds"]
             lines.append(f"{name:{width}}  {rows:13,}  {frauds:9,}  {frauds / rows:7.3%}")
         lines.append("")
     return lines

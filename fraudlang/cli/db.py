@@ -38,8 +38,8 @@ def stop() -> None:
 @db.command()
 def url() -> None:
     """Print the database's URL, without any password."""
-    if own := _own_url():
-        click.echo(own)
+    if external := _external_url():
+        click.echo(external)
         return
     server = _embedded_server()
     click.echo(server.url())
@@ -50,8 +50,8 @@ def url() -> None:
 @db.command()
 def status() -> None:
     """Say where the database is, and whether it is running."""
-    if own := _own_url():
-        click.echo(f"Your own server: {own}")
+    if external := _external_url():
+        click.echo(f"Your own server: {external}")
         _print_contents()
         return
     found = _embedded_server().status()
@@ -114,7 +114,8 @@ def restore(file: str) -> None:
     _print_contents()
 
 
-def _own_url() -> str | None:
+def _external_url() -> str | None:
+    """Return the URL of the user's own server, or None if the embedded one is in use."""
     from fraudlang.store.connection import Store
 
     return None if (store := Store()).server else store.url
@@ -123,7 +124,7 @@ def _own_url() -> str | None:
 def _embedded_server() -> EmbeddedServer:
     from fraudlang.postgres import EmbeddedServer, default_home
 
-    if _own_url():
+    if _external_url():
         raise fraudlang.FraudlangError(
             "FRAUDLANG_DATABASE_URL selects your own server, which fraudlang does not start or "
             "stop. Unset it to use the embedded one."

@@ -84,7 +84,7 @@ def _train_and_score(workspace: fraudlang.Workspace) -> Any:
 
 
 def _comeback(workspace: fraudlang.Workspace, model: Any) -> str:
-    """Tell how a listing that the model misses is confirmed as fraud, and caught on its return."""
+    """Stage a missed fraud that is confirmed and then caught on its return, and narrate it."""
 
     def post(id: str, seller: str, text: str) -> tuple[str, str]:
         listing = {"id": id, "seller": seller, "description": text}

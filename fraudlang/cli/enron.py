@@ -4,6 +4,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options, table_commands
+from fraudlang.cli.printing import print_json, print_lines
 
 _mail = click.option(
     "--mail", metavar="MAIL", help="A mailbox, or a table of senders and recipients."
@@ -47,11 +48,11 @@ def compare(as_json: bool, **given: Any) -> None:
     """Test the default model, the published pipelines and the usual learners."""
     from fraudlang.cli.comparison import comparison_lines
 
-    found = fraudlang.enron.compare(**_with_one_mail(given))
+    found = fraudlang.enron.compare(**_merge_mail_options(given))
     if as_json:
-        table_commands.print_json(found)
+        print_json(found)
     else:
-        table_commands.print_lines(comparison_lines(found, "f1") + _feature_lines(found))
+        print_lines(comparison_lines(found, "f1") + _feature_lines(found))
 
 
 @enron.command()
@@ -67,7 +68,7 @@ def train(as_json: bool, **given: Any) -> None:
     other format. By default a miss counts as four false alarms.
     """
     table_commands.run_training(
-        fraudlang.enron.train, as_json, options.without_unset(_with_one_mail(given))
+        fraudlang.enron.train, as_json, options.without_unset(_merge_mail_options(given))
     )
 
 
@@ -83,7 +84,8 @@ def score(**given: Any) -> None:
     table_commands.run_scoring(fraudlang.enron.score, given)
 
 
-def _with_one_mail(given: dict[str, Any]) -> dict[str, Any]:
+def _merge_mail_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Fold --no-mail into the argument `mail`."""
     if not given.pop("no_mail"):
         return given
     if given["mail"] is not None:

@@ -1,4 +1,4 @@
-"""Evidence on a terminal. Users' text is never read as markup."""
+"""Print the evidence behind a score. Users' text is never read as markup."""
 
 import json
 from dataclasses import asdict
@@ -43,7 +43,7 @@ def print_explanation(explanation: Explanation) -> None:
 
 
 def sentence_table(explanation: Explanation) -> Table:
-    """The weightiest sentences in their order. Under `pooled`, the column adds up."""
+    """Tabulate the weightiest sentences in their order. Under `pooled`, they add up."""
     adds_up = explanation.method == "pooled"
     table = _table("log-odds" if adds_up else "fraud votes", "sentence")
     ranked = sorted(explanation.sentences, key=lambda sentence: -abs(sentence.contribution))
@@ -81,8 +81,8 @@ def _sentence_text(sentence: Sentence, marked: bool) -> Text:
 
 def _dependency_table(explanation: Explanation) -> Table:
     table = _table("share", "relation", "head", "dependent")
-    everyone = [found for sentence in explanation.sentences for found in sentence.dependencies]
-    for found in sorted(everyone, key=lambda d: -abs(d.contribution))[:_SHOWN_DEPENDENCIES]:
+    dependencies = [found for sentence in explanation.sentences for found in sentence.dependencies]
+    for found in sorted(dependencies, key=lambda d: -abs(d.contribution))[:_SHOWN_DEPENDENCIES]:
         table.add_row(
             f"{found.contribution:+.3f}",
             found.relation,

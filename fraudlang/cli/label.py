@@ -15,7 +15,7 @@ from fraudlang.cli import options
 @click.option("--reviewer", metavar="NAME", help="Who gave the verdicts, where FILE does not say.")
 @click.option("--withdraw", is_flag=True, help="Withdraw the verdicts on these ids.")
 @options.file_format
-@options.demo
-def label(**given: Any) -> None:
+@options.workspace
+def label(workspace: fraudlang.Workspace, file: str, **given: Any) -> None:
     """Store verdicts on stored records, such as the file that the report saves."""
-    fraudlang.label(**given)
+    workspace.label(file, **given)

@@ -4,6 +4,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
+from fraudlang.cli.printing import write_rows
 
 
 @click.command()
@@ -32,8 +33,8 @@ from fraudlang.cli import options
 @options.events
 @options.parser
 @options.seed
-@options.demo
-def link(**given: Any) -> None:
+@options.workspace
+def link(workspace: fraudlang.Workspace, file: str, **given: Any) -> None:
     """Link events to known writers, or group them into campaigns.
 
     With --known, names the likeliest writer of each row of FILE, or of each --account, and says
@@ -41,4 +42,25 @@ def link(**given: Any) -> None:
     accounts and confirmed frauds. With neither, ties rows to each other and to stored events by
     copied wording, contact details and links. A link is a lead, and no proof of identity.
     """
-    fraudlang.link(**options.without_unset(given))
+    workspace.link(file, **options.without_unset(given))
+
+
+@click.command()
+@click.option(
+    "--false-links",
+    type=float,
+    metavar="S",
+    help="The share of unrelated accounts that may be paired. Default: 0.01.",
+)
+@click.option("--latest", type=int, metavar="N", help="How many accounts. Default: 5,000.")
+@options.output
+@options.workspace
+def hands(workspace: fraudlang.Workspace, output: str, **given: Any) -> None:
+    """Find groups of accounts that seem to be written by one hand.
+
+    It needs no verdicts, and changes no risk. A group is a lead, and no proof of identity.
+    """
+    from fraudlang.jobs.linking.hands import COLUMNS
+
+    rows = workspace.hands(**options.without_unset(given))
+    write_rows(rows, COLUMNS, output, "No two accounts seem to be one hand.")

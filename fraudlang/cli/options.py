@@ -5,10 +5,14 @@ from typing import Any
 
 import click
 
+import fraudlang
+
 Decorator = Callable[[Any], Any]
 
 
 def together(*decorators: Decorator) -> Decorator:
+    """Combine several options into one decorator."""
+
     def apply(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -18,18 +22,22 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def without_unset(options: dict[str, Any]) -> dict[str, Any]:
-    """Leave the defaults to the Python API."""
+    """Drop the options that were not given, so that the Python API's defaults apply."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def assignments(given: tuple[str, ...]) -> dict[str, str]:
-    """The values of `--set`, by name."""
+    """Read the NAME=VALUE pairs of `--set` into a dict."""
     if not all("=" in assignment for assignment in given):
         raise click.BadParameter("write it as NAME=VALUE.", param_hint="--set")
     values = dict(assignment.split("=", 1) for assignment in given)
     if len(values) < len(set(given)):
         raise click.BadParameter("one name has two values.", param_hint="--set")
     return values
+
+
+def _open_workspace(context: click.Context, _: click.Parameter, demo: bool) -> fraudlang.Workspace:
+    return context.with_resource(fraudlang.Workspace(demo=demo))
 
 
 model = click.option("--model", required=True, metavar="DIR", help="The model's folder.")
@@ -43,7 +51,12 @@ output = click.option(
 source = click.option(
     "--source", metavar="NAME", help="The name to store the events under. Default: the file's."
 )
-demo = click.option("--demo", is_flag=True, help="Use the demo's database instead of yours.")
+_DEMO_HELP = "Use the demo's database instead of yours."
+demo = click.option("--demo", is_flag=True, help=_DEMO_HELP)
+# Like `demo`, but it hands the command a workspace, which closes when the command ends.
+workspace = click.option(
+    "--demo", "workspace", is_flag=True, callback=_open_workspace, help=_DEMO_HELP
+)
 file_format = together(
     click.option("--encoding", metavar="NAME", help="Of a text file. Default: UTF-8."),
     click.option("--sheet", metavar="NAME", help="Of a workbook."),
@@ -101,7 +114,7 @@ retraining = together(
     ),
 )
 group = click.option(
-    "--group", metavar="COL", help="Events that share this value, such as an account, are kin."
+    "--group", metavar="COL", help="Keep events that share this value in the same fold."
 )
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Default: 0.")
 engine = together(

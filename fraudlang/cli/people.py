@@ -20,12 +20,11 @@ from fraudlang.cli import options
 @options.file_format
 @options.output
 @options.no_store
-@options.demo
-def people(demo: bool, **given: Any) -> None:
+@options.workspace
+def people(workspace: fraudlang.Workspace, **given: Any) -> None:
     """List who wrote to whom, and how much of it was with suspects.
 
     MAIL is a mailbox, or a table of senders and recipients. Banned accounts and the authors of
     confirmed frauds are suspects too. A row is a lead, and no proof.
     """
-    with fraudlang.Workspace(demo=demo) as workspace:
-        workspace.people(**options.without_unset(given))
+    workspace.people(**options.without_unset(given))

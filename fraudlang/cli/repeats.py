@@ -5,14 +5,11 @@ from copy import copy
 import click
 
 
-def refuse_repeats(group: click.Group) -> None:
+def refuse_repeats(group: click.Command) -> None:
     """Make two values for a single-valued option a usage error, in `group` and all below it."""
     _check_before_parsing(group)
-    for command in group.commands.values():
-        if isinstance(command, click.Group):
-            refuse_repeats(command)
-        else:
-            _check_before_parsing(command)
+    for command in getattr(group, "commands", {}).values():
+        refuse_repeats(command)
 
 
 def _check_before_parsing(command: click.Command) -> None:

@@ -14,10 +14,10 @@ from fraudlang.cli import options
     "--top", type=int, default=500, metavar="N", help="How many to put in the queue. Default: 500."
 )
 @click.option("--compare", metavar="FILE", help="What `compare --json` printed, to show as well.")
-@options.demo
-def report(**given: Any) -> None:
+@options.workspace
+def report(workspace: fraudlang.Workspace, **given: Any) -> None:
     """Write a page to review scores and evidence in.
 
     It is one HTML file that works offline, for text, Enron and transaction models alike.
     """
-    fraudlang.report(**given)
+    workspace.report(**given)

@@ -1,10 +1,10 @@
-from collections.abc import Mapping
 from typing import Any
 
 import click
 
 import fraudlang
 from fraudlang.cli import options
+from fraudlang.cli.printing import write_rows
 from fraudlang.progress import log
 
 _ACTION = click.Choice(["block", "review", "allow"])
@@ -36,15 +36,14 @@ def rule() -> None:
 @rule.command()
 @click.option("--action", type=_ACTION, required=True, help="What happens to a record it hits.")
 @_definition
-@options.demo
-def add(demo: bool, **given: Any) -> None:
+@options.workspace
+def add(workspace: fraudlang.Workspace, **given: Any) -> None:
     """Add a rule, which acts on all that is scored from now on.
 
     Conditions of different kinds must all hold. Several of one kind are alternatives, except
     for --where on different columns.
     """
-    with fraudlang.Workspace(demo=demo) as workspace:
-        added = workspace.add_rule(**given)
+    added = workspace.add_rule(**given)
     until = f" until {added['until']}" if added["until"] else ""
     log.info("The rule %r is in force%s.", added["name"], until)
 
@@ -54,34 +53,31 @@ def add(demo: bool, **given: Any) -> None:
 @_definition
 @_source
 @options.output
-@options.demo
-def test(demo: bool, **given: Any) -> None:
+@options.workspace
+def test(workspace: fraudlang.Workspace, **given: Any) -> None:
     """Show the stored records that a rule would hit, with their verdicts.
 
     It changes nothing. With no condition, it tests the stored rule NAME.
     """
-    with fraudlang.Workspace(demo=demo) as workspace:
-        workspace.test_rule(**given)
+    workspace.test_rule(**given)
 
 
 @rule.command("list")
 @options.output
-@options.demo
-def list_rules(output: str, demo: bool) -> None:
+@options.workspace
+def list_rules(workspace: fraudlang.Workspace, output: str) -> None:
     """List the rules, expired ones too."""
-    from fraudlang.jobs.rules import COLUMNS
+    from fraudlang.jobs.rules.editing import COLUMNS
 
-    with fraudlang.Workspace(demo=demo) as workspace:
-        _write(workspace.list_rules(), COLUMNS, output)
+    write_rows(workspace.list_rules(), COLUMNS, output)
 
 
 @rule.command()
 @click.argument("name")
-@options.demo
-def remove(name: str, demo: bool) -> None:
+@options.workspace
+def remove(workspace: fraudlang.Workspace, name: str) -> None:
     """Remove a rule. The decisions that it made stay."""
-    with fraudlang.Workspace(demo=demo) as workspace:
-        workspace.remove_rule(name)
+    workspace.remove_rule(name)
     log.info("Removed the rule %r.", name)
 
 
@@ -90,17 +86,9 @@ def remove(name: str, demo: bool) -> None:
 @_source
 @click.option("--top", type=int, metavar="N", help="How many of each kind. Default: 10.")
 @options.output
-@options.demo
-def suggest(output: str, demo: bool, **given: Any) -> None:
+@options.workspace
+def suggest(workspace: fraudlang.Workspace, output: str, **given: Any) -> None:
     """Find the triples and phrases that set a campaign, or confirmed fraud, apart."""
-    from fraudlang.jobs.rules_suggesting import COLUMNS
+    from fraudlang.jobs.rules.suggesting import COLUMNS
 
-    with fraudlang.Workspace(demo=demo) as workspace:
-        _write(workspace.suggest_rules(**options.without_unset(given)), COLUMNS, output)
-
-
-def _write(rows: list[dict[str, Any]], columns: Mapping[str, type], output: str) -> None:
-    from fraudlang.io.writing.tables import open_output
-
-    with open_output(output, columns) as written:
-        written.write([row[name] for name in columns] for row in rows)
+    write_rows(workspace.suggest_rules(**options.without_unset(given)), COLUMNS, output)

@@ -11,8 +11,14 @@ from fraudlang.cli import options
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A setting of a shipped query."
 )
 @click.option("--write", is_flag=True, help="Allow the query to change data.")
-@options.demo
-def sql(query: str | None, output: str, settings: tuple[str, ...], write: bool, demo: bool) -> None:
+@options.workspace
+def sql(
+    workspace: fraudlang.Workspace,
+    query: str | None,
+    output: str,
+    settings: tuple[str, ...],
+    write: bool,
+) -> None:
     """Query the stored events, parses and scores.
 
     QUERY is SQL, a .sql file, or the name of a shipped query. Without it, lists those names.
@@ -23,4 +29,4 @@ def sql(query: str | None, output: str, settings: tuple[str, ...], write: bool, 
         for name, text in shipped_queries().items():
             click.echo(f"{name:24}{text.splitlines()[0].removeprefix('-- ')}")
         return
-    fraudlang.export_sql(query, output, options.assignments(settings), write=write, demo=demo)
+    workspace.export_sql(query, output, options.assignments(settings), write=write)

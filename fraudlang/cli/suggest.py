@@ -4,7 +4,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
-from fraudlang.cli.waves import write_rows
+from fraudlang.cli.printing import write_rows
 
 
 @click.command()
@@ -14,8 +14,8 @@ from fraudlang.cli.waves import write_rows
 @click.option("--random", is_flag=True, help="Draw at random, for a sample to test the model on.")
 @click.option("--source", metavar="NAME", help="Only this source. Default: the model's own.")
 @options.output
-@options.demo
-def suggest(output: str, demo: bool, **given: Any) -> None:
+@options.workspace
+def suggest(workspace: fraudlang.Workspace, output: str, **given: Any) -> None:
     """List the stored events that are most worth judging next.
 
     Fill in the column `label`, and give the file to `fraudlang label`. The live queue offers
@@ -23,8 +23,7 @@ def suggest(output: str, demo: bool, **given: Any) -> None:
     """
     from fraudlang.jobs.suggesting import COLUMNS, DOUBTFUL_COLUMNS
 
-    with fraudlang.Workspace(demo=demo) as workspace:
-        rows = workspace.suggest(**options.without_unset(given))
+    rows = workspace.suggest(**options.without_unset(given))
     if given["doubtful"]:
         write_rows(rows, DOUBTFUL_COLUMNS, output, "No label looks wrong.")
     else:

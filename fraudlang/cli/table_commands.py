@@ -1,6 +1,5 @@
-"""What the Enron and transaction commands share."""
+"""The options and steps that the Enron and transaction commands share."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 
 from fraudlang.cli import options
-from fraudlang.io.writing.terminal import printable
+from fraudlang.cli.printing import print_json
 
 table = options.together(click.argument("file"), options.id, options.file_format)
 comparing = options.together(
@@ -30,14 +29,6 @@ scoring = options.together(
         help="Print the rows, or with --output a summary, as JSON.",
     ),
 )
-
-
-def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, allow_nan=False))
-
-
-def print_lines(lines: list[str]) -> None:
-    click.echo(printable("\n".join(lines)))
 
 
 def run_training(train: Callable[..., Any], as_json: bool, given: dict[str, Any]) -> None:

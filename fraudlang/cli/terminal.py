@@ -1,4 +1,4 @@
-"""Notes, progress and errors on standard error."""
+"""Show notes, progress and errors on standard error."""
 
 import errno
 import logging
@@ -47,7 +47,7 @@ def reporting_to_terminal() -> Iterator[None]:
 
 
 class _Reporter(logging.Handler):
-    """One line that is redrawn on a terminal; in a log, a line every few seconds."""
+    """Prints log records. Progress redraws one line on a terminal, and is rare in a log."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -4,6 +4,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options, table_commands
+from fraudlang.cli.printing import print_json, print_lines
 
 
 def _column(name: str, help: str, *, multiple: bool = False) -> options.Decorator:
@@ -97,14 +98,14 @@ def compare(as_json: bool, **given: Any) -> None:
 
     found = fraudlang.transactions.compare(**options.without_unset(given))
     if as_json:
-        table_commands.print_json(found)
+        print_json(found)
         return
     selected = ["", f"Selected: {', '.join(found['selected'])}."] if "selected" in found else []
     for name, figures in found["models"].items():
         if "+" in name and "selected" in figures:
             selected.append(f"{name} selected: {', '.join(figures['selected'])}.")
     profile = profile_lines(found["profile"]) if "profile" in found else []
-    table_commands.print_lines(profile + comparison_lines(found, "average_precision") + selected)
+    print_lines(profile + comparison_lines(found, "average_precision") + selected)
 
 
 @transactions.command()

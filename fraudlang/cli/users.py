@@ -13,30 +13,27 @@ def users() -> None:
 @users.command()
 @click.argument("name")
 @click.option("--role", required=True, type=click.Choice(["app", "reviewer", "lead"]))
-@options.demo
-def add(name: str, role: str, demo: bool) -> None:
+@options.workspace
+def add(workspace: fraudlang.Workspace, name: str, role: str) -> None:
     """Add a user, and print their secret."""
-    with fraudlang.Workspace(demo=demo) as workspace:
-        click.echo(workspace.add_user(name, role))
+    click.echo(workspace.add_user(name, role))
     log.info("Keep this secret: it cannot be shown again.")
 
 
 @users.command("list")
 @options.output
-@options.demo
-def list_users(output: str, demo: bool) -> None:
+@options.workspace
+def list_users(workspace: fraudlang.Workspace, output: str) -> None:
     """List the users, revoked ones too."""
-    with fraudlang.Workspace(demo=demo) as workspace:
-        workspace.export_sql("select * from users order by added_at, name", output)
+    workspace.export_sql("select * from users order by added_at, name", output)
 
 
 @users.command()
 @click.argument("name")
-@options.demo
-def revoke(name: str, demo: bool) -> None:
+@options.workspace
+def revoke(workspace: fraudlang.Workspace, name: str) -> None:
     """End a user's secret, links and sessions at once."""
-    with fraudlang.Workspace(demo=demo) as workspace:
-        workspace.revoke_user(name)
+    workspace.revoke_user(name)
     log.info("Revoked %r. Their verdicts stay.", name)
 
 
@@ -45,8 +42,7 @@ def revoke(name: str, demo: bool) -> None:
 @click.option(
     "--site", default="http://127.0.0.1:8000", show_default=True, metavar="URL", help="Its address."
 )
-@options.demo
-def link(name: str, site: str, demo: bool) -> None:
+@options.workspace
+def link(workspace: fraudlang.Workspace, name: str, site: str) -> None:
     """Print a link that signs a reviewer or lead in once, within an hour."""
-    with fraudlang.Workspace(demo=demo) as workspace:
-        click.echo(workspace.sign_in_link(name, site))
+    click.echo(workspace.sign_in_link(name, site))

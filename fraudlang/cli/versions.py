@@ -2,6 +2,7 @@ import click
 
 import fraudlang
 from fraudlang.cli import options
+from fraudlang.cli.printing import write_rows
 from fraudlang.progress import log
 
 
@@ -10,12 +11,9 @@ from fraudlang.progress import log
 @options.output
 def versions(model: str, output: str) -> None:
     """List a model's versions, with their held-out figures."""
-    from fraudlang.io.writing.tables import open_output
     from fraudlang.models.versions import COLUMNS
 
-    rows = fraudlang.versions(model)
-    with open_output(output, COLUMNS) as written:
-        written.write([row[name] for name in COLUMNS] for row in rows)
+    write_rows(fraudlang.versions(model), COLUMNS, output)
 
 
 @click.command()

@@ -1,11 +1,10 @@
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 import fraudlang
 from fraudlang.cli import options
-from fraudlang.progress import log
+from fraudlang.cli.printing import write_rows
 
 _source = click.option("--source", metavar="NAME", help="Only this source. Default: all.")
 
@@ -15,8 +14,8 @@ _source = click.option("--source", metavar="NAME", help="Only this source. Defau
 @click.option("--top", type=int, metavar="N", help="How many to list. Default: 20.")
 @_source
 @options.output
-@options.demo
-def waves(output: str, demo: bool, **given: Any) -> None:
+@options.workspace
+def waves(workspace: fraudlang.Workspace, output: str, **given: Any) -> None:
     """List the groups of recent events that are growing, whatever their scores.
 
     The period is counted back from the latest event. Growth is measured against earlier events
@@ -24,8 +23,7 @@ def waves(output: str, demo: bool, **given: Any) -> None:
     """
     from fraudlang.jobs.waves import COLUMNS
 
-    with fraudlang.Workspace(demo=demo) as workspace:
-        rows = workspace.waves(**options.without_unset(given))
+    rows = workspace.waves(**options.without_unset(given))
     write_rows(rows, COLUMNS, output, "No waves.")
 
 
@@ -35,22 +33,10 @@ def waves(output: str, demo: bool, **given: Any) -> None:
 @click.option("--top", type=int, metavar="N", help="How many to list. Default: 10.")
 @_source
 @options.output
-@options.demo
-def similar(output: str, demo: bool, **given: Any) -> None:
+@options.workspace
+def similar(workspace: fraudlang.Workspace, output: str, **given: Any) -> None:
     """Find the stored events most like one, by meaning as well as wording."""
     from fraudlang.jobs.similar import COLUMNS
 
-    with fraudlang.Workspace(demo=demo) as workspace:
-        rows = workspace.similar(**options.without_unset(given))
+    rows = workspace.similar(**options.without_unset(given))
     write_rows(rows, COLUMNS, output, "No stored event is like it.")
-
-
-def write_rows(
-    rows: Sequence[Mapping[str, Any]], columns: Mapping[str, type], output: str, if_none: str
-) -> None:
-    from fraudlang.io.writing.tables import open_output
-
-    if not rows:
-        log.info(if_none)
-    with open_output(output, columns) as written:
-        written.write([row[name] for name in columns] for row in rows)

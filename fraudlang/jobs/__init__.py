@@ -1,1 +1,1 @@
-"""Whole jobs, from a file to the store: the public functions behind the commands."""
+"""The work behind each method of the workspace and each route of the service."""

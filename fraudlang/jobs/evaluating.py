@@ -37,9 +37,10 @@ def evaluate(
     sheet: str | None = None,
     header: bool | None = None,
 ) -> Figures:
-    """The figures on every labelled event, and under "unseen" on those new to the model.
+    """Measure a text model on labelled events, with no database.
 
-    The arguments are the options of `fraudlang evaluate`. Needs no database.
+    The figures under "unseen" are for the events that the model was not trained on. The arguments
+    are the options of `fraudlang evaluate`.
     """
     tested = model if isinstance(model, TextModel) else TextModel.load(model)
     with open_table(file, encoding=encoding, sheet=sheet, header=header) as table:
@@ -56,13 +57,15 @@ def evaluate(
             events, labels, tested.column_problems(fields), strict=True
         )
     ]
-    if not (texts := [text for own in prepared for text in own.readings if text]):
+    if not (texts := [text for event in prepared for text in event.readings if text]):
         raise FraudlangError(f"{table.name} has no event with both a verdict and text to score.")
     annotations = Annotations(labels, fields, columns, tested.method.formats)
-    parses = {own.text: own for own in parse_all(texts, tested.parser, tested.encoder) if own}
-    batches = in_batches(prepared, lambda own: sum(map(len, own.readings)))
+    parses = {
+        parse.text: parse for parse in parse_all(texts, tested.parser, tested.encoder) if parse
+    }
+    batches = in_batches(prepared, lambda event: sum(map(len, event.readings)))
     corpus = annotations.corpus(
-        [own for some in batches for own in tested.keep_worst(some, parses)]
+        [parse for some in batches for parse in tested.keep_worst(some, parses)]
     )
     scores = tested.score_parses(corpus.parses, corpus.fields)
     seen = copies_among(corpus.sketches, tested.seen)

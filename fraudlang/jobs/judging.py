@@ -1,4 +1,4 @@
-"""Give verdicts one request at a time, take them back, and hand them on to a backend."""
+"""Store the verdicts that come from the site and the API, and undo them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row
 from fraudlang.errors import FraudlangError
 from fraudlang.store import claims
 from fraudlang.store.connection import Store
+from fraudlang.store.judged import catch_up
 from fraudlang.store.matching import Name
 from fraudlang.store.verdict_log import SITE, UNDO, save_act, standing_entries, take_act
 from fraudlang.store.verdicts import Verdict, add_verdicts, lock_and_find
@@ -66,37 +67,47 @@ def judge(
 
 
 def undo(store: Store, reviewer: str, act: int) -> Undone:
-    """Restore what stood before an act, wherever nobody has judged since. Twice is as once."""
+    """Restore what stood before an act, wherever nobody has judged since. A retry does nothing."""
     with store.begin() as connection:
         connection.exec_driver_sql("select lock_records()")
         rows = take_act(connection, reviewer, act)
-        if own := [row for row in rows if row.stands]:
-            names = list(map(_name_of, own))
+        if undone := [row for row in rows if row.stands]:
+            names = list(map(_name_of, undone))
             earlier = [
                 Verdict(None, reviewer, "undone")
                 if row.label is None
                 else Verdict(row.label, row.reviewer, row.reason, row.note)
-                for row in own
+                for row in undone
             ]
             add_verdicts(connection, names, lock_and_find(connection, names), earlier, UNDO)
-        if len(rows) == len(own) == 1 and own[0].key:  # before the queue hands it to a colleague
+        # Claim the record again, before the queue hands it to a colleague.
+        if len(rows) == len(undone) == 1 and undone[0].key:
             claims.lock_claims(connection)
-            claims.claim(connection, reviewer, own[0].subject)
+            claims.claim(connection, reviewer, undone[0].subject)
     kept = [(_name_of(row), row.last_reviewer) for row in rows if not row.stands]
-    return Undone(list(map(_name_of, own)), kept)
+    return Undone(list(map(_name_of, undone)), kept)
 
 
 def accept(
     store: Store, names: Sequence[Name], verdicts: Sequence[Verdict]
 ) -> list[tuple[str, Row]]:
-    """Store all of a caller's verdicts or none. Give what each did, and to which record."""
+    """Store all of a caller's verdicts or none. Return each one's outcome and record."""
     with store.begin() as connection:
         found = _find_all(connection, names)
         outcomes, _ = add_verdicts(connection, names, found, verdicts, "api")
     return [(outcome, rows[0]) for outcome, rows in zip(outcomes, found, strict=True)]
 
 
+def index_verdicts(store: Store) -> None:
+    """Update the index of verdicts that ties are read from. Scoring waits only if it is behind."""
+    with store.begin() as connection:
+        if connection.exec_driver_sql("select exists (select from unindexed)").scalar():
+            connection.exec_driver_sql("select lock_records()")
+            catch_up(connection)
+
+
 def is_unseen(entry: Entry | None, seen: int | None) -> bool:
+    """Whether a verdict stands, and is not the one that the reviewer saw."""
     return entry is not None and entry["label"] is not None and entry["number"] != seen
 
 
@@ -116,10 +127,8 @@ def _find_all(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
 
 
 def _is_retry(entry: Entry | None, verdict: Verdict) -> bool:
-    return entry is not None and (entry["reviewer"], entry["label"]) == (
-        verdict.reviewer,
-        verdict.label,
-    )
+    sent = verdict.reviewer, verdict.label
+    return entry is not None and (entry["reviewer"], entry["label"]) == sent
 
 
 def _name_of(row: Row) -> Name:

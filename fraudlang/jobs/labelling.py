@@ -1,4 +1,4 @@
-"""Store reviewers' verdicts."""
+"""Read a table of verdicts, and store them."""
 
 import re
 import uuid
@@ -33,7 +33,7 @@ _USUAL_NAMES = {
     "time": ("given_at", "judged_at", "reviewed_at", "time", "timestamp"),
 }
 _NAMING = ("source", "id", "key", "account")
-_OF_ACCOUNTS = {"ban": True, "banned": True, "trust": False, "trusted": False}
+_ACCOUNT_LABELS = {"ban": True, "banned": True, "trust": False, "trusted": False}
 _WITHDRAWING = ("withdraw", "withdrawn")
 _MOST_NAMED = 20
 
@@ -53,18 +53,21 @@ def label(
     sheet: str | None = None,
     header: bool | None = None,
 ) -> Stored:
+    """Store a table's verdicts, and report the unknown ids and the clashes."""
     with open_table(verdicts, encoding=encoding, sheet=sheet, header=header) as table:
         columns = _choose_columns(table, id, account, label, withdraw)
         cells: dict[str, list[str]] = {role: [] for role in (*_USUAL_NAMES, "id", "label")}
         for values, problem in table.rows():
             if problem:
                 raise FraudlangError(f"Cannot read {table.name}: {problem}. Nothing was stored.")
-            for role, own in cells.items():
-                own.append(storable(values[columns[role]]) if role in columns else "")
+            for role, column in cells.items():
+                column.append(storable(values[columns[role]]) if role in columns else "")
     withdrawn = [withdraw or cell.strip().lower() in _WITHDRAWING for cell in cells["label"]]
     typed = ["" if gone else cell for cell, gone in zip(cells["label"], withdrawn, strict=True)]
     labels = _read_verdicts(typed, cells, as_names(fraud), columns.get("label", ""))
-    if not (rows := [row for row, own in enumerate(labels) if own is not None or withdrawn[row]]):
+    if not (
+        rows := [row for row, meaning in enumerate(labels) if meaning is not None or withdrawn[row]]
+    ):
         raise FraudlangError(f"{table.name} holds no verdict.")
     times = _read_times(columns.get("time", ""), cells["time"])
     names = [
@@ -85,7 +88,9 @@ def label(
         _refuse_other_sources(store, set(cells["source"]) - {source})
     stored, clashes = save_verdicts(store, names, given, replace_surrogates(table.name))
     judged = zip(names, given, strict=True)
-    _warn_of_unseen(store, [n.id for n, own in judged if n.is_account and own.label is not None])
+    _warn_of_unseen(
+        store, [n.id for n, verdict in judged if n.is_account and verdict.label is not None]
+    )
     _announce(stored, clashes, len(rows))
     return stored
 
@@ -94,8 +99,8 @@ def read_verdict(word: str, is_account: bool) -> bool | None:
     """Read one label as a file's would be read. None withdraws."""
     if (word := word.strip().lower()) in _WITHDRAWING:
         return None
-    if is_account and word in _OF_ACCOUNTS:
-        return _OF_ACCOUNTS[word]
+    if is_account and word in _ACCOUNT_LABELS:
+        return _ACCOUNT_LABELS[word]
     with suppress(FraudlangError):
         if (meaning := read_labels([word])[0]) is not None:
             return meaning
@@ -108,9 +113,9 @@ def _read_verdicts(
 ) -> list[bool | None]:
     """Read labels, of which `banned` and `trusted` are for accounts alone."""
     standings = {
-        row: _OF_ACCOUNTS[word]
+        row: _ACCOUNT_LABELS[word]
         for row, cell in enumerate(typed)
-        if (word := cell.strip().lower()) in _OF_ACCOUNTS and cells["account"][row].strip()
+        if (word := cell.strip().lower()) in _ACCOUNT_LABELS and cells["account"][row].strip()
     }
     others = ["" if row in standings else cell for row, cell in enumerate(typed)]
     labels = read_labels(typed if fraud else others, fraud, column=column)
@@ -136,13 +141,14 @@ def _warn_of_unseen(store: Store, accounts: list[str]) -> None:
         log.warning(
             "Warning: accounts with no stored event or scored row: %s, such as %s. Their verdicts "
             "are stored, and count for records that are scored with --account.",
-            *(f"{len(unseen):,}", ", ".join(repr(own[:40]) for own in unseen[:5])),
+            *(f"{len(unseen):,}", ", ".join(repr(name[:40]) for name in unseen[:5])),
         )
 
 
 def _choose_columns(
     table: Table, id: str | None, account: str | None, label: str | None, withdraw: bool
 ) -> dict[str, str]:
+    """Find the column for each part of a verdict."""
     columns = {"account": required_column(table, "account", account)} if account else {}
     id = find_column(table.columns, "id", id) or match_column(table.columns, "row_id")
     if id or not (account or any(match_column(table.columns, n) for n in _USUAL_NAMES["account"])):
@@ -165,6 +171,7 @@ def _choose_columns(
 
 
 def _read_times(column: str, cells: list[str]) -> list[float | None]:
+    """Read when verdicts were given, as Unix time. A blank or future time is None."""
     if not any(map(str.strip, cells)):
         return [None] * len(cells)
     form = ColumnFormat.infer(column, cells)
@@ -184,7 +191,10 @@ def _read_times(column: str, cells: list[str]) -> list[float | None]:
 
 
 def _refuse_other_sources(store: Store, named: set[str]) -> None:
-    """A column `source` that names no stored source is the user's own, and means something else."""
+    """Refuse a file whose column `source` names other stored sources than --source.
+
+    A value that names no stored source is let through: the column then means something else.
+    """
     with store.begin() as connection:
         if others := sorted(named & set(all_sources(connection))):
             raise FraudlangError(
@@ -194,14 +204,14 @@ def _refuse_other_sources(store: Store, named: set[str]) -> None:
 
 
 def _name(asked: str | None, source: str, id: str, key: str, account: str) -> Name:
-    """A row with an account, and neither an id nor a key, judges the account."""
+    """Name what a row judges: its record, or its account if it has neither an id nor a key."""
     if account.strip() and not (id.strip() or key.strip()):
         return Name(None, account.strip()[:LONGEST_ID], is_account=True)
     return Name(asked or source or None, id, *read_version(key))
 
 
 def read_version(cell: str) -> tuple[str | None, int | None]:
-    """Read a key, or a table row's content. A column of that name may also be the user's own."""
+    """Read a cell as an event's key or a table row's content hash. Anything else is neither."""
     if (row := re.fullmatch(r"row:(-?\d{1,19})", cell)) and abs(int(row[1])) < 2**63:
         return None, int(row[1])
     try:
@@ -212,7 +222,7 @@ def read_version(cell: str) -> tuple[str | None, int | None]:
 
 def _announce(stored: Stored, clashes: list[Clash], count: int) -> None:
     if stored.unknown:
-        shown = ", ".join(repr(own[:40]) for own in stored.unknown[:5])
+        shown = ", ".join(repr(id[:40]) for id in stored.unknown[:5])
         message = f"Ids or keys that name nothing stored: {len(stored.unknown):,}, as for {shown}."
         if len(stored.unknown) == count:
             raise FraudlangError(f"{message} Score the records first, or check their source.")
@@ -223,14 +233,14 @@ def _announce(stored: Stored, clashes: list[Clash], count: int) -> None:
             "stale": "{1} is stale, and only logged: the later {0} stands",
             "edited": "{0} withdraws {1} on an earlier version",
         }[kind]
-        outcome = outcome.format(_said(winner, is_account), _said(loser, is_account))
+        outcome = outcome.format(_describe(winner, is_account), _describe(loser, is_account))
         log.warning("Warning: for %s %r, %s.", "account" if is_account else "id", id[:60], outcome)
     if len(clashes) > _MOST_NAMED:
         log.warning(f"And {len(clashes) - _MOST_NAMED:,} more: see the view verdict_history.")
     log.info("Verdicts: {:,} new, {:,} changed, {:,} as they were.".format(*stored))
 
 
-def _said(verdict: Verdict, is_account: bool) -> str:
+def _describe(verdict: Verdict, is_account: bool) -> str:
     bad, good = ("ban", "trust") if is_account else ("fraud", "legitimate")
     what = {True: bad, False: good, None: "withdrawal"}[verdict.label]
     when = f"{datetime.fromtimestamp(verdict.time, UTC):%F %R} UTC" if verdict.time else None

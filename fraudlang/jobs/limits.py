@@ -8,7 +8,7 @@ ALL = 2**31 - 1  # the most that the shipped queries take
 
 
 def checked_limit(count: int, option: str = "--top", least: int = 1) -> int:
-    """A count beyond any listing means all of it."""
+    """Refuse a count that is not a whole number from `least`, and cap it at `ALL`."""
     if not isinstance(count, Integral) or count < least:
         raise FraudlangError(f"{option} takes a whole number from {least}, not {count!r}.")
     return min(int(count), ALL)

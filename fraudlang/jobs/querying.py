@@ -1,4 +1,4 @@
-"""Ask the store."""
+"""Run a query, and export its rows or use them as input."""
 
 import tempfile
 from collections.abc import Iterator, Mapping

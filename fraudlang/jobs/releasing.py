@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fraudlang.errors import FraudlangError
 from fraudlang.models.card import announce
@@ -11,8 +11,6 @@ from fraudlang.models.model import Model
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
 from fraudlang.store.models import apply_threshold, register_model
-
-Kind = TypeVar("Kind", bound=Model)
 
 
 def live_model[Kind: Model](kind: type[Kind], folder: str | Path) -> Kind | None:
@@ -36,10 +34,13 @@ def one_source(sources: tuple[str, ...]) -> str | None:
 def release[Kind: Model](
     store: Store | None, fitted: Kind, folder: str | Path, incumbent: Kind | None = None
 ) -> Kind:
-    """Return the live model: the new one, unless it is clearly worse than the `incumbent`."""
+    """Save a fitted model, and return the live version.
+
+    That is the new one, unless it is clearly worse than the `incumbent`.
+    """
     advance("")
     if (before := incumbent or live_model(type(fitted), folder)) and before.decision.block:
-        fitted = _blocking_as(before, fitted)
+        fitted = _inherit_blocking(before, fitted)
     worse = incumbent and fitted.training["comparison"]["worse"]
     if worse:
         fitted = replace(fitted, training=fitted.training | {"held_back": worse})
@@ -65,8 +66,8 @@ def release[Kind: Model](
     return saved
 
 
-def _blocking_as[Kind: Model](old: Model, new: Kind) -> Kind:
-    """Keep the goal of the second threshold, if the new version can reach it."""
+def _inherit_blocking[Kind: Model](old: Model, new: Kind) -> Kind:
+    """Carry the old version's blocking goal over to the new one, if that can reach it."""
     decision = replace(new.decision, block=old.decision.block)
     try:
         decision.describe()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.writing.atomic import explain_write_failures, is_stream, replace_when_done
+from fraudlang.jobs.thresholds import LATEST
 from fraudlang.models.model import Model
 from fraudlang.progress import log
 from fraudlang.store.connection import Store
@@ -15,7 +16,7 @@ from fraudlang.web.items import Json
 from fraudlang.web.page import render
 
 _MOST_SHOWN = 5000
-LATEST, _RISKIEST = 10_000, 200  # scores that a live page reads, while somebody waits
+_RISKIEST = 200  # scores whose evidence a live page reads
 
 
 def live_overview(store: Store, model: Model, *, demo: bool) -> Json:
@@ -36,12 +37,9 @@ def report(
     top: int = 500,
     compare: str | Path | None = None,
 ) -> Path:
-    """Write one self-contained page to `output`, and return its path.
-
-    The arguments are the options of `fraudlang report`.
-    """
+    """Write one self-contained page to `output`, and return its path."""
     path = Path(output).expanduser()
-    # Which also keeps a slip from replacing the user's data with a page.
+    # This also keeps a typo from replacing the user's data with a page.
     if path.suffix.lower() not in (".html", ".htm") and not is_stream(path):
         raise FraudlangError(f"--output takes a name that ends in .html, not {str(output)!r}.")
     if not 1 <= top <= _MOST_SHOWN:

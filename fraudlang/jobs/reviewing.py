@@ -38,6 +38,7 @@ def take_next(store: Store, desk: Desk, wanted: Name | None = None) -> dict[str,
 
 
 def _next(connection: Connection, desk: Desk) -> Row | None:
+    """Choose the next record: escalations, a spot check if due, the riskiest, then suggestions."""
     if desk.is_lead and (rows := claims.escalated(connection, desk, 1, free=True)):
         return rows[0]
     is_due = (claims.turn_of(connection, desk.reviewer) + 1) % SPOT_CHECK_EVERY == 0
@@ -87,15 +88,15 @@ def escalate(store: Store, reviewer: str, name: Name, seen: int | None, note: st
 def overview(store: Store, desk: Desk) -> dict[str, Any]:
     """Count the queue, and list its head with who has each record open."""
     with store.begin() as connection:
-        handed_up = claims.escalated(connection, desk, _LISTED, free=False) if desk.is_lead else []
-        rows = [*handed_up, *claims.highest(connection, desk, _LISTED, free=False)]
+        escalated = claims.escalated(connection, desk, _LISTED, free=False) if desk.is_lead else []
+        rows = [*escalated, *claims.highest(connection, desk, _LISTED, free=False)]
         return {
             "counts": claims.counts(connection, desk),
             "suggested": suggestions.count_offered(connection, desk),
             "sources": sorted(all_sources(connection)),
             "records": [
                 {name: getattr(row, name) for name in _IN_LIST}
-                | {"headline": headline, "is_escalated": row in handed_up}
+                | {"headline": headline, "is_escalated": row in escalated}
                 for row, headline in zip(rows, _headlines(connection, rows), strict=True)
             ],
         }

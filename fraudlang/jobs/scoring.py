@@ -22,7 +22,7 @@ from fraudlang.store.runs import begin_run
 
 
 def steps_of(model: Model) -> Any:
-    """The class of `Steps` for a model. Text models are spared the imports of the others."""
+    """Return the `Steps` class for a model, importing only that one."""
     if model.kind == "text":
         from fraudlang.scoring.events import EventSteps
 
@@ -50,7 +50,11 @@ def score(
     master: str | None = None,
     **reading: Any,
 ) -> Summary:
-    """`collect` is given each batch of output. `is_live` says that the model was just loaded."""
+    """Score records, and store them unless `store` is false.
+
+    `collect` is called with each batch of output. `is_live` says that the model is its folder's
+    live version, whose threshold then applies to the queue.
+    """
     earlier = [history]
     if isinstance(history, list | tuple) and all(map(is_path, history)):
         earlier = list(history)

@@ -45,9 +45,13 @@ def _with_id(connection: Connection, spellings: list[str]) -> list[Version]:
     """Give each record's latest version. The scan finds the others."""
     latest: dict[object, Version] = {}
     for id in spellings:
-        for own in versions_with_id(connection, id, None):
-            record = (own.source, id, own.is_text) if own.has_own_id else (own.source, own.key)
-            latest.setdefault(record, Version(*own[:3]))
+        for version in versions_with_id(connection, id, None):
+            record = (
+                (version.source, id, version.is_text)
+                if version.has_own_id
+                else (version.source, version.key)
+            )
+            latest.setdefault(record, Version(*version[:3]))
     return list(latest.values())[:PAGE]
 
 

@@ -33,10 +33,7 @@ def similar(
     source: str | None = None,
     top: int = 10,
 ) -> list[dict[str, Any]]:
-    """List the events most like the one with this id, or like this text, as rows of `COLUMNS`.
-
-    The arguments are the options of `fraudlang similar`.
-    """
+    """List the events most like the one with this id, or like this text, as rows of `COLUMNS`."""
     if (id is None) == (text is None):
         raise FraudlangError("Give either --id ID or --text TEXT.")
     top = checked_limit(top)

@@ -50,7 +50,7 @@ def choose_sources(
     if parent:
         return list(asked) or own_sources(connection, parent), parent.columns
     found = {k: v for k, v in labelled_sources(connection).items() if k in asked or not asked}
-    models = {own["name"]: own["columns"] for own in found.values() if own}
+    models = {model["name"]: model["columns"] for model in found.values() if model}
     if not asked and len(models) > 1:
         raise FraudlangError(
             f"The labelled events belong to several models: {', '.join(map(repr, models))}. Name "
@@ -60,7 +60,7 @@ def choose_sources(
 
 
 def scope_of(connection: Connection, asked: Sequence[str], parent: TextModel | None) -> Scope:
-    """All events of the `asked` sources, or else those of `parent` alone."""
+    """Choose the events to work on: all of the `asked` sources, or else those of `parent`."""
     runs = training_runs(connection, parent) if parent and not asked else None
     relatives = relatives_of(connection, parent) if parent else []
     return Scope(choose_sources(connection, asked, parent)[0], runs, relatives)
@@ -68,10 +68,10 @@ def scope_of(connection: Connection, asked: Sequence[str], parent: TextModel | N
 
 def as_events(rows: Sequence[Row], columns: Columns, model: TextModel | None) -> list[Event]:
     """Give stored events the columns that the model reads, blank where they have none."""
-    blank = dict.fromkeys(_needed(columns), "")
+    blank = dict.fromkeys(_needed_columns(columns), "")
     cells = (blank | _cells(row, columns, model, blank_unreadable=True) for row in rows)
     pairs = zip(rows, cells, strict=True)
-    return [Event(row.event_id, True, row.description, own) for row, own in pairs]
+    return [Event(row.event_id, True, row.description, fields) for row, fields in pairs]
 
 
 def recall(
@@ -96,7 +96,7 @@ def recall(
     counts = Counter(row.source for row in rows).most_common()
     listed = ", ".join(f"{name!r} ({count:,})" for name, count in counts[:10])
     log.info("Labelled events from: %s.", listed + ", and more" * (len(counts) > 10))
-    for name in _needed(columns):
+    for name in _needed_columns(columns):
         if not any(match_column(list(row.fields), name) for row in rows):
             raise FraudlangError(f"No stored event with a verdict has a column {name!r}.")
     labels, spare = [row.label for row in rows], []
@@ -104,7 +104,7 @@ def recall(
         spare = unjudged_events(connection, scope, MOST_UNLABELLED)
     events = as_events(stored := [*rows, *spare], columns, parent)
     if columns.time and columns.time not in columns.features:
-        _date(events, stored, columns.time)
+        _normalise_times(events, stored, columns.time)
     unjudged = unjudged_scores(connection, sources)
     review = Review(
         np.array([row.score for row in rows] + [None] * len(spare), float),
@@ -128,12 +128,12 @@ def _pool_weights(connection: Connection, scope: Scope, rows: Sequence[Row]) -> 
     return weights
 
 
-def _needed(columns: Columns) -> list[str]:
+def _needed_columns(columns: Columns) -> list[str]:
     return list(filter(None, (*columns.features, columns.group, columns.time)))
 
 
-def _date(events: list[Event], rows: Sequence[Row], column: str) -> None:
-    """Write times one way, whatever their files did. An event without one came after the rest."""
+def _normalise_times(events: list[Event], rows: Sequence[Row], column: str) -> None:
+    """Rewrite the time column as Unix time. An event with no time counts as the latest."""
     latest = max((row.moment for row in rows if row.moment is not None), default=None)
     cells = [event.fields[column] for event in events]
     typed = ColumnFormat(column, "date").moments(cells)
@@ -148,12 +148,14 @@ def _date(events: list[Event], rows: Sequence[Row], column: str) -> None:
 def _cells(
     row: Row, columns: Columns, model: TextModel | None, *, blank_unreadable: bool = False
 ) -> dict[str, str]:
-    """The event's other cells, under the model's names and in the formats of its training file."""
+    """Give an event's other cells, under the model's names and in its training file's formats."""
     cells = dict(row.fields)
-    for name in _needed(columns):
+    for name in _needed_columns(columns):
         if spelt := match_column(list(cells), name):
             cells[name] = cells.pop(spelt)
-    read_as = {own["name"]: ColumnFormat(**own) for own in (row.columns or {}).get("formats", ())}
+    read_as = {
+        saved["name"]: ColumnFormat(**saved) for saved in (row.columns or {}).get("formats", ())
+    }
     is_unreadable = blank_unreadable and (row.status or "").startswith("unreadable")
     for wanted in model.formats if model else ():
         found = read_as.get(wanted.name, wanted)
@@ -163,11 +165,7 @@ def _cells(
             if np.isnan(number):
                 cells[wanted.name] = "" if blank_unreadable else cells[wanted.name]
             elif wanted.kind == "date":
-                cells[wanted.name] = _as_date(number)
+                cells[wanted.name] = datetime.fromtimestamp(number, UTC).isoformat()
             else:
                 cells[wanted.name] = f"{number:.6f}".replace(".", wanted.decimal or ".")
     return cells
-
-
-def _as_date(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -44,7 +44,7 @@ def suggest(
     random: bool = False,
     source: str | None = None,
 ) -> list[Line]:
-    """List events as rows of `COLUMNS`. The arguments are the options of `fraudlang suggest`."""
+    """List the events to judge next as rows of `COLUMNS`, and offer them in the live queue."""
     if model.kind != "text":
         raise FraudlangError(f"`suggest` is for text models, not for the kind {model.kind!r}.")
     if doubtful and random:
@@ -62,7 +62,7 @@ def suggest(
     if random:
         rows = [rows[place] for place in np.random.default_rng().permutation(len(rows))[:count]]
     events = as_events(rows, model.columns, model)
-    if not (found := {n: own for n, own in enumerate(_parses(store, model, events)) if own}):
+    if not (found := {n: parse for n, parse in enumerate(_parses(store, model, events)) if parse}):
         return []
     rows, parses = [rows[place] for place in found], list(found.values())
     scores = model.score_parses(parses, [events[place].fields for place in found])
@@ -76,6 +76,7 @@ def suggest(
 
 
 def _doubtful(store: Store, model: TextModel, scope: Scope) -> list[Line]:
+    """List the labelled events whose label cross-validation disputes."""
     with store.begin() as connection:
         data = recall(connection, scope, model.columns, model)
     parses = _parses(store, model, data.events)

@@ -54,7 +54,10 @@ def train_transactions(
     sample: int | None = None,
     **options: Any,
 ) -> TransactionModel:
-    """`options` are the fields of `Choices` and of `Goal`, `base_rate` and `seed`."""
+    """Train a transaction model on `records` or on the store, and save it in `folder`.
+
+    `options` are the fields of `Choices` and of `Goal`, `base_rate` and `seed`.
+    """
     options, sources = given_options(options), as_names(source or ())
     (goal, base_rate), seed = take_goal(options), options.pop("seed", None)
     check_destination(place := Path(folder).expanduser(), "transactions")
@@ -102,7 +105,10 @@ def train_transactions(
 def train_enron(
     database: Store, records: Records, folder: str | Path, *, seed: int = 0, **options: Any
 ) -> Model:
-    """`options` are the fields of Enron's `Choices` and of `Goal`, and `base_rate`."""
+    """Train a model of persons of interest, and save it in `folder`.
+
+    `options` are the fields of Enron's `Choices` and of `Goal`, and `base_rate`.
+    """
     from fraudlang.models.enron import people, training
 
     goal, base_rate = take_goal(options)
@@ -150,8 +156,8 @@ def _retrain(
         for key, label, stored_at in row_verdicts(connection):
             verdicts[bytes(key[:8])][int.from_bytes(key[8:])] = label, stored_at
         batches = (
-            (own.rows, own.run_ids, own.stored_at, verdicts[text_hash(own.scope)[:8]])
-            for own in load_batches(connection, chosen)
+            (batch.rows, batch.run_ids, batch.stored_at, verdicts[text_hash(batch.scope)[:8]])
+            for batch in load_batches(connection, chosen)
         )
         trained_at = datetime.fromisoformat(old.trained_at or "").timestamp()
         # A labelled file that was scored may then be the very one that it was trained on.
@@ -196,7 +202,10 @@ def compare(
     master: str | None = None,
     **choices: Any,
 ) -> Comparison:
-    """The arguments are the options of `fraudlang transactions compare`."""
+    """Test the default model and the usual learners on the latest rows, and return the figures.
+
+    The arguments are the options of `fraudlang transactions compare`.
+    """
     refuse_overwriting(file if is_path(file) else "", output)
     holdout, reading = Holdout(test_share, test_from, gap), Choices(**given_options(choices))
     sizes = {"select_count": select_count, "sample": sample, "top": checked_limit(top)}

@@ -43,8 +43,10 @@ def first_lead(store: Store) -> str | None:
     """Name the earliest lead. Where there is none, add one, unless the name for it is taken."""
     with store.begin() as connection:
         known = users.all_users(connection)
-        leads = [own["name"] for own in known if own["role"] == "lead" and not own["revoked_at"]]
-        if leads or any(own["name"] == _FIRST_LEAD.name for own in known):
+        leads = [
+            user["name"] for user in known if user["role"] == "lead" and not user["revoked_at"]
+        ]
+        if leads or any(user["name"] == _FIRST_LEAD.name for user in known):
             return leads[0] if leads else None
         users.save_user(connection, _FIRST_LEAD)
         return _FIRST_LEAD.name

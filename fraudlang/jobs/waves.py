@@ -1,6 +1,5 @@
 """List the growing groups of recent events."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.durations import read_duration
 from fraudlang.jobs.limits import checked_limit
 from fraudlang.jobs.similar import opening
 from fraudlang.linking.contacts import find_contacts
@@ -36,7 +36,7 @@ COLUMNS: dict[str, type] = {
 MOST_RECENT, MOST_EARLIER = 20_000, 10_000
 _PERIODS_NEAR = 7
 _MOST_CONTACTS, _READ_FOR_CONTACTS, _CHARACTERS_FOR_CONTACTS = 5, 200, 20_000
-_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+_LONGEST_PERIOD = 100 * 365 * 86_400  # seconds; a longer one could reach before the year 1
 
 
 class RecentWaves(NamedTuple):
@@ -48,16 +48,15 @@ class RecentWaves(NamedTuple):
 def waves(
     store: Store, since: str = "24h", *, source: str | None = None, top: int = 20
 ) -> list[dict[str, Any]]:
-    """List the waves that hold an unjudged event, the strongest first, as rows of `COLUMNS`.
-
-    The arguments are the options of `fraudlang waves`.
-    """
+    """List the waves that hold an unjudged event, the strongest first, as rows of `COLUMNS`."""
     found = recent_waves(store, since, source, checked_limit(top))
     return [wave_row(store, number, *pair) for number, pair in enumerate(found.waves, 1)]
 
 
 def recent_waves(store: Store, since: str, source: str | None, top: int) -> RecentWaves:
-    period = _period(since)
+    if not (seconds := read_duration(since, "--since")):
+        raise FraudlangError(f"--since takes a period longer than zero, not {since!r}.")
+    period = timedelta(seconds=min(seconds, _LONGEST_PERIOD))
     with store.begin() as connection:
         timeline = Timeline(connection, source, CHARACTERS_READ)
         if (end := timeline.end()) is None:
@@ -84,13 +83,6 @@ def recent_waves(store: Store, since: str, source: str | None, top: int) -> Rece
     return RecentWaves(list(islice(unsettled, top)), (start, end), is_cut)
 
 
-def _period(since: str) -> timedelta:
-    found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([mhd])", str(since).strip().lower())
-    if not found or not float(found[1]):
-        raise FraudlangError(f"--since takes a period such as 30m, 24h or 7d, not {since!r}.")
-    return timedelta(**{_UNITS[found[2]]: float(found[1])})
-
-
 def _minute(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M}"
 
@@ -99,14 +91,16 @@ def wave_row(store: Store, number: int, wave: Wave, events: Sequence[Row]) -> di
     unjudged = [event for event in events if event.label is None]
     with store.begin() as connection:
         texts = longer_texts(connection, events[:_READ_FOR_CONTACTS], _CHARACTERS_FOR_CONTACTS)
-    contacts = Counter(sorted(own for text in texts for own in set(find_contacts(text))))
+    contacts = Counter(sorted(contact for text in texts for contact in set(find_contacts(text))))
     return {
         "wave": number,
         "size": len(events),
         "unjudged": len(unjudged),
         "words": ", ".join(wave.words),
         "example": opening(unjudged[0].text),
-        "contacts": "; ".join(f"{own} ({n})" for own, n in contacts.most_common(_MOST_CONTACTS)),
+        "contacts": "; ".join(
+            f"{contact} ({n})" for contact, n in contacts.most_common(_MOST_CONTACTS)
+        ),
         "flagged": sum(event.flagged is True for event in events),
         "fraud": sum(event.label is True for event in events),
         "before": wave.before,

@@ -1,4 +1,4 @@
-"""Who is calling, and whether their role allows it."""
+"""Find out who is calling, and check that their role allows the request."""
 
 import time
 from typing import Annotated, NoReturn
@@ -12,16 +12,17 @@ from fraudlang.jobs.users import REMEMBERED_FOR, identify
 from fraudlang.service.context import Service
 from fraudlang.store.users import User
 
-_MOST_FAILURES, _FAILURES_LAST = 10, 60  # for one address, and seconds
+_MOST_FAILURES = 10  # from one address
+_LOCKOUT_SECONDS = 60
 
 
 class Gate:
-    """One worker's check of secrets and sessions. Only its event loop may call it."""
+    """Checks secrets and sessions for one worker. Only that worker's event loop may call it."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
         self._users: LRUCache[tuple[str, str], tuple[User, float]] = LRUCache(1000)
-        self._failures: TTLCache[str, set[int]] = TTLCache(100_000, _FAILURES_LAST)
+        self._failures: TTLCache[str, set[int]] = TTLCache(100_000, _LOCKOUT_SECONDS)
 
     async def user_of(self, request: Request) -> User | None:
         """Give the holder of the request's secret or session, or None if it has neither."""
@@ -37,14 +38,14 @@ class Gate:
     def refuse(self, request: Request, secret: str) -> NoReturn:
         """Answer a wrong secret. Each different one counts against the caller's address."""
         self.refuse_guessers(request)
-        self._failures[_address(request)] = self._failures.get(_address(request), set()) | {
-            hash(secret)
-        }
-        raise _unknown("The secret is wrong, or was revoked.")
+        address = _address(request)
+        self._failures[address] = {*self._failures.get(address, ()), hash(secret)}
+        raise _unauthorised("The secret is wrong, or was revoked.")
 
     def refuse_guessers(self, request: Request) -> None:
+        """Answer 429 if the caller's address has sent too many wrong secrets."""
         if len(self._failures.get(_address(request), ())) >= _MOST_FAILURES:
-            wait = {"Retry-After": str(_FAILURES_LAST)}
+            wait = {"Retry-After": str(_LOCKOUT_SECONDS)}
             raise HTTPException(429, "Too many wrong secrets. Wait a minute.", wait)
 
     async def _holder(self, token: str, kind: str) -> User | None:
@@ -57,11 +58,17 @@ class Gate:
 
 
 def refuse_other_sites(request: Request) -> None:
-    """A browser sends this header from another site only with our leave, which we never give."""
+    """Guard against cross-site request forgery.
+
+    A page of another site can set X-Requested-With only if CORS allows it, and we never do.
+    """
     settings = request.app.state.service.settings
-    own = {request.headers.get("host"), *(urlsplit(url).netloc for url in settings.public_urls)}
+    own_hosts = {
+        request.headers.get("host"),
+        *(urlsplit(url).netloc for url in settings.public_urls),
+    }
     origin = request.headers.get("origin")
-    is_own = origin is None or origin.partition("://")[2] in own
+    is_own = origin is None or origin.partition("://")[2] in own_hosts
     if not (is_own and request.headers.get("x-requested-with") == "fraudlang"):
         raise HTTPException(403, "This request did not come from the service's own pages.")
 
@@ -75,14 +82,14 @@ class _Role(HTTPBearer):
 
     async def __call__(self, request: Request) -> User:  # type: ignore[override]
         if not (user := await request.app.state.gate.user_of(request)):
-            raise _unknown("Sign in, or send the header `Authorization: Bearer SECRET`.")
+            raise _unauthorised("Sign in, or send the header `Authorization: Bearer SECRET`.")
         request.scope["caller"] = user.name  # for the log
         if user.role not in self._roles:
             raise HTTPException(403, f"This takes the role {' or '.join(self._roles)}.")
         return user
 
 
-def _unknown(message: str) -> HTTPException:
+def _unauthorised(message: str) -> HTTPException:
     return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 

@@ -13,11 +13,13 @@ from starlette.middleware.sessions import SessionMiddleware
 from fraudlang.jobs.users import cookie_key
 from fraudlang.service import (
     browse_routes,
-    lead_routes,
+    model_routes,
     queue_routes,
+    rule_routes,
     score_routes,
     sign_in,
     status_routes,
+    team_routes,
     verdict_routes,
 )
 from fraudlang.service.access import Gate
@@ -30,7 +32,8 @@ from fraudlang.workspace import Workspace
 
 
 def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
-    (service := Service(settings, workspace)).load_models()
+    service = Service(settings, workspace)
+    service.load_models()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -43,11 +46,9 @@ def create_app(settings: Settings, workspace: Workspace) -> FastAPI:
     app = FastAPI(title="fraudlang", version="1", openapi_url=None, lifespan=lifespan)
     app.state.service, app.state.gate = service, Gate(service)
     explain_failures(app)
-    app.include_router(score_routes.router)
-    app.include_router(status_routes.router)
-    app.include_router(sign_in.router)
-    app.include_router(verdict_routes.router)
-    for routes in (queue_routes, browse_routes, lead_routes):
+    for routes in (score_routes, status_routes, sign_in, verdict_routes):
+        app.include_router(routes.router)
+    for routes in (queue_routes, browse_routes, rule_routes, model_routes, team_routes):
         app.include_router(routes.router, prefix="/site", include_in_schema=False)
     key, _ = cookie_key(workspace.store)
     app.add_middleware(

@@ -1,4 +1,4 @@
-"""What the service was started with, and what its requests share."""
+"""The service's settings, and the workspace and models that its requests share."""
 
 import asyncio
 import logging
@@ -19,7 +19,7 @@ from fraudlang.workspace import Workspace
 
 PAGE_THREADS = 8
 _QUICK_THREADS, _LANES = 2, 2
-_FOLLOWING = 1  # seconds
+_SECONDS_BETWEEN_REFRESHES = 1
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,21 @@ class Settings:
 
 
 def open_workspace(settings: Settings) -> Workspace:
-    """With a connection for every thread, so that slow pages never keep scoring waiting."""
+    """Open a workspace with a connection for every thread, so that pages never delay scoring."""
     return Workspace(demo=settings.demo, connections=2 * PAGE_THREADS + _QUICK_THREADS + _LANES + 1)
 
 
 class Service:
+    """The workspace and the served models of one worker."""
+
     def __init__(self, settings: Settings, workspace: Workspace) -> None:
         self.settings, self.workspace, self.folders = settings, workspace, settings.folders()
         self._loaded: dict[str, Any] = {}
         self._quick_threads = ThreadPoolExecutor(_QUICK_THREADS)
+
+    @property
+    def store(self) -> Store:
+        return self.workspace.store
 
     def name(self, model: str | None) -> str:
         """Find a served model by its name or its folder. With only one, it need not be named."""
@@ -97,17 +103,17 @@ class Service:
         return self.workspace.answer(requests, self.model(name), source, **columns)
 
     async def follow_writers(self) -> None:
-        """Take up new bans as they come, so that they count by the next request."""
+        """Keep the known writers up to date, so that a new ban counts by the next request."""
         texts = [model for model in self._loaded.values() if model.kind == "text"]
         while any(self.settings.account or model.columns.account for model in texts):
             with suppress(FraudlangError):  # requests will say that the database is away
                 await self.quickly(lambda store: store.keeping(WriterKeeper).refresh(store))
-            await asyncio.sleep(_FOLLOWING)
+            await asyncio.sleep(_SECONDS_BETWEEN_REFRESHES)
 
     async def quickly[Result](self, query: Callable[[Store], Result]) -> Result:
         """Run a short query on threads that no page can hold up."""
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._quick_threads, lambda: query(self.workspace.store))
+        return await loop.run_in_executor(self._quick_threads, lambda: query(self.store))
 
 
 async def _service(request: Request) -> Service:

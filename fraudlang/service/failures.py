@@ -1,4 +1,4 @@
-"""Every failure is answered as `{"detail": "what went wrong"}`."""
+"""Answer every failure as `{"detail": "what went wrong"}`."""
 
 from fastapi import FastAPI, Request
 from fastapi.encoders import jsonable_encoder
@@ -18,6 +18,8 @@ def failure(status: int, detail: str) -> JSONResponse:
 
 
 def explain_failures(app: FastAPI) -> None:
+    """Map each of fraudlang's exceptions to an HTTP status."""
+
     @app.exception_handler(FraudlangError)
     async def refused(_: Request, error: FraudlangError) -> JSONResponse:
         return failure(422, str(error))
@@ -38,7 +40,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
         named = (
-            f"`{'.'.join(map(str, own['loc'][1:] or own['loc']))[:200]}`: {own['msg']}."
-            for own in error.errors()[:_MOST_NAMED]
+            f"`{'.'.join(map(str, fault['loc'][1:] or fault['loc']))[:200]}`: {fault['msg']}."
+            for fault in error.errors()[:_MOST_NAMED]
         )
         return failure(422, " ".join(named))

@@ -1,4 +1,4 @@
-"""What every request passes through: a check of its host, headers for browsers, and the log."""
+"""Middleware that checks each request's host, adds security headers, and logs and counts it."""
 
 import ipaddress
 import logging
@@ -23,6 +23,7 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
 ]
+_FAULT = "A fault in fraudlang. See its log."
 _WRONG_HOST = "The Host header names another site. If it is yours, serve with --public-url."
 
 log = logging.getLogger("fraudlang.service")
@@ -30,7 +31,7 @@ log = logging.getLogger("fraudlang.service")
 
 class Guards:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._is_own = app, lru_cache(100)(self._names_us)
+        self._app, self._is_own = app, lru_cache(100)(self._is_own_host)
         public = (urlsplit(url).hostname for url in settings.public_urls)
         self._names = {"localhost", settings.host.lower(), *public}
         if not settings.is_local:
@@ -57,9 +58,7 @@ class Guards:
         except Exception as error:
             log_fault(error)
             if not status:
-                await failure(500, "A fault in fraudlang. See its log.")(
-                    scope, receive, send_guarded
-                )
+                await failure(500, _FAULT)(scope, receive, send_guarded)
         # Only the paths of routes are known to hold no user's text.
         route = scope["path"] if "endpoint" in scope else "other"
         REQUESTS.labels(route, status).inc()
@@ -68,8 +67,8 @@ class Guards:
             log.info("%d %s %.0f ms %s", status, route, 1000 * seconds, scope.get("caller", "-"))
         return None
 
-    def _names_us(self, host: bytes) -> bool:
-        """Another site can point its own name at us, but it cannot own a bare address of ours."""
+    def _is_own_host(self, host: bytes) -> bool:
+        """Check a Host header, against DNS rebinding. A bare IP address cannot be rebound."""
         try:
             name = urlsplit(f"//{host.decode('ascii')}").hostname or ""
             if name in self._names:
@@ -80,6 +79,6 @@ class Guards:
 
 
 def log_fault(error: BaseException) -> None:
-    """Log where it happened, but not its message, which may quote a user's text."""
+    """Log an exception's type and traceback, but not its message, which may quote a user's text."""
     frames = "".join(traceback.format_tb(error.__traceback__))
     log.error("%s at:\n%s", type(error).__name__, frames.rstrip())

@@ -1,4 +1,4 @@
-"""The OpenAPI document, with the columns of the models that are served."""
+"""Build the OpenAPI document, with the columns of the models that are served."""
 
 from copy import deepcopy
 from typing import Any, Literal
@@ -78,7 +78,7 @@ def _record(name: str, expected: Expected) -> Schema:
     cells = dict.fromkeys(expected.names, _CELL) | {"records": False}
     record = {"title": name, "type": "object", "properties": cells}
     if len(texts := expected.columns.text) > 1:
-        return record | {"anyOf": [{"required": [own]} for own in texts]}
+        return record | {"anyOf": [{"required": [column]} for column in texts]}
     return record | {"required": list(expected.required)}
 
 

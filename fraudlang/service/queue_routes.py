@@ -1,6 +1,6 @@
-"""The queue: claims, verdicts and spot checks."""
+"""Routes for the review queue: claims, verdicts and spot checks."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from fastapi import APIRouter, Body, Query
@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 from fraudlang.jobs import judging, reviewing
 from fraudlang.service.access import Reviewer
 from fraudlang.service.context import Served
-from fraudlang.service.verdict_fields import Identifier, Note, Number, Reason
+from fraudlang.service.fields import Identifier, Note, Number, Reason
 from fraudlang.store.claims import Desk, clear_skips
 from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.matching import Name
@@ -17,9 +17,9 @@ from fraudlang.store.spot_checks import missed_fraud
 from fraudlang.store.users import User
 from fraudlang.store.verdict_log import last_act
 from fraudlang.store.verdicts import Verdict
+from fraudlang.web.items import Json
 
 router = APIRouter()
-Json = dict[str, Any]
 
 
 class Record(BaseModel):
@@ -49,7 +49,7 @@ class Filters(BaseModel):
         return Desk(user.name, user.role == "lead", self.source, is_text)
 
 
-class Wish(Filters):
+class NextRequest(Filters):
     wanted: Record | None = None
 
 
@@ -73,61 +73,61 @@ class Judgement(BaseModel):
 
 @router.get("/queue")
 def overview(service: Served, user: Reviewer, filters: Annotated[Filters, Query()]) -> Json:
-    return reviewing.overview(service.workspace.store, filters.desk(user))
+    return reviewing.overview(service.store, filters.desk(user))
 
 
 @router.get("/queue/missed")
 def missed(service: Served, user: Reviewer, filters: Annotated[Filters, Query()]) -> Json:
-    with service.workspace.store.begin() as connection:
+    with service.store.begin() as connection:
         return missed_fraud(connection, filters.source, filters.desk(user).is_text)
 
 
 @router.post("/queue/next")
-def take_next(service: Served, user: Reviewer, wish: Wish) -> Json:
-    wanted = wish.wanted.name() if wish.wanted else None
-    return reviewing.take_next(service.workspace.store, wish.desk(user), wanted)
+def take_next(service: Served, user: Reviewer, body: NextRequest) -> Json:
+    wanted = body.wanted.name() if body.wanted else None
+    return reviewing.take_next(service.store, body.desk(user), wanted)
 
 
 @router.post("/queue/renew")
 def renew(service: Served, user: Reviewer, record: Record) -> Json:
-    return {"holder": reviewing.renew(service.workspace.store, user.name, record.name())}
+    return {"holder": reviewing.renew(service.store, user.name, record.name())}
 
 
 @router.post("/queue/skip", status_code=204)
 def skip(service: Served, user: Reviewer, record: Record) -> None:
-    reviewing.skip(service.workspace.store, user.name, record.name())
+    reviewing.skip(service.store, user.name, record.name())
 
 
 @router.post("/queue/unskip", status_code=204)
 def unskip(service: Served, user: Reviewer) -> None:
-    with service.workspace.store.begin() as connection:
+    with service.store.begin() as connection:
         clear_skips(connection, user.name)
 
 
 @router.post("/queue/escalate", status_code=204)
 def escalate(service: Served, user: Reviewer, body: Escalation) -> None:
-    store = service.workspace.store
+    store = service.store
     reviewing.escalate(store, user.name, body.name(), body.seen, body.note or None)
 
 
 @router.post("/verdicts")
 def judge(service: Served, user: Reviewer, body: Judgement) -> Json:
     judged: list[Record | Account] = [*body.records, *body.accounts]
-    names, seen = [own.name() for own in judged], [own.seen for own in judged]
+    names, seen = [subject.name() for subject in judged], [subject.seen for subject in judged]
     verdict = Verdict(body.label, user.name, body.reason or None, body.note or None)
-    return {"verdicts": judging.judge(service.workspace.store, names, seen, verdict)}
+    return {"verdicts": judging.judge(service.store, names, seen, verdict)}
 
 
 @router.get("/verdicts/last")
 def last(service: Served, user: Reviewer) -> Json:
-    with service.workspace.store.begin() as connection:
+    with service.store.begin() as connection:
         return {"act": last_act(connection, user.name)}
 
 
 @router.post("/verdicts/undo")
 def undo(service: Served, user: Reviewer, act: Annotated[Number, Body(embed=True)]) -> Json:
-    """It names its act, so that a retry cannot take back a second one."""
-    restored, kept = judging.undo(service.workspace.store, user.name, act)
+    """Take back one act. The caller names it, so that a retry cannot take back a second one."""
+    restored, kept = judging.undo(service.store, user.name, act)
     return {
         "restored": [name._asdict() for name in restored],
         "kept": [name._asdict() | {"reviewer": reviewer} for name, reviewer in kept],

@@ -1,4 +1,4 @@
-"""`POST /v1/score`."""
+"""The route `POST /v1/score`."""
 
 import json
 from typing import Any
@@ -21,7 +21,7 @@ router = APIRouter()
 
 
 class Lanes:
-    """Large requests have a lane of their own, so that no single listing waits for one."""
+    """Queues small and large requests apart, so that a single listing never waits for a batch."""
 
     def __init__(self, service: Service) -> None:
         def work(group: tuple[str, str], requests: list[Any]) -> list[Any]:
@@ -35,23 +35,27 @@ class Lanes:
 
 
 async def score(request: Request) -> JSONResponse:
-    """It reads its own parameters, which FastAPI takes longer over than the rest of the request."""
+    """Score and store the records of a request.
+
+    It reads its own parameters, since FastAPI's validation would take longer than the scoring.
+    """
     await backend(request)
     service, lanes = request.app.state.service, request.app.state.lanes
     name = service.name(request.query_params.get("model"))
     check_name(source := request.query_params.get("source", name))
-    asked = _read(body := await request.body())
+    asked = _read_records(body := await request.body())
     lane = lanes.small if len(body) <= _SMALL_REQUEST else lanes.large
     answers = await lane.submit((name, source), asked, len(body))
-    for own in answers:
-        RECORDS.labels(name, own["action"] or "none").inc()
+    for answer in answers:
+        RECORDS.labels(name, answer["action"] or "none").inc()
     return JSONResponse(answers[0] if isinstance(asked, dict) else {"records": answers})
 
 
 router.add_route("/v1/score", score, ["POST"])
 
 
-def _read(body: bytes) -> Any:
+def _read_records(body: bytes) -> Any:
+    """Parse a body into one record or a list of them, keeping numbers as they were typed."""
     try:
         given = json.loads(body, parse_int=JsonNumber, parse_float=JsonNumber)
     except ValueError, RecursionError:
@@ -63,7 +67,7 @@ def _read(body: bytes) -> Any:
     if "records" not in given:
         return given
     records = given.pop("records")
-    if not (isinstance(records, list) and all(isinstance(own, dict) for own in records)):
+    if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
         raise HTTPException(422, "The field `records` takes a list of objects.")
     if given:
         stray = ascii(next(iter(given))[:60])

@@ -1,4 +1,4 @@
-"""Signing in and out, and the page that holds the site."""
+"""Routes that sign users in and out, and serve the site's one page."""
 
 from typing import Annotated
 
@@ -25,7 +25,7 @@ async def site(request: Request, service: Served) -> Response:
 
 @router.get("/sign-in")
 async def follow_link(request: Request, service: Served, token: str = "") -> Response:
-    if await _signed_in(request, service, token, "link") or not token:
+    if await _try_sign_in(request, service, token, "link") or not token:
         return RedirectResponse("/", 303)
     return HTMLResponse(render_sign_in("This link has been used, or is over an hour old."), 401)
 
@@ -36,16 +36,17 @@ async def sign_in(
 ) -> None:
     refuse_other_sites(request)
     request.app.state.gate.refuse_guessers(request)
-    if not await _signed_in(request, service, secret.strip(), "secret"):
+    if not await _try_sign_in(request, service, secret.strip(), "secret"):
         request.app.state.gate.refuse(request, secret)
 
 
 @router.post("/sign-out", status_code=204)
 def sign_out(request: Request, service: Served, _: Reviewer) -> None:
-    close_session(service.workspace.store, request.session.pop("token", ""))
+    close_session(service.store, request.session.pop("token", ""))
 
 
-async def _signed_in(request: Request, service: Service, token: str, kind: str) -> bool:
+async def _try_sign_in(request: Request, service: Service, token: str, kind: str) -> bool:
+    """Trade a secret or a link's token for a session cookie. Return whether it was valid."""
     if session := await service.quickly(lambda store: open_session(store, token, kind)):
         request.session["token"] = session
     return bool(session)

@@ -1,4 +1,4 @@
-"""Health, metrics and the OpenAPI document."""
+"""Routes for health, metrics and the OpenAPI document."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse

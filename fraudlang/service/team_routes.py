@@ -1,4 +1,4 @@
-"""The team's work, which only a lead may see."""
+"""The route for the team's figures, which only a lead may see."""
 
 from typing import Annotated, Any
 
@@ -13,5 +13,5 @@ router = APIRouter(prefix="/team")
 
 @router.get("")
 def work(service: Served, _: Lead, days: Annotated[int, Query(ge=1, le=366)] = 7) -> dict[str, Any]:
-    with service.workspace.store.begin() as connection:
+    with service.store.begin() as connection:
         return team_work(connection, days)

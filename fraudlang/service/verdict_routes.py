@@ -21,7 +21,7 @@ from fraudlang.jobs.judging import accept
 from fraudlang.jobs.labelling import read_verdict, read_version
 from fraudlang.service.access import Anyone
 from fraudlang.service.context import Served
-from fraudlang.service.verdict_fields import Identifier, Note, Reason
+from fraudlang.service.fields import Identifier, Note, Reason
 from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.matching import Name
 from fraudlang.store.verdict_log import entries_after
@@ -139,8 +139,8 @@ _Body = Annotated[
 def give_verdicts(service: Served, user: Anyone, body: _Body) -> Receipt | Receipts:
     """Store one verdict or a batch, all or none, in the caller's name. A retry doubles nothing."""
     given = body.verdicts if isinstance(body, NewVerdicts) else [body]
-    verdicts = [own.verdict(user.name) for own in given]
-    stored = accept(service.workspace.store, [own.name() for own in given], verdicts)
+    verdicts = [verdict.verdict(user.name) for verdict in given]
+    stored = accept(service.store, [verdict.name() for verdict in given], verdicts)
     receipts = [
         Receipt(
             source=row.source,
@@ -163,7 +163,7 @@ def list_decisions(
     limit: Annotated[int, Query(ge=1, le=_MOST)] = 100,
 ) -> Decisions:
     """List verdicts in the order in which they took effect, with none skipped."""
-    with service.workspace.store.begin() as connection:
+    with service.store.begin() as connection:
         rows = entries_after(connection, after, limit)
     decisions = [
         Decision.model_validate(row._asdict() | {"label": _word(row.label, not row.key)})

@@ -176,6 +176,7 @@ def test_what_is_refused(workspace, score):
     for call, options, message in [
         (workspace.waves, {"since": "soon"}, "since= takes a period"),
         (workspace.waves, {"since": "0h"}, "since= takes a period"),
+        (workspace.waves, {"since": "1M"}, "since= takes a period"),  # a month, or a minute?
         (workspace.waves, {"source": "nowhere"}, "no source 'nowhere'"),
         (workspace.similar, {}, "either id= or text="),
         (workspace.similar, {"id": "p0"}, "several sources"),

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from fraudlang.jobs.rules_testing import preview_rule
+from fraudlang.jobs.rules.testing import preview_rule
 from fraudlang.store import row_batches
 from fraudlang.store.events import labelled_sources
 from fraudlang.store.models import own_sources

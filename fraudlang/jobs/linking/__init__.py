@@ -1,1 +1,1 @@
-"""The job behind `fraudlang link`."""
+"""The work behind `fraudlang link` and `fraudlang hands`."""

@@ -25,7 +25,7 @@ COLUMNS = {
     "likelihood_ratio": float,
     "habits": str,
 }
-_TEXTS = 10  # of each account
+_TEXTS_PER_ACCOUNT = 10
 
 
 def hands(store: Store, *, false_links: float = 0.01, latest: int = 5000) -> list[dict[str, Any]]:
@@ -35,8 +35,8 @@ def hands(store: Store, *, false_links: float = 0.01, latest: int = 5000) -> lis
     latest = checked_limit(latest, "--latest", least=2)
     with store.begin() as connection:
         names, total = latest_accounts(connection, latest)
-        by_account = latest_texts(connection, names, _TEXTS)
-        background = [own.text for own in background_texts(connection, names)]
+        by_account = latest_texts(connection, names, _TEXTS_PER_ACCOUNT)
+        background = [known.text for known in background_texts(connection, names)]
     if not total:
         raise FraudlangError("No stored text has an account. Score some with --account COL first.")
     if total > latest:
@@ -45,15 +45,15 @@ def hands(store: Store, *, false_links: float = 0.01, latest: int = 5000) -> lis
         )
     advance("Comparing accounts")
     accounts = list(by_account.values())
-    texts = [[own.text for own in account] for account in accounts]
+    texts = [[known.text for known in account] for account in accounts]
     found = (
         alike_accounts(texts, background, false_links=false_links, habits=True) if texts[1:] else []
     )
     pairs = [pair for pair in found if pair.verdict == LINKED]  # copies make campaigns
     matches = []
-    for pair, hand in zip(pairs, _numbers(pairs, len(accounts)), strict=True):
-        own, others = accounts[pair.first], accounts[pair.second]
-        this = own[-1].writer, own[-1].key, [text.hash for text in own]
+    for pair, hand in zip(pairs, _group_numbers(pairs, len(accounts)), strict=True):
+        first, others = accounts[pair.first], accounts[pair.second]
+        this = first[-1].writer, first[-1].key, [text.hash for text in first]
         matches.append(
             Match(*this, others[-1], others, pair.ratio, len(accounts) - 1, pair.habits, hand=hand)
         )
@@ -68,7 +68,7 @@ def hands(store: Store, *, false_links: float = 0.01, latest: int = 5000) -> lis
     return [row | {"habits": " | ".join(map(_quoted, row["habits"]))} for row in rows]
 
 
-def _numbers(pairs: Sequence[Pair], count: int) -> list[int]:
+def _group_numbers(pairs: Sequence[Pair], count: int) -> list[int]:
     """Number each pair's group, from the one with the most pairs and then the strongest."""
     if not pairs:
         return []

@@ -37,7 +37,10 @@ def require_known_fraud(store: Store, false_links: float) -> None:
 def link_to_known_fraud(
     job: LinkRun, events: Iterable[Event], settings: dict[str, Any]
 ) -> Generator[Rows]:
-    """Each row gets its account's answer. A row with no account is compared alone."""
+    """Store the events, and yield output rows that give each its account's best match.
+
+    A row with no account is compared alone.
+    """
     rows, alone, accounts = [], {}, set()
     work = partial(job.store_batch, run=job.run)
     with closing(on_all_cores(work, event_batches(events))) as batches:
@@ -69,7 +72,7 @@ def link_to_known_fraud(
     for names in in_batches(alone, lambda name: len(alone[name])):
         texts = [[alone[name]] for name in names]
         found.update(zip(names, method.compare(texts, names, habits=True), strict=True))
-    ids = [own.id for own in known.texts]
+    ids = [text.id for text in known.texts]
     for some_rows in batched(rows, 2000, strict=False):
         written = [
             results.writer_row(id, status, _named(found.get(name or ""), ids), ids)
@@ -81,10 +84,11 @@ def link_to_known_fraud(
 
 
 def _compare(job: LinkRun, known: StoredWriters, accounts: Sequence[str]) -> dict[str, Attribution]:
+    """Compare these accounts with the known writers, and store the links."""
     assert known.method
     with job.store.begin() as connection:
         stored = latest_texts(connection, accounts, TEXTS_OF_A_WRITER)
-    texts = [[own.text for own in account] for account in stored.values()]
+    texts = [[text.text for text in account] for account in stored.values()]
     found = dict(zip(stored, known.method.compare(texts, [*stored], habits=True), strict=True))
     for name, (verdict, best, runner_up, _) in found.items():
         row = known.pasted_row(job.store, name, best.author) if verdict == LINKED else None
@@ -93,7 +97,7 @@ def _compare(job: LinkRun, known: StoredWriters, accounts: Sequence[str]) -> dic
             found[name] = Attribution(COPIED, Candidate(best.author, None, row), second, [])
     links = [
         Match(
-            *(name, stored[name][-1].key, [own.hash for own in stored[name]]),
+            *(name, stored[name][-1].key, [text.hash for text in stored[name]]),
             *(known.texts[best.known_row], known.by_writer[best.author], best.ratio),
             *(len(known.by_writer), habits),
         )
@@ -106,11 +110,13 @@ def _compare(job: LinkRun, known: StoredWriters, accounts: Sequence[str]) -> dic
 
 
 def _named(found: Attribution | None, ids: Sequence[str]) -> Attribution | None:
-    """A fraud with no account goes by its id."""
+    """Name each candidate that has no account after its record, as in "fraud 1041"."""
     if found is None:
         return None
     best, second = (
-        own._replace(author=f"fraud {ids[own.known_row]}") if own and own.author[0] == "\0" else own
-        for own in (found.best, found.runner_up)
+        match._replace(author=f"fraud {ids[match.known_row]}")
+        if match and match.author[0] == "\0"
+        else match
+        for match in (found.best, found.runner_up)
     )
     return found._replace(best=best or found.best, runner_up=second)

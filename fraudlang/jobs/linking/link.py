@@ -53,30 +53,27 @@ def link(
     sheet: str | None = None,
     header: bool | None = None,
 ) -> LinkSummary:
-    """Link and store every row of `records`, and write the links to `output` ("-" is stdout).
-
-    The arguments are the options of `fraudlang link`.
-    """
+    """Link and store every row of `records`, and write the links to `output`."""
     by_style = known is not None or account is not None
-    of_file = known is None and any((author, known_source, known_encoding, known_sheet))
-    if of_file or (not by_style and (topic_masked or false_links is not None)):
+    lacks_known = known is None and any((author, known_source, known_encoding, known_sheet))
+    if lacks_known or (not by_style and (topic_masked or false_links is not None)):
         raise FraudlangError("--author and the other options for known writers need --known FILE.")
     if by_style and (ignore or keep):
         raise FraudlangError(
             "--ignore and --keep are for campaigns: leave out --known and --account."
         )
     given = Input(records, text, id, account, encoding=encoding, sheet=sheet, header=header)
-    of_writers = (
+    known_input = (
         None
         if known is None
         else Input(known, text, id, None, None, known_encoding, known_sheet, known_header)
     )
-    if of_writers and str(given.path) == str(of_writers.path) == "-":
+    if known_input and str(given.path) == str(known_input.path) == "-":
         raise FraudlangError("Only one of FILE and --known can be standard input.")
     false_links = FALSE_LINKS if false_links is None else false_links
     ignored, kept = named_contacts(as_names(ignore)), named_contacts(as_names(keep))
     chosen = Parser(parser, language, stanza_models)
-    for each in filter(None, (given, of_writers)):
+    for each in filter(None, (given, known_input)):
         refuse_overwriting(each.path or "", output)
     with ExitStack() as stack:
         table = stack.enter_context(given.open())
@@ -86,8 +83,8 @@ def link(
             before = None
         read_as = choose_columns(table, given.asked, before)
         events = read_events(table, read_as)
-        if of_writers:
-            known_events, authors = read_known(of_writers, author)
+        if known_input:
+            known_events, authors = read_known(known_input, author)
             check_settings(list(filter(None, authors)), false_links)
         elif by_style:
             require_known_fraud(store, false_links)
@@ -97,18 +94,18 @@ def link(
             written = stack.enter_context(open_output(output, columns, private=True))
         source = source if given.path else source or "records"
         run = begin_run(store, "link", given.path, source, asdict(read_as))
-        job = LinkRun(parser_for(topic_masked, chosen) if of_writers else chosen, run, table)
+        job = LinkRun(parser_for(topic_masked, chosen) if known_input else chosen, run, table)
         settings = {"topic_masked": topic_masked, "false_links": false_links, "seed": seed}
         if not by_style:
             rows = group_into_campaigns(job, events, ignored, kept)
-        elif not of_writers:
+        elif not known_input:
             rows = link_to_known_fraud(job, events, settings)
         else:
             known_run = begin_run(
                 store,
                 "link known",
-                of_writers.path,
-                known_source if of_writers.path else known_source or "known",
+                known_input.path,
+                known_source if known_input.path else known_source or "known",
             )
             writers = learn_writers(job, known_run, known_events, authors, settings)
             rows = attribute(job, events, writers, by_account=bool(account))

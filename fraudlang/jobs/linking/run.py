@@ -1,4 +1,4 @@
-"""What both kinds of linking do: parse and store the events, and keep count."""
+"""The steps that every kind of linking shares: parse and store the events, and keep count."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -31,10 +31,10 @@ class LinkRun:
     def store_batch(
         self, events: list[Event], run: Run
     ) -> tuple[ParsedBatch, list[bytes], dict[bytes, Parse]]:
-        """The batch, each event's key, and the parses by key."""
+        """Parse and store events. Return the batch, each event's key, and the parses by key."""
         batch = ParsedBatch.of(events, self.parser, None, self.store)
         with run.loading() as connection:
-            keys = [own.key for own in batch.save(connection, run)]
+            keys = [event.key for event in batch.save(connection, run)]
         pairs = zip(keys, batch.texts, strict=True)
         return batch, keys, {key: batch.parses[text] for key, text in pairs if text}
 

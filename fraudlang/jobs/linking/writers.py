@@ -38,7 +38,7 @@ class _Row(NamedTuple):
 
 
 def read_known(given: Input, author: str | None) -> tuple[list[Event], list[str]]:
-    """The known events, and the writer of each."""
+    """Read the known events, and the writer of each. Errors name the --known-* options."""
     try:
         with given.open() as table:
             return _read_known(table, author, as_names(given.text), given.id)
@@ -74,6 +74,7 @@ class Known(NamedTuple):
 def learn_writers(
     job: LinkRun, run: Run, events: list[Event], authors: list[str], settings: dict[str, Any]
 ) -> Known:
+    """Store the known texts, and learn how each of their authors writes."""
     keys: list[bytes] = []
     parses: dict[bytes, Parse] = {}
     parsed = 0
@@ -103,7 +104,10 @@ def learn_writers(
 def attribute(
     job: LinkRun, events: Iterable[Event], known: Known, *, by_account: bool
 ) -> Generator[Rows]:
-    """Store the events, and give each its answer. An account's has to wait for the whole file."""
+    """Store the events, and yield each one's likeliest writer.
+
+    With `by_account`, nothing is yielded until the whole file is read.
+    """
     stored = on_all_cores(partial(_store, job), event_batches(events))
     with closing(stored):
         for batches in [stored] if by_account else batched(stored, _BATCHES, strict=False):
@@ -133,7 +137,7 @@ def _answer(job: LinkRun, rows: list[_Row], known: Known, by_account: bool) -> R
     for name, row in zip(names, rows, strict=True):
         if row.parse:
             accounts[name][row.key] = row.parse
-    texts = [list(own.values()) for own in accounts.values()]
+    texts = [list(parses.values()) for parses in accounts.values()]
     answers = dict(zip(accounts, known.writers.compare(texts, habits=True), strict=True))
     # A habit is stored with the event that it quotes, so that the two are forgotten together.
     by_event = {

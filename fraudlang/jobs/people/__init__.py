@@ -1,1 +1,1 @@
-"""Who in a mailbox is worth a look."""
+"""The work behind `fraudlang people`."""

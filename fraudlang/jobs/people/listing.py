@@ -54,7 +54,7 @@ def people(
     text: str | Sequence[str] = (),
     **reading: Any,
 ) -> list[dict[str, Any]]:
-    """The arguments are the options of `fraudlang people`."""
+    """Count each correspondent's mail with suspects, and write and return the rows."""
     for given in (mail, suspects):
         for written in (output, traffic):
             refuse_overwriting(given if isinstance(given, str | Path) else "", written)
@@ -64,7 +64,7 @@ def people(
     mailbox = Mailbox.read(mail, whole=bool(model), **reading)
     counted, aliases = Traffic.of(mailbox), _aliases(mailbox)
     reasons = stored_suspects(database, mailbox.lists) if store else {}
-    rows = list(_rows(counted, reasons | _listed(listed, counted, aliases), aliases))
+    rows = list(_rows(counted, reasons | _listed_suspects(listed, counted, aliases), aliases))
     if model:
         riskiest = messages.riskiest_messages(database, mailbox, model, text)
         rows = [row | riskiest.get(row["address"], messages.UNSCORED) for row in rows]
@@ -93,10 +93,10 @@ def _aliases(mailbox: Mailbox) -> dict[str, list[str]]:
     return {author: sorted(senders) for author, senders in aliases.items()}
 
 
-def _listed(
+def _listed_suspects(
     listed: Sequence[str], traffic: Traffic, aliases: Mapping[str, Sequence[str]]
 ) -> dict[str, str]:
-    """The user knows a sender by the address that it showed."""
+    """Give the reason for each suspect that the user listed, by its own address or an alias."""
     wanted = set(listed)
     pairs = [(author, sender) for author, senders in aliases.items() for sender in senders]
     reasons = {author: f"sent as {sender}, listed" for author, sender in pairs if sender in wanted}
@@ -138,6 +138,7 @@ def _rows(
 
 
 def _interest(row: Mapping[str, Any]) -> tuple[float, ...]:
+    """Give the sort key: a flagged score first, then the share of mail with suspects."""
     total = row["sent"] + row["received"]
     share = row["suspect_share"] * total / (total + _BENEFIT_OF_DOUBT)
     highest = row.get("highest_score") or 0

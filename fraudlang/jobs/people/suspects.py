@@ -27,7 +27,10 @@ def stored_suspects(store: Store, lists: Collection[str]) -> dict[str, str]:
 
 
 def _envelope(fields: Mapping[str, str]) -> Envelope | None:
-    """Only mail has one. Elsewhere, a column `source` or `from` is no sender."""
+    """Read a record's mail headers, or give None if it is not mail.
+
+    In other records, a column `source` or `from` is no sender.
+    """
     cells = {role: [fields[name]] for role, name in header_columns(list(fields)).items()}
     if "sender" in cells and ("@" in cells["sender"][0] or "reply_to" in cells):
         return envelopes_of(cells)[0]

@@ -1,7 +1,7 @@
 """Suggest rules for a campaign, or for confirmed fraud."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from itertools import islice
 from typing import Any
@@ -44,7 +44,8 @@ def suggest_rules(
         if campaign is not None:
             campaign = check_campaign(connection, campaign)
         batches = stream_events(connection, source, campaign=campaign, only_fraud=not campaign)
-        candidates = _candidates(connection, batches)
+        with closing(batches):
+            candidates = _candidates(connection, batches)
         size = _count_hits(
             connection,
             candidates,
@@ -74,10 +75,13 @@ def suggest_for_group(
         with closing(stream_events(connection, None, campaign=campaign, keys=keys)) as batches:
             members = next(batches, ())
         inside = {event.key for event in members}
-        candidates = _candidates(connection, (own for own in [members]))
-        contacts = Counter(own for event in members for own in sorted(set(contacts_of(event))))
+        candidates = _candidates(connection, [members])
+        contacts = Counter(
+            contact for event in members for contact in sorted(set(contacts_of(event)))
+        )
         candidates["contact"] = {
-            own: Candidate("contact", own) for own, _ in contacts.most_common(_MOST_CONTACTS)
+            contact: Candidate("contact", contact)
+            for contact, _ in contacts.most_common(_MOST_CONTACTS)
         }
         sample = draw_sample(connection, events=[*inside], campaigns=[campaign] if campaign else [])
         size = _count_hits(
@@ -92,23 +96,31 @@ def suggest_for_group(
 
 
 def _best(candidates: dict[str, dict[str, Candidate]], top: int) -> list[dict[str, Any]]:
-    return [_listed(own) for kind in candidates.values() for own in best_of([*kind.values()], top)]
+    return [
+        _listed(candidate)
+        for kind in candidates.values()
+        for candidate in best_of([*kind.values()], top)
+    ]
 
 
-def _listed(own: Candidate) -> dict[str, Any]:
-    cells = own.kind, own.condition, len(own.inside), *(own.labels[v] for v in (True, False, None))
+def _listed(candidate: Candidate) -> dict[str, Any]:
+    cells = (
+        candidate.kind,
+        candidate.condition,
+        len(candidate.inside),
+        *(candidate.labels[v] for v in (True, False, None)),
+    )
     return dict(zip(COLUMNS, cells, strict=True))
 
 
 def _candidates(
-    connection: Connection, group: Generator[Sequence[Row]]
+    connection: Connection, group: Iterable[Sequence[Row]]
 ) -> dict[str, dict[str, Candidate]]:
     """Give the conditions that most of these events share, by kind and by their finder's key."""
-    with closing(group):
-        # Events come in the order of their hashes, so the first are a fair sample.
-        parses = (own for events in group for own in parses_of(connection, events) if own)
-        sampled = islice(parses, _TEXTS_SAMPLED)
-        counts = Counter(found for parse in sampled for found in sorted(set(conditions_in(parse))))
+    # Events come in the order of their hashes, so the first are a fair sample.
+    parses = (parse for events in group for parse in parses_of(connection, events) if parse)
+    sampled = islice(parses, _TEXTS_SAMPLED)
+    counts = Counter(found for parse in sampled for found in sorted(set(conditions_in(parse))))
     candidates: dict[str, dict[str, Candidate]] = {kind: {} for kind in _MOST_CANDIDATES}
     for (kind, condition), count in counts.most_common():
         if count > 1 and len(candidates[kind]) < _MOST_CANDIDATES[kind]:
@@ -123,7 +135,10 @@ def _count_hits(
     batches: Iterable[Sequence[Row]],
     is_inside: Callable[[Row], bool],
 ) -> int:
-    """Give each candidate its record, found as a rule would find it, and count the group."""
+    """Count each candidate's hits by verdict, as a rule would find them.
+
+    Return the group's size.
+    """
     finders = {kind: FINDERS[kind](candidates[kind]) for kind in _MOST_CANDIDATES}
     contacts = candidates.get("contact", {})
     done = size = 0

@@ -1,4 +1,4 @@
-"""The parts of a verdict, as requests give them."""
+"""Validated types for the fields of requests."""
 
 from typing import Annotated
 

@@ -60,7 +60,9 @@ def list_rules(store: Store) -> list[dict[str, Any]]:
 def rules_in_parts(store: Store) -> list[dict[str, Any]]:
     """Like `list_rules`, but with each rule's conditions as lists by kind."""
     with store.begin() as connection:
-        return [_listed(own) | {"conditions": own.conditions} for own in stored_rules(connection)]
+        return [
+            _listed(rule) | {"conditions": rule.conditions} for rule in stored_rules(connection)
+        ]
 
 
 def remove_rule(store: Store, name: str) -> None:
@@ -113,7 +115,7 @@ def values_of(given: Any) -> list[str]:
     if isinstance(given, dict):
         return [f"{column}={cell}" for column, cells in given.items() for cell in values_of(cells)]
     if isinstance(given, Iterable) and not isinstance(given, str):
-        return [value for own in given for value in values_of(own)]
+        return [value for each in given for value in values_of(each)]
     return [] if given is None else [storable(str(given)).strip()]
 
 
@@ -123,7 +125,9 @@ def read_conditions(connection: Connection, given: dict[str, Any]) -> Conditions
     if unknown := given.keys() - KINDS:
         raise FraudlangError(f"There is no condition {min(unknown)!r}. {choices}.")
     conditions = {
-        kind: list(dict.fromkeys(own for v in values for own in _stored_forms(connection, kind, v)))
+        kind: list(
+            dict.fromkeys(form for v in values for form in _stored_forms(connection, kind, v))
+        )
         for kind in KINDS
         if (values := values_of(given.get(kind)))
     }
@@ -141,8 +145,10 @@ def _stored_forms(connection: Connection, kind: str, value: str) -> list[str]:
         case "contact":
             contacts = sorted(named_contacts((value,)))
             # A link comes with its site, and whoever names one page does not mean them all.
-            has_page = any(own.startswith("link ") for own in contacts)
-            return [own for own in contacts if not (has_page and own.startswith("site "))]
+            has_page = any(contact.startswith("link ") for contact in contacts)
+            return [
+                contact for contact in contacts if not (has_page and contact.startswith("site "))
+            ]
         case "account" if not value:
             raise FraudlangError("--account takes an account, and this one is blank.")
         case "campaign":
@@ -165,7 +171,7 @@ def _login_name() -> str:
 
 
 def _listed(rule: Row) -> dict[str, Any]:
-    typed = [f"{kind} {own!r}" for kind in KINDS for own in rule.conditions.get(kind, ())]
+    typed = [f"{kind} {value!r}" for kind in KINDS for value in rule.conditions.get(kind, ())]
     return {name: getattr(rule, name) for name in COLUMNS} | {
         "conditions": ", ".join(typed),
         "added_at": _shown(rule.added_at),

@@ -1,15 +1,30 @@
-"""Show what other thresholds would do, before they are set."""
+"""Change a model's thresholds, or preview what a change would do."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fraudlang.evaluation.goals import Goal
 from fraudlang.evaluation.thresholds import Decision
-from fraudlang.jobs.reporting import LATEST
 from fraudlang.models.model import Model
-from fraudlang.models.versions import with_goals
+from fraudlang.models.versions import aim, with_goals
 from fraudlang.store.connection import Store
+from fraudlang.store.models import aim_relatives, apply_threshold
 from fraudlang.store.ranking import latest_above
+
+LATEST = 10_000  # scores that a live page reads, while somebody waits
+
+
+def set_thresholds(
+    store: Store, folder: str | Path, goal: Goal, block: Goal, base_rate: float | None
+) -> Model:
+    """Save the live version with new thresholds, and bring the queue into line with them."""
+    model = aim(folder, goal, base_rate, block)
+    with store.begin() as connection:
+        if goal.given():
+            aim_relatives(connection, model)
+        apply_threshold(connection, model)
+    return model
 
 
 def preview_thresholds(
@@ -22,8 +37,8 @@ def preview_thresholds(
         scores, *above = latest_above(connection, model.version, thresholds, LATEST)
     effects = [
         # The demo's fictional listings say nothing of accuracy.
-        {"threshold": own, "above": count, **({} if demo else _held_out(old, own))}
-        for own, count in zip(thresholds, above, strict=True)
+        {"threshold": value, "above": count, **({} if demo else _held_out(old, value))}
+        for value, count in zip(thresholds, above, strict=True)
     ]
     return {"review": effects[:2], "block": effects[2:], "scores": scores, "said": new.describe()}
 

@@ -14,7 +14,8 @@ from sqlalchemy import Connection, Row
 from fraudlang.decisions.rule_words import FINDERS
 from fraudlang.decisions.rules import Conditions, Facts, Rule, RuleSet
 from fraudlang.io.writing.tables import open_output
-from fraudlang.jobs.rules import (
+from fraudlang.jobs.rules.cells import StoredCells
+from fraudlang.jobs.rules.editing import (
     check_action,
     checked_name,
     read_conditions,
@@ -22,7 +23,6 @@ from fraudlang.jobs.rules import (
     values_of,
     warn_without_accounts,
 )
-from fraudlang.jobs.rules_cells import StoredCells
 from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
 from fraudlang.store.parses import parses_of
@@ -89,8 +89,8 @@ def test_rule(
                 verdicts.update(record.label for record, _ in hits)
                 if written:
                     written.write(
-                        (own.source, own.id, LABELS[own.label], own.score, detail)
-                        for own, detail in hits
+                        (hit.source, hit.id, LABELS[hit.label], hit.score, detail)
+                        for hit, detail in hits
                     )
                 advance("Testing", None, f"{(tried := tried + count):,} records")
     trial = Trial(tried, verdicts[True], verdicts[False], verdicts[None])
@@ -124,7 +124,7 @@ def preview_rule(store: Store, **conditions: Any) -> dict[str, Any]:
                 if verdicts[record.label] <= _SHOWN_HITS:
                     named = ("source", "id", "key", "label", "score")
                     more = {"detail": detail, "kind": "enron" if record.is_person else None}
-                    shown.append({own: getattr(record, own) for own in named} | more)
+                    shown.append({name: getattr(record, name) for name in named} | more)
     return asdict(Trial(tried, verdicts[True], verdicts[False], verdicts[None])) | {
         "hits": sorted(shown, key=lambda hit: (False, True, None).index(hit["label"])),
         "has_people": has_people,
@@ -145,13 +145,15 @@ def _hits(
 
     def tried(records: Sequence[Row], facts: Facts) -> tuple[int, list[tuple[Row, str]]]:
         hits = sorted(rules.match(facts).items())
-        return facts.count, [(records[row], own[0].detail) for row, own in hits]
+        return facts.count, [(records[row], matches[0].detail) for row, matches in hits]
 
     def facts_of(records: Sequence[Row]) -> Facts:
         return Facts(
             len(records),
-            contacts={row: own.contacts for row, own in enumerate(records) if own.contacts},
-            accounts=pa.array([own.account for own in records], pa.string()),
+            contacts={
+                row: record.contacts for row, record in enumerate(records) if record.contacts
+            },
+            accounts=pa.array([record.account for record in records], pa.string()),
             cells=lambda column: cells.of(records, column),
         )
 
@@ -159,7 +161,9 @@ def _hits(
     for events in stream_events(connection, source, keys=sample and sample.events):
         facts = facts_of(events)
         facts.parses = parses_of(connection, events) if needs_words else None
-        facts.campaigns = {row: own.campaign for row, own in enumerate(events) if own.campaign}
+        facts.campaigns = {
+            row: event.campaign for row, event in enumerate(events) if event.campaign
+        }
         if "contact" in asked:
             facts.contacts = dict(enumerate(map(contacts_of, events)))
         yield tried(events, facts)

@@ -19,7 +19,7 @@ _UNKNOWN = "\0"  # a cell that the store lacks. No rule can ask for it, as one c
 
 
 class StoredCells:
-    """The cells of stored records: as typed where those are kept, or else as packed to retrain."""
+    """Looks up the cells of stored records: as typed, or else as packed for retraining."""
 
     def __init__(self, connection: Connection, *, quick: bool = False) -> None:
         self._lacking: Counter[str] = Counter()
@@ -29,14 +29,17 @@ class StoredCells:
         self._packed = cache(self._unpack)
 
     def of(self, records: Sequence[Row], column: str) -> pa.Array:
+        """Give each record's cell in one column, as text."""
         name_among = cache(lambda names: match_column(names, column))
-        typed = (own.fields and own.fields.get(name_among((*own.fields,))) for own in records)
-        cells = pa.array([own if isinstance(own, str) else None for own in typed], pa.string())
-        ids = [own.id if self._is_id(own.source, column) else None for own in records]
+        typed = (
+            record.fields and record.fields.get(name_among((*record.fields,))) for record in records
+        )
+        cells = pa.array([cell if isinstance(cell, str) else None for cell in typed], pa.string())
+        ids = [record.id if self._is_id(record.source, column) else None for record in records]
         cells = cells.fill_null(pa.array(ids, pa.string()))
         if hasattr(records[0], "content"):
             contents, packed = self._packed(records[0].source, column)
-            wanted = np.array([own.content for own in records]).view(np.uint64)
+            wanted = np.array([record.content for record in records]).view(np.uint64)
             if len(contents):
                 places = contents.searchsorted(wanted).clip(max=len(contents) - 1)
                 cells = cells.fill_null(
@@ -64,7 +67,7 @@ class StoredCells:
         hashes, parts = [np.empty(0, np.uint64)], [pa.array([], pa.string())]
         for batch in load_batches(self._connection, [source], quick=self._quick):
             names = batch.rows.column_names
-            name = match_column([own for own in names if not own.startswith(" ")], column)
+            name = match_column([name for name in names if not name.startswith(" ")], column)
             if name and CONTENT in names:
                 cells = batch.rows[name]
                 hashes.append(batch.rows[CONTENT].to_numpy())

@@ -1,0 +1,1 @@
+"""Add, test and suggest rules."""
