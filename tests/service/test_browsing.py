@@ -196,3 +196,19 @@ def test_changes_add_up_to_both_texts():
         passages = text_changes(old, new)
         assert "".join(words for fate, words in passages if fate != "added") == old
         assert "".join(words for fate, words in passages if fate != "removed") == new
+
+
+def test_a_printed_case_names_no_other_record_or_account(serve, visit, workspace, model):
+    def post(id, seller):
+        record = {"id": id, "text": "Old piano, ring (202) 555-0143.", "seller": seller}
+        workspace.score([record], model, source="site", account="seller")
+
+    post("earlier", "o'brien")
+    workspace.label([{"account": "o'brien", "label": "banned"}])
+    post("mine", "sam")
+    page = visit(serve(), "reviewer", at="#case?source=site&id=mine")
+    expect(page.locator(".case")).to_contain_text("'earlier' of the banned account \"o'brien\"")
+    page.emulate_media(media="print")
+    printed = page.locator(".case").inner_text()
+    assert "record of the banned account." in printed
+    assert "earlier" not in printed.replace("earlier scores", "") and "brien" not in printed

@@ -3,16 +3,21 @@
 const exactTime = (stamp) => `${new Date(stamp).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 const statedFields = (pairs) => fieldList(pairs.filter(([, value]) => value));
 
+// A printed case goes to the person who appeals, so it names no other record or account.
+const QUOTED_NAME = /(?<=confirmed fraud|record|account)( '(?:[^'\\]|\\.)*'| "(?:[^"\\]|\\.)*")/;
+const namesUnprinted = (text) =>
+  text?.split(QUOTED_NAME).map((part, place) => (place % 2 ? html("span.unprinted", part) : part));
+
 function caseDecision(decision, { is_vote, status }) {
   const { decided_at, model, score, risk, action, reasons, evidence, terms } = decision;
   const figure = (value) => value !== null && scoreText(value, is_vote);
   const limit = (value) => value !== null && thresholdText(value);
   const line = (what, amount) => ledgerLine("", html("bdi", what), amount, null, signed(amount, 3));
-  const other = (own) => (own.other_id ? ` (${own.other_id} in ${own.other_source})` : "");
+  const other = (own) => own.other_id && html("span.unprinted", ` (${own.other_id} in ${own.other_source})`);
   const total = sum([...evidence, ...terms].map((own) => own.contribution));
   const lines = [
     evidence.map((own) => line(own.detail ?? "The starting point", own.contribution)),
-    terms.map((own) => line([own.kind, own.detail && `: ${own.detail}`, other(own)], own.contribution)),
+    terms.map((own) => line([own.kind, own.detail && [": ", namesUnprinted(own.detail)], other(own)], own.contribution)),
     !is_vote && ledgerLine("total", "The risk, in log-odds", total, null, signed(total, 3)),
   ];
   return [
@@ -23,7 +28,7 @@ function caseDecision(decision, { is_vote, status }) {
       ["Risk", figure(risk)],
       ["Threshold then", limit(decision.threshold)],
       ["Blocking from", limit(decision.block_threshold)],
-      ["Reasons", reasons],
+      ["Reasons", namesUnprinted(reasons)],
     ]),
     score !== null && html("table.ledger", html("tbody", lines)),
   ];
@@ -49,7 +54,7 @@ function caseVersion(version, place, all) {
     statedFields([["Account", account], ["Time", time && exactTime(time)], ...fields]),
     description && html("p.raw", { dir: "auto" }, description),
     decisions.length ? decisions.map((own) => caseDecision(own, version)) : note("Never scored."),
-    version.link && [html("h3", "Shared habits"), styleLink(version.link)],
+    version.link && html("div.unprinted", html("h3", "Shared habits"), styleLink(version.link)),
     html("h3", "Verdicts"),
     verdicts.length ? html("ul.stacked", verdicts.map((own) => caseVerdict(own, kind))) : note("None."),
   );
@@ -64,7 +69,7 @@ async function casePage({ source, id }) {
       html("h2", "Case of ", html("bdi", id), " in ", html("bdi", versions[0].source)),
       html("button", { type: "button", click: () => print() }, "Print"),
     ),
-    note(`Drawn up ${exactTime(Date.now())}. It may name other people's records and contacts.`),
+    note(`Drawn up ${exactTime(Date.now())}. In print, other people's records and accounts are not named.`),
     versions.map(caseVersion),
   );
 }
