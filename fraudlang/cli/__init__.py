@@ -1,5 +1,7 @@
 """The command line. Each command is a thin caller of the public API."""
 
+import gc
+
 import click
 
 from fraudlang.cli import (
@@ -28,6 +30,8 @@ from fraudlang.cli import (
 )
 from fraudlang.cli.repeats import refuse_repeats
 from fraudlang.cli.terminal import reporting_to_terminal
+
+_OBJECTS_PER_COLLECTION = 100_000  # imports and batches make many objects, and few cycles
 
 
 @click.group(
@@ -70,5 +74,6 @@ refuse_repeats(commands)
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with reporting_to_terminal():
         commands(prog_name="fraudlang")

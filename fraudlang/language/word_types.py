@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -17,8 +19,9 @@ _CASE_CHANGE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 def word_types(words: Sequence[str]) -> tuple[list[str], Integers]:
     """The distinct words in order of appearance, and each word's position among them."""
-    positions = {word: position for position, word in enumerate(dict.fromkeys(words))}
-    return list(positions), np.fromiter(map(positions.__getitem__, words), np.int32, len(words))
+    positions: dict[str, int] = defaultdict(count().__next__)
+    of_word = np.fromiter(map(positions.__getitem__, words), np.int32, len(words))
+    return list(positions), of_word
 
 
 def word_shape(word: str) -> str:

@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import DisjointSet
 
 from fraudlang.arrays import Booleans, Integers, distinct
 from fraudlang.evaluation.splits import linked_groups
 from fraudlang.language.near_duplicates import LEAST_SHARED
 from fraudlang.linking.marks import Marked
 from fraudlang.linking.wording import Wording
+
+if TYPE_CHECKING:
+    from scipy.cluster.hierarchy import DisjointSet
 
 _NEIGHBOURS = 3  # so groups of up to four are tied in full
 # A contact is everyone's when this many differently worded texts have it: never below the first
@@ -63,6 +65,8 @@ def _telling_contacts(
     marked: Marked, wordings: Integers, ignore: Collection[str], keep: Collection[str]
 ) -> tuple[dict[str, list[int]], dict[str, int]]:
     """The events that hold each contact that ties them, and the counts of those too common to."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and scoring needs none
+
     holders = defaultdict(list)
     for row in sorted(marked.contacts):
         for contact in marked.contacts[row]:

@@ -22,8 +22,10 @@ _FUSED = (
 
 _WORD = "|".join(
     (
+        # Shortcuts for the commonest cases, which the patterns below would read alike.
+        r"[A-Za-z]++(?:(?=[\s,])|(?<=[a-z]{7})(?=\.\s))(?<!(?i:nt|ot|na|ta|im|ve|ts))|,|\.(?=\s)",
         _FUSED,
-        r"[A-Za-z]++(?=[\s,])",  # most words end here
+        r"[A-Za-z]++(?=[\s,])",
         r"(?i:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?)\]'’”]",
         r"\w[\w.+-]{0,63}+@\w(?:[\w.-]*\w)?",
         r"(?:[\w-]{1,63}+\.){1,5}(?:com|net|org|edu|gov|info|biz|io|uk|docx?|xlsx?|pdf|html?|jpg)\b",
