@@ -3,11 +3,19 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from click.testing import CliRunner
 
 import fraudlang
+from fraudlang.cli import main
+from fraudlang.progress import log, steps
 
 ROOT = Path(__file__).parents[1]
 PAST_FILE = Path(fraudlang.__file__).with_name("demo") / "past_listings.jsonl"
@@ -35,13 +43,41 @@ def parse_csv(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def run(*arguments, stdin=None, status=0):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], input=stdin or "", capture_output=True, text=True
-    )
+def run(*arguments, stdin="", status=0):
+    """Run the command in this process, which spares it seconds of imports."""
+    with CliRunner().isolation(stdin) as (stdout, stderr, _), _own_terminal():
+        command = patch("sys.argv", ["fraudlang", *map(str, arguments)])
+        with command, pytest.raises(SystemExit) as ending:
+            main()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        printed = [stream.getvalue().decode().replace("\r\n", "\n") for stream in (stdout, stderr)]
+    return _checked(subprocess.CompletedProcess(arguments, ending.value.code, *printed), status)
+
+
+def run_process(*arguments, stdin="", status=0):
+    """Run the command in a new process, with nothing imported or cached."""
+    command = [*COMMAND, *map(str, arguments)]
+    return _checked(subprocess.run(command, input=stdin, capture_output=True, text=True), status)
+
+
+def _checked(done, status):
     assert "Traceback" not in done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+@contextmanager
+def _own_terminal():
+    """Undo what the command sets for the rest of its process."""
+    levels, handler = (log.level, steps.level), signal.getsignal(signal.SIGTERM)
+    try:
+        with patch.object(log, "propagate", log.propagate):
+            yield
+    finally:
+        log.setLevel(levels[0])
+        steps.setLevel(levels[1])
+        signal.signal(signal.SIGTERM, handler)
 
 
 def column(query, **settings):

@@ -10,16 +10,26 @@ import pytest
 import fraudlang
 from fraudlang.cli import commands
 from fraudlang.postgres import EmbeddedServer
-from tests.listings import NEW, NEW_FILE, PAST_FILE, ROOT, SCAM, parse_csv, run, write_csv
+from tests.listings import (
+    NEW,
+    NEW_FILE,
+    PAST_FILE,
+    ROOT,
+    SCAM,
+    parse_csv,
+    run,
+    run_process,
+    write_csv,
+)
 
 
 def test_the_demo_and_its_advice_work_and_leave_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path / "a home"))
-    shown = run("demo").stdout
+    shown = run_process("demo").stdout
     assert "model-written" in shown
     assert "»" in shown
     advice = shown.partition("Look further:\n")[2].partition("\n\n")[0].splitlines()
-    case, queue, explanation = (run(*shlex.split(line)[1:]).stdout for line in advice)
+    case, queue, explanation = (run_process(*shlex.split(line)[1:]).stdout for line in advice)
     assert "choir-1" in case
     assert "new-01" in queue
     assert "Score" in explanation
@@ -29,7 +39,7 @@ def test_the_demo_and_its_advice_work_and_leave_nothing_behind(tmp_path, monkeyp
 
 def test_db_start_keeps_the_server_up(tmp_path, monkeypatch):
     monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path))
-    run("db", "start")
+    run_process("db", "start")
     try:
         assert "running" in run("db", "status").stdout
         assert run("db", "url").stdout.strip() == EmbeddedServer(tmp_path).url()

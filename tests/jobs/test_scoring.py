@@ -4,7 +4,7 @@ from dataclasses import asdict
 import pytest
 
 import fraudlang
-from tests.listings import HONEST, SCAM, TEXTS, column, parse_csv, run, write_csv
+from tests.listings import HONEST, SCAM, TEXTS, column, parse_csv, run_process, write_csv
 
 
 def score(path, rows, model, header=("id", "text"), **options):
@@ -94,7 +94,7 @@ def test_huge_events_are_scored_up_to_the_limit(store, model, tmp_path):
 
 
 def test_standard_input_to_a_pipe(store, model_folder):
-    done = run("score", "-", "--model", model_folder, stdin=f"Body\n{SCAM}\n=1+1\n")
+    done = run_process("score", "-", "--model", model_folder, stdin=f"Body\n{SCAM}\n=1+1\n")
     scam, formula = parse_csv(done.stdout)
     assert (scam["flagged"], formula["top_sentence"]) == ("true", "'=1+1")
     assert "text: 'Body'" in done.stderr

@@ -2,11 +2,11 @@ import pytest
 
 import fraudlang
 from fraudlang.language.word_hashes import word_hash
-from tests.listings import PAST, PAST_FILE, column, run, write_csv
+from tests.listings import PAST, PAST_FILE, column, run, run_process, write_csv
 
 
 def test_the_same_data_and_seed_give_the_same_model_in_another_process(store, model, tmp_path):
-    run("train", PAST_FILE, "--model", tmp_path / "listings")
+    run_process("train", PAST_FILE, "--model", tmp_path / "listings")
     assert fraudlang.TextModel.load(tmp_path / "listings").version == model.version
 
 
