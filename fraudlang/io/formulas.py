@@ -1,4 +1,4 @@
-"""The apostrophe that keeps a spreadsheet from running a CSV cell, put on and taken off again."""
+"""Add and remove the apostrophe that keeps a spreadsheet from running a CSV cell."""
 
 import re
 

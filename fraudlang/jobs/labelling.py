@@ -10,7 +10,7 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.columns import find_column, first_column, listed_columns, match_column
 from fraudlang.io.reading.events import as_names, required_column
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.labels import read_labels
@@ -151,7 +151,7 @@ def _choose_columns(
     """Find the column for each part of a verdict."""
     columns = {"account": required_column(table, "account", account)} if account else {}
     id = find_column(table.columns, "id", id) or match_column(table.columns, "row_id")
-    if id or not (account or any(match_column(table.columns, n) for n in _USUAL_NAMES["account"])):
+    if id or not (account or first_column(table.columns, _USUAL_NAMES["account"])):
         columns["id"] = required_column(table, "id", id)
     if not withdraw:
         columns["label"] = required_column(table, "label", label)

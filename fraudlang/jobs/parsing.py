@@ -41,7 +41,7 @@ def parse(
     """
     chosen = Parser(parser, language, stanza_models)
     given = Input(records, text, id, encoding=encoding, sheet=sheet, header=header)
-    refuse_overwriting(given.path or "", output)
+    refuse_overwriting(given.path, output)
     if wants_spark(engine, master, records):
         from fraudlang.engines.spark.parsing import parse as parse_on_spark
 

@@ -61,7 +61,7 @@ def score(
     if earlier and not getattr(model, "past", None):
         raise FraudlangError("--history is for a model that was trained with --entity.")
     if with_mail := getattr(model, "with_mail", None):
-        refuse_overwriting(mail if isinstance(mail, str | Path) else "", output)
+        refuse_overwriting(mail, output)
         model = with_mail(mail)
     elif mail is not None:
         raise FraudlangError("--mail is for Enron models.")

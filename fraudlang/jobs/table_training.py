@@ -206,7 +206,7 @@ def compare(
 
     The arguments are the options of `fraudlang transactions compare`.
     """
-    refuse_overwriting(file if is_path(file) else "", output)
+    refuse_overwriting(file, output)
     holdout, reading = Holdout(test_share, test_from, gap), Choices(**given_options(choices))
     sizes = {"select_count": select_count, "sample": sample, "top": checked_limit(top)}
     if not wants_spark(engine, master, file):

@@ -85,7 +85,7 @@ class Piece:
         with self.file.open() as stream:
             part = stream.get_stream(start, end - start)
             text = io.TextIOWrapper(io.BufferedReader(part), self.encoding or "utf-8", newline="")
-            body = Body(text, [], layout, self.file.name)
+            body = Body(text, layout, self.file.name)
             yield self._table(Contents(layout.header, body.records(), body.batches()))
 
     def _table(self, contents: Contents) -> Table:

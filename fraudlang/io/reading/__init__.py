@@ -1,1 +1,1 @@
-"""From the files that analysts hold to columns, rows and labels."""
+"""Read the files that analysts hold into columns, rows and labels."""

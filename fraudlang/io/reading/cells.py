@@ -1,4 +1,4 @@
-"""The text of a cell, whatever type its file gave it."""
+"""Turn a value of any type into the text of a cell."""
 
 import json
 import math
@@ -25,7 +25,7 @@ def join_surrogate_entities(text: str) -> str:
     """Make one emoji of `&#55357;&#56838;`, as Java programs write it."""
 
     def joined(found: re.Match[str]) -> str:
-        high, low = (int(own) if own.isdigit() else int(own[1:], 16) for own in found.groups())
+        high, low = (int(half) if half.isdigit() else int(half[1:], 16) for half in found.groups())
         if not 0xD800 <= high < 0xDC00 <= low < 0xE000:
             return found[0]
         return chr(0x10000 + ((high - 0xD800) << 10) + low - 0xDC00)
@@ -47,7 +47,7 @@ def python_value(value: Any) -> Any:
 
 
 def cell_text(value: object) -> str:
-    """What a person would have typed for this value; "" where it is missing."""
+    """Write a value as a person would have typed it, or as "" if it is missing."""
     if isinstance(value, str):
         return replace_surrogates(str.__str__(value))  # of an enumeration too, its value
     match value := python_value(value):
@@ -69,7 +69,7 @@ def cell_text(value: object) -> str:
 
 
 def json_text(value: object) -> str:
-    """Valid JSON for any value. Unlike `json.dumps`, it keeps numbers as they were written."""
+    """Write any value as valid JSON. Unlike `json.dumps`, it keeps numbers as they were typed."""
     value = python_value(value)
     if isinstance(value, dict):
         pairs = (f"{json_text(str(key))}: {json_text(item)}" for key, item in value.items())

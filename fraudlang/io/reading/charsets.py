@@ -26,7 +26,7 @@ def decode_labelled(data: bytes, label: str | None, encoding: str | None = None)
     """Decode text by its label. `encoding` is for text with none, or with an unknown one."""
     label = (label or "").strip("\"' \t").lower().removeprefix("unicode-1-1-")
     if not label.startswith("utf-32"):
-        label = next((own for mark, own in _MARKS.items() if data.startswith(mark)), label)
+        label = next((charset for mark, charset in _MARKS.items() if data.startswith(mark)), label)
     codec = _codec(label)
     if codec is None and encoding:
         with suppress(UnicodeError):
@@ -61,6 +61,8 @@ def _codec(label: str) -> tuple[str, str] | None:
 
 
 def _register(name: str, other: str) -> None:
+    """Register an error handler that decodes with the codec `other` what the main one cannot."""
+
     def vendor_character(error: UnicodeError) -> tuple[str, int]:
         assert isinstance(error, UnicodeDecodeError)
         unread = error.object[error.start : error.start + (1 if other == "cp1252" else 2)]

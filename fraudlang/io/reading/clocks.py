@@ -1,4 +1,4 @@
-"""Times of day that have a column of their own, beside one of dates."""
+"""Read times of day that have a column of their own, beside one of dates."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ CLOCK = r"^\d\d?(?::\d\d|\.\d\d\.\d\d)|^\d{6}$"
 
 
 def read_clocks(texts: pa.Array) -> Floats:
-    """Seconds since midnight, of `21:30`, `9:30:05 PM`, `213005` and Excel's share of a day."""
+    """Read `21:30`, `9:30:05 PM`, `213005` or Excel's share of a day as seconds since midnight."""
     written = pc.replace_substring_regex(texts, r"^(\d\d?)\.?(\d\d)\.?(\d\d)$", r"\1:\2:\3")
     written = pc.if_else(pc.match_substring(written, ":"), written, None)
     seconds = read_dates(pc.utf8_replace_slice(written, 0, 0, "1970-01-01 "), None) % DAY
@@ -21,5 +21,5 @@ def read_clocks(texts: pa.Array) -> Floats:
 
 
 def at_clock(dates: Floats, clocks: Floats) -> Floats:
-    """Each date at its time of day, where that is known."""
+    """Set each date to its time of day, where that is known."""
     return np.where(np.isnan(clocks), dates, dates - dates % DAY + clocks)

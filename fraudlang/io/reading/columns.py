@@ -1,4 +1,4 @@
-"""Finding the text, label and id columns by their usual names."""
+"""Find columns by name, and the text, label and id columns by their usual names."""
 
 import difflib
 import re
@@ -30,32 +30,32 @@ _USUAL_NAMES = {
 }
 
 
-def _loose(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 _GROUPS = {
-    role: [set(map(_loose, group.split())) for group in groups]
+    role: [set(map(_normalised, group.split())) for group in groups]
     for role, groups in _USUAL_NAMES.items()
 }
 
 
 def usual_roles(names: Iterable[str]) -> set[str]:
-    """The roles for which one of these names is usual."""
-    loose = {_loose(name) for name in names if len(name) < 100}
+    """Name the roles, such as "text" or "label", for which one of these names is usual."""
+    loose = {_normalised(name) for name in names if len(name) < 100}
     return {role for role, groups in _GROUPS.items() if any(loose & group for group in groups)}
 
 
 def subject_columns(names: Iterable[str]) -> list[str]:
     usual = ("subject", "subjectline", "emailsubject", "mailsubject", "messagesubject")
-    return [name for name in names if _loose(name) in usual]
+    return [name for name in names if _normalised(name) in usual]
 
 
 def match_column(columns: Sequence[str], name: str) -> str | None:
-    """The column called `name`, ignoring case, spaces, `_` and `-` unless it is there exactly."""
+    """Find the column called `name`. Failing an exact match, ignore case, spaces, `_` and `-`."""
     if name in columns:
         return name
-    matches = [column for column in columns if _loose(column) == _loose(name)]
+    matches = [column for column in columns if _normalised(column) == _normalised(name)]
     if len(matches) > 1:
         raise FraudlangError(
             f"The name {name!r} fits several columns: {listed_columns(matches)}. "
@@ -64,15 +64,20 @@ def match_column(columns: Sequence[str], name: str) -> str | None:
     return matches[0] if matches else None
 
 
+def first_column(columns: Sequence[str], names: Iterable[str]) -> str | None:
+    """Find the column for the first of `names` that has one."""
+    return next(filter(None, (match_column(columns, name) for name in names)), None)
+
+
 def find_column(columns: Sequence[str], role: str, requested: str | None = None) -> str | None:
-    """The column for the role "text", "label" or "id", or None if no name suggests one."""
+    """Find the `requested` column, or else the one with a usual name for the role, or None."""
     if requested is not None:
         found = match_column(columns, requested)
         if found is None:
-            raise FraudlangError(_absent(columns, role, requested))
+            raise FraudlangError(_no_such_column(columns, role, requested))
         return found
     for group in _GROUPS[role]:
-        candidates = [column for column in columns if _loose(column) in group]
+        candidates = [column for column in columns if _normalised(column) in group]
         if len(candidates) > 1:
             raise FraudlangError(
                 f"Several columns could be the {role}: {listed_columns(candidates)}. "
@@ -83,9 +88,9 @@ def find_column(columns: Sequence[str], role: str, requested: str | None = None)
     return None
 
 
-def _absent(columns: Sequence[str], role: str, requested: str) -> str:
-    by_loose_name = {_loose(column): column for column in columns}
-    closest = difflib.get_close_matches(_loose(requested), by_loose_name, n=1)
+def _no_such_column(columns: Sequence[str], role: str, requested: str) -> str:
+    by_loose_name = {_normalised(column): column for column in columns}
+    closest = difflib.get_close_matches(_normalised(requested), by_loose_name, n=1)
     hint = f" Did you mean {by_loose_name[closest[0]]!r}?" if closest else ""
     return (
         f"There is no column {requested!r} for --{role}.{hint} "

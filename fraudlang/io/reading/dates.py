@@ -1,4 +1,4 @@
-"""Dates and times as seconds since 1970. One without a time zone is taken as UTC.
+"""Read dates and times as seconds since 1970. One without a time zone is taken as UTC.
 
 The functions take trimmed text in which a missing cell is null.
 """
@@ -33,7 +33,10 @@ _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def read_dates(texts: pa.Array, day_first: bool | None) -> Floats:
-    """NaN where a cell is missing or no date. With no order given, `03/04/2024` is none."""
+    """Read each cell as Unix time, or as NaN if it is missing or no date.
+
+    With `day_first` None, a date that could be two, such as `03/04/2024`, is NaN too.
+    """
     # `_both_readings` gives the very same value for each cell that Arrow can read.
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
@@ -85,7 +88,7 @@ def _serial_dates(texts: pa.Array) -> Floats:
 
 
 def seconds_of(moments: pa.Array) -> Floats:
-    """Of Arrow's own dates and timestamps."""
+    """Convert Arrow's own dates or timestamps to Unix time."""
     if pa.types.is_date(moments.type):
         moments = moments.cast(pa.timestamp("ms"))
     ticks = moments.cast(pa.int64()).cast(pa.float64(), safe=False)
@@ -93,7 +96,10 @@ def seconds_of(moments: pa.Array) -> Floats:
 
 
 def looks_like_date(texts: pa.Array, name: str = "date") -> Booleans:
-    """Unless the name says date, 12-03-04 is as likely a sort code, and 1.2.10 a version."""
+    """Mark the cells that read as dates.
+
+    Unless the column's name says date, 12-03-04 is as likely a sort code, and 1.2.10 a version.
+    """
     read = ~np.isnan(np.fmax(*_both_readings(texts)))
     if is_named_as_date(name):
         return read
@@ -114,7 +120,7 @@ def has_dotted_dates(texts: pa.Array) -> bool:
 
 
 def day_comes_first(texts: pa.Array) -> bool | None:
-    """None where no cell settles it, or where cells contradict each other."""
+    """Tell whether the day comes before the month. None if no cell shows it, or cells disagree."""
     for_day, for_month = map(bool, order_votes(texts))
     if for_day != for_month:
         return for_day
@@ -122,6 +128,7 @@ def day_comes_first(texts: pa.Array) -> bool | None:
 
 
 def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
+    """Read each cell as Unix time twice: with the day first, and with the month first."""
     found = pc.extract_regex(texts, _DATE)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))

@@ -1,4 +1,4 @@
-"""CSV and TSV.
+"""Read CSV and TSV.
 
 Python's `csv` module decides what a file means, since it can report a stray quote where Arrow
 would swallow the rows after it. Arrow takes over for stretches that are provably regular.
@@ -55,7 +55,7 @@ def read_delimited(text: IO[str], name: str, header: bool | None) -> Contents:
         text.seek(0)
         for _ in range(layout.lines_before_data):
             text.readline()
-        return Body(text, [], layout, name)
+        return Body(text, layout, name)
 
     return Contents(
         layout.header, Rereadable(lambda: body().records()), Rereadable(lambda: body().batches())
@@ -63,24 +63,24 @@ def read_delimited(text: IO[str], name: str, header: bool | None) -> Contents:
 
 
 class Body:
-    """The lines below the header."""
+    """Reads the lines below the header, as records or as Arrow batches."""
 
-    def __init__(self, text: IO[str], read_ahead: list[str], layout: Layout, name: str) -> None:
+    def __init__(self, text: IO[str], layout: Layout, name: str) -> None:
         self._text = text
-        self._waiting = deque(read_ahead)
+        self._waiting = deque[str]()
         self._layout = layout
         self._name = name
         self._width = len(layout.header)
         self._lines_done = layout.lines_before_data
 
     def records(self) -> Iterator[Record]:
-        while self._read_ahead(_SAMPLE_CHARACTERS):
+        while lines := self._text.readlines(_SAMPLE_CHARACTERS):
+            self._waiting.extend(lines)
             yield from self._waiting_records()
 
     def batches(self) -> Iterator[Marked]:
-        while block := "".join(self._waiting) + self._text.read(BATCH_BYTES):
+        while block := self._text.read(BATCH_BYTES):
             block += "" if block.endswith("\n") else self._text.readline()
-            self._waiting.clear()
             batches = self._parse_with_arrow(block)
             if batches is None:
                 self._waiting.extend(io.StringIO(block, newline=""))
@@ -89,11 +89,6 @@ class Body:
                 lone_returns = block.count("\r") - block.count("\r\n") if "\r" in block else 0
                 self._lines_done += block.count("\n") + lone_returns
                 yield from (Marked(batch, {}) for batch in batches)
-
-    def _read_ahead(self, characters: int) -> bool:
-        if not self._waiting:
-            self._waiting.extend(self._text.readlines(characters))
-        return bool(self._waiting)
 
     def _waiting_records(self) -> Iterator[Record]:
         """Parse the waiting lines, and as many more as their last record needs."""
@@ -128,7 +123,7 @@ class Body:
                 yield self._fit(cells, line_number)
 
     def _without_quoting(self, line: str, line_number: int) -> list[str]:
-        """TSV and lists of texts are often written with no quoting, so a quote is just text."""
+        """Split a line with its quotes as plain text, as in a TSV file written with no quoting."""
         cells = line.rstrip("\r\n").split(self._layout.separator)
         unquoted_format = self._layout.separator in ("\t", NO_SEPARATOR)
         if unquoted_format and len(cells) == self._width and len(line) < _LONGEST_CELL:
@@ -140,6 +135,7 @@ class Body:
         )
 
     def _fit(self, cells: list[str], line_number: int) -> Record:
+        """Pad or cut a row to the header's width. Cutting off a filled cell is a problem."""
         if len(cells) <= self._width:
             return cells + [""] * (self._width - len(cells)), None
         if self._layout.separator == NO_SEPARATOR:
@@ -153,7 +149,7 @@ class Body:
         return cells[: self._width], problem
 
     def _parse_with_arrow(self, block: str) -> list[pa.RecordBatch] | None:
-        """None unless every row is complete, filled and properly quoted."""
+        """Parse a block quickly. Give None unless every row is complete, filled and well quoted."""
         import pyarrow as pa
         import pyarrow.compute
         import pyarrow.csv

@@ -1,4 +1,4 @@
-"""Files that are events themselves: text, web pages, mail, and folders of them."""
+"""Read files that are events themselves: text, web pages, mail, and folders of them."""
 
 import os
 import re
@@ -10,10 +10,10 @@ from typing import IO
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
 from fraudlang.io.reading.charsets import decode_labelled, decode_page
-from fraudlang.io.reading.mail import Mail, read_mail
-from fraudlang.io.reading.mail_headers import header_names, is_mail
-from fraudlang.io.reading.mbox import LARGEST_MESSAGE, is_mbox, split_mbox
-from fraudlang.io.reading.outlook import OLE_MARK, DamagedMessage
+from fraudlang.io.reading.mail.headers import header_names, is_mail
+from fraudlang.io.reading.mail.mbox import LARGEST_MESSAGE, is_mbox, split_mbox
+from fraudlang.io.reading.mail.message import Mail, read_mail
+from fraudlang.io.reading.mail.outlook import OLE_MARK, DamagedMessage
 from fraudlang.io.reading.records import Contents, Record, Rereadable
 from fraudlang.progress import log
 
@@ -25,7 +25,7 @@ _MAIL_STORE = b"!BDN"
 
 
 def document_kind(name: str, start: bytes) -> str | None:
-    """Go by the extension, or by the first bytes for mail, whose files may be named anything."""
+    """Tell a document's kind by its extension, or by its first bytes if it is mail."""
     if start.startswith(_MAIL_STORE) and b"\0" in start:
         raise FraudlangError(
             f"{name} is an Outlook data file (.pst or .ost). Convert it with `readpst -e -o FOLDER "
@@ -36,7 +36,7 @@ def document_kind(name: str, start: bytes) -> str | None:
     if suffix == ".msg" and not start.startswith(OLE_MARK):  # other programs use the name too
         kind = None
     names = header_names(text)  # a line of JSON has a colon too
-    has_headers = names and all(re.fullmatch(r"[\w.-]+", own) for own in names)
+    has_headers = names and all(re.fullmatch(r"[\w.-]+", header) for header in names)
     if (kind is None and has_headers) or (kind in (None, "text", "mail") and is_mail(text)):
         return "mbox" if is_mbox(start) else "mail"
     return kind
@@ -51,7 +51,7 @@ def read_document(stream: IO[bytes], name: str, kind: str, encoding: str | None)
 
 
 def read_folder(folder: Path, encoding: str | None) -> Contents:
-    """Every document in it and below it, by name. Hidden files are passed over."""
+    """Read every document in a folder and below it, in order of name. Hidden files are skipped."""
     documents, others = [], []
     for path in _files(folder):
         with path.open("rb") as stream:
@@ -132,7 +132,7 @@ def _records(
 
 
 def _unwrapped(raw: bytes, kind: str) -> bytes:
-    """Apple Mail writes a message's length before it, and its own notes after it."""
+    """Strip the length that Apple Mail writes before a message, and its notes after it."""
     if kind == "apple" and (length := re.match(rb"(\d{1,10}) *\r?\n", raw)):
         return raw[length.end() :][: int(length[1])]
     return raw

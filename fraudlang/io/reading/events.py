@@ -1,4 +1,4 @@
-"""Events from a table."""
+"""Choose the columns of a table of events, and read its rows as events."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -136,29 +136,29 @@ def read_events(table: Table, columns: Columns, rows_before: int = 0) -> Iterato
 
 
 def _sender_account(cell: str) -> str | None:
-    """Go by the address, or a new display name would lift a ban."""
+    """Name a sender's account by the address alone, or a new display name would lift a ban."""
     return account_name(sender_in(cell) if "@" in cell else cell)
 
 
 def time_formats(columns: Columns) -> list[ColumnFormat]:
-    """The format to settle for the column of times, if there is one."""
+    """List the format to settle for the column of times, if there is one."""
     return [ColumnFormat(columns.time, "date")] if columns.time else []
 
 
 def with_moments(events: list[Event], formats: Sequence[ColumnFormat]) -> list[Event]:
     """Give events their times, by the `time_formats` of their file. Numbers count as seconds."""
-    for dates in formats:
-        cells = [event.fields[dates.name] for event in events]
-        moments = dates.moments(cells)
-        if (gaps := np.isnan(moments)).any() and (
-            unreadable := gaps & dates.unreadable(cells)
-        ).any():
-            _warn_of_time(dates, cells[unreadable.argmax()])
-        return [
-            event if np.isnan(moment) else replace(event, moment=moment)
-            for event, moment in zip(events, moments.tolist(), strict=True)
-        ]
-    return events
+    if not formats:
+        return events
+    dates = formats[0]
+    cells = [event.fields[dates.name] for event in events]
+    moments = dates.moments(cells)
+    gaps = np.isnan(moments)
+    if gaps.any() and (unreadable := gaps & dates.unreadable(cells)).any():
+        _warn_of_time(dates, cells[unreadable.argmax()])
+    return [
+        event if is_gap else replace(event, moment=moment)
+        for event, moment, is_gap in zip(events, moments.tolist(), gaps.tolist(), strict=True)
+    ]
 
 
 def _warn_of_time(dates: ColumnFormat, cell: str) -> None:
@@ -172,6 +172,7 @@ def _warn_of_time(dates: ColumnFormat, cell: str) -> None:
 
 
 def read_all_events(table: Table, columns: Columns) -> list[Event]:
+    """Read every event into memory, and stop early if they will not fit."""
     events, held = [], 0
     for event in read_events(table, columns):
         events.append(event)
@@ -184,7 +185,10 @@ def read_all_events(table: Table, columns: Columns) -> list[Event]:
 def read_verdicts(
     events: Sequence[Event], columns: Columns, remembered: Sequence[str] = ()
 ) -> list[bool | None]:
-    """Patterns that a model remembers are used where this file has values for them."""
+    """Read each event's label.
+
+    The --fraud patterns that a model `remembered` apply where this file has values for them.
+    """
     assert columns.label is not None
     if problems := [event.problem for event in events if event.problem]:
         log.warning(
@@ -209,7 +213,7 @@ def required_column(table: Table, role: str, requested: str | None) -> str:
 
 
 def _cannot_tell(table: Table, roles: Sequence[str]) -> FraudlangError:
-    """Ask for all the columns at once, with those that their cells suggest."""
+    """Build the error that asks for all missing columns at once, with a guess for each."""
     rows = table.first_rows()
     likely = {role: likely_column(role, rows, sure=False) for role in roles}
     options = " ".join(
@@ -232,5 +236,5 @@ def _cannot_tell(table: Table, roles: Sequence[str]) -> FraudlangError:
 
 
 def as_names(given: str | Sequence[str]) -> tuple[str, ...]:
-    """For options that take one value or several."""
+    """Give an option's one value, or its several, as a tuple."""
     return (given,) if isinstance(given, str) else tuple(given)

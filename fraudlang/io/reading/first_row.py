@@ -1,4 +1,4 @@
-"""Telling a header from a first row of data, by how its cells compare with those below."""
+"""Tell a header from a first row of data, by how its cells compare with those below."""
 
 import re
 from collections import Counter
@@ -68,6 +68,7 @@ def _votes(row: Sequence[str], below: Rows) -> Counter[str | None]:
 
 
 def _vote(cell: str, column: list[str]) -> str | None:
+    """Say whether a cell looks like a "name", like "data" or like "either", above this column."""
     if means_no_verdict(cell):
         return None
     kind, usual = _kind(cell), _kind_of_column(column)
@@ -98,7 +99,7 @@ def _is_lone_name(cell: str) -> bool:
 
 
 def _columns(rows: Rows, width: int) -> list[list[str]]:
-    """The filled cells of each column."""
+    """List the filled cells of each column."""
     columns: list[list[str]] = [[] for _ in range(width)]
     for row in rows:
         for column, cell in zip(columns, row, strict=False):

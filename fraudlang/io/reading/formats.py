@@ -1,4 +1,7 @@
-"""How a column is written: inferred in training, and remembered for scoring."""
+"""Infer how a column writes its numbers or dates, and read cells in that format.
+
+A model remembers the formats of its training file, for scoring.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +25,7 @@ _CODE = r"^(0\d+|\d{16,})$"  # a leading zero, or more digits than a float holds
 
 
 class AmbiguousFormat(FraudlangError):
-    """`settled_by` names the argument of `infer` that would settle it, for callers to offer."""
+    """A column that can be read two ways. `settled_by` is the argument of `infer` to give."""
 
     def __init__(self, message: str, settled_by: str = "") -> None:
         super().__init__(message)
@@ -165,11 +168,11 @@ class ColumnFormat:
         return numbers.read_numbers(filled_texts(texts), self.decimal, self.currency)
 
     def unreadable(self, values: Cells) -> Booleans:
-        """The cells that hold something, but not something in this format."""
+        """Mark the cells that hold something, but not something in this format."""
         return self.read(values)[1] if self.kind != "category" else np.zeros(len(values), bool)
 
     def read(self, values: Cells) -> tuple[Floats, Booleans]:
-        """`numbers` and `unreadable` in one pass."""
+        """Give `numbers` and `unreadable` in one pass."""
         cells = arrow_cells(values)
         numbers = self.numbers(cells)
         unreadable = np.isnan(numbers)
@@ -190,7 +193,7 @@ def arrow_cells(values: Cells) -> pa.Array:
 
 
 def texts_of(values: Cells) -> pa.Array:
-    """The cells as `Table.rows` gives them, whatever type their file gave them."""
+    """Convert cells of any type to text, as `Table.rows` gives them."""
     import pyarrow as pa
 
     from fraudlang.io.reading.frames import cell_texts
@@ -204,7 +207,7 @@ def texts_of(values: Cells) -> pa.Array:
 
 
 def account_name(cell: str) -> str | None:
-    """Records with no account, however that is written, are not all one account."""
+    """Trim an account's name. "N/A" and the like give None, so that they are not one account."""
     name = cell.strip().replace("\0", "")[:_LONGEST_ACCOUNT]
     return None if name.lower() in _MISSING else name
 
@@ -219,7 +222,7 @@ def account_names(cells: Cells) -> pa.Array:
 
 
 def filled_texts(cells: pa.Array) -> pa.Array:
-    """Trimmed, with null for the usual ways of saying that there is no value."""
+    """Trim the cells, and turn the usual ways of writing "no value" into null."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -1,4 +1,4 @@
-"""Tables that are already in memory as columns: pandas DataFrames and Arrow tables."""
+"""Read tables that are already in memory as columns: pandas DataFrames and Arrow tables."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -69,7 +69,7 @@ def cell_texts(column: pa.Array) -> list[str]:
 
 
 def _far_text(cell: pa.Array) -> str:
-    """Arrow writes the dates that Python cannot hold, such as those after the year 9999."""
+    """Write one cell as text, even a date that Python cannot hold, such as one after 9999."""
     try:
         return cell_text(cell[0].as_py())
     except OverflowError, ValueError:
@@ -78,7 +78,7 @@ def _far_text(cell: pa.Array) -> str:
 
 
 def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
-    """The type, with a change to each plain type in its lists, maps and structs."""
+    """Apply `change` to each plain type inside a type's lists, maps and structs."""
 
     def changed(field: pa.Field) -> pa.Field:
         return field.with_type(_with_leaves(field.type, change))
@@ -94,7 +94,7 @@ def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]
 
 
 def _in_microseconds(kind: pa.DataType) -> pa.DataType:
-    """Python's times have no nanoseconds."""
+    """Replace nanoseconds with microseconds, the finest unit of Python's times."""
     if getattr(kind, "unit", None) != "ns":
         return kind
     if pa.types.is_timestamp(kind):
@@ -131,7 +131,7 @@ def _arrow_column(values: pd.Series | pd.Index) -> pa.Array | pa.ChunkedArray:
 
 
 def _is_of_one_type(values: pd.Series | pd.Index) -> bool:
-    """Arrow would force others into one, reading True as 1.0 or cutting a time off at its day."""
+    """Whether objects share one type. Arrow would coerce a mix, reading True as 1.0."""
     types = set(map(type, values.dropna()))
     return types == {int, float} or (
         len(types) == 1 and issubclass(types.pop(), str | Number | date)

@@ -1,13 +1,15 @@
-"""Finding the text and the label by their cells, where no column's name tells."""
+"""Guess the text and label columns from their cells, where no column's name tells."""
 
 from collections.abc import Mapping, Sequence
 
 from fraudlang.io.reading.first_row import is_prose
 from fraudlang.io.reading.labels import is_usual_verdict, means_no_verdict
 
+_LABEL_WORDS = {"spam", "ham", "fraud", "scam", "phishing", "legit", "legitimate"}
+
 
 def likely_column(role: str, rows: Sequence[Mapping[str, str]], *, sure: bool) -> str | None:
-    """The only column whose cells suit the role. To be `sure`, a label needs words, as `spam`."""
+    """Find the only column whose cells suit the role. If `sure`, labels must be words."""
     if not rows or role not in ("text", "label"):
         return None
     columns = {name: [row[name] for row in rows] for name in rows[0]}
@@ -20,14 +22,6 @@ def likely_column(role: str, rows: Sequence[Mapping[str, str]], *, sure: bool) -
 
 def _are_verdicts(cells: Sequence[str], in_words: bool) -> bool:
     values = {cell.strip().lower() for cell in cells if not means_no_verdict(cell)}
-    if in_words and not values & {
-        "spam",
-        "ham",
-        "fraud",
-        "scam",
-        "phishing",
-        "legit",
-        "legitimate",
-    }:
+    if in_words and not values & _LABEL_WORDS:
         return False
     return bool(values) and all(map(is_usual_verdict, values))

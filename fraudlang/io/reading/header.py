@@ -1,4 +1,4 @@
-"""Finding the header among a sheet's first rows, and naming its columns."""
+"""Find the header among a sheet's first rows, and name its columns."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Start(NamedTuple):
 
 
 def filled_width(cells: Sequence[str]) -> int:
-    """The number of cells up to the last one that is not blank."""
+    """Count the cells up to the last one that is not blank."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -33,7 +33,10 @@ def looks_like_names(cells: Sequence[str]) -> bool:
 
 
 def find_start(rows: Sequence[Sequence[str]], header: bool | None) -> Start | None:
-    """None if every row is empty. Unless `header` says, the cells show whether there is one."""
+    """Find the header and the first row of data, or give None if every row is empty.
+
+    Unless `header` says whether there is one, the cells decide.
+    """
     widths = {index: width for index, row in enumerate(rows) if (width := filled_width(row))}
     if not widths:
         return None
@@ -57,7 +60,7 @@ def is_unnamed(columns: Sequence[str]) -> bool:
 
 
 def _find_header(rows: Sequence[Sequence[str]], widths: dict[int, int]) -> int:
-    """The position of the header, below any title rows. `widths` are those of the filled rows."""
+    """Find the header's position, below any titles. `widths` are those of the filled rows."""
     usual_width = median_high(widths.values())
     candidates = list(widths)[:_MOST_TITLE_ROWS]
     # A title may be as wide as the table, but then a gap and the usual names give it away.

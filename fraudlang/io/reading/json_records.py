@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON in the shapes that APIs and pandas write."""
+"""Read JSON Lines, and JSON in the shapes that APIs and pandas write."""
 
 import json
 import re
@@ -48,7 +48,7 @@ def _is_one_object_per_line(text: IO[str]) -> bool:
 
 
 def _parse_lines(text: IO[str]) -> Iterator[tuple[dict[str, Any], str, str | None]]:
-    """Each object, with its place and what is wrong with it."""
+    """Yield each line's object, its place, and what is wrong with it, if anything."""
     text.seek(0)
     for number, line in enumerate(text, start=1):
         if not line.strip():
@@ -78,13 +78,8 @@ def _record(
 
 
 def _cell(key: str, value: Any) -> str:
-    if (
-        isinstance(value, dict | list)
-        and _names_text(key)
-        and (text := plain_text(value)) is not None
-    ):
-        return cell_text(text)
-    return cell_text(value)
+    text = plain_text(value) if isinstance(value, dict | list) and _names_text(key) else None
+    return cell_text(value if text is None else text)
 
 
 @lru_cache(1024)
@@ -161,6 +156,7 @@ def _not_a_table(name: str) -> FraudlangError:
 
 
 def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    """Find the rows in a JSON object: pandas' layouts, a wrapped list, or one lone record."""
     values = list(document.values())
     columns, data = document.get("columns"), document.get("data")
     if isinstance(columns, list) and isinstance(data, list) and _all_are(data, list):
@@ -205,7 +201,7 @@ def _unwrap(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
 
 
 def _from_nested_objects(document: dict[str, dict[str, Any]], name: str) -> list[dict[str, Any]]:
-    """pandas' {column: {index: cell}} and {index: {column: cell}}."""
+    """Read pandas' {column: {index: cell}} or {index: {column: cell}}."""
     first = next(iter(document.values()))
     if len(document) == 1 and any(isinstance(value, list) for value in first.values()):
         return _unwrap(first, name)  # One more wrapper, as in {"data": {"events": [...]}}.

@@ -1,4 +1,4 @@
-"""Reading verdicts as fraudulent, legitimate or unlabelled."""
+"""Read labels as fraudulent, legitimate or unlabelled."""
 
 import re
 import unicodedata
@@ -31,7 +31,7 @@ def read_labels(
     repeats: Sequence[int] | None = None,
     must_match: bool = True,
 ) -> list[bool | None]:
-    """True for fraud, False for legitimate and None for no verdict.
+    """Read each value as True for fraud, False for legitimate or None for no verdict.
 
     With `fraud`, values that match one of its glob patterns are fraud and other verdicts are
     legitimate. Without it, every value must be a usual one. A large column can be given as its
@@ -103,7 +103,7 @@ def _by_pattern(
 
 
 def _fits(value: str, glob: str) -> bool:
-    """A file is matched by its name too, whatever folder it is in."""
+    """Match a value against a glob. A file's path also matches by its name alone."""
     path = _FILE_IN_FOLDER.fullmatch(value)
     return fnmatchcase(value, glob) or bool(path and fnmatchcase(path[1], glob))
 
@@ -123,7 +123,7 @@ def _advice(counts: Counter[str]) -> str:
     doubtful = [
         value
         for value in verdicts
-        if _usual_meaning(value) is None and not any(_fits(value, own) for own in patterns)
+        if _usual_meaning(value) is None and not any(_fits(value, glob) for glob in patterns)
     ]
     if not patterns:  # failing a telling word, fraud is usually the rarest verdict
         patterns = [doubtful.pop()[:40]]

@@ -1,4 +1,4 @@
-"""Amounts as people write them: `1.234,56`, `$1,200`, `(300)`, `58.05 CR`, `12%`, `1e+05`.
+"""Read amounts as people write them: `1.234,56`, `$1,200`, `(300)`, `58.05 CR`, `12%`.
 
 The functions take trimmed text in which a missing cell is null.
 """
@@ -24,29 +24,31 @@ _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "CNY
 
 
 def read_numbers(texts: pa.Array, decimal: str, currency: str = "") -> Floats:
-    """NaN where a cell is missing, or is no number with this decimal mark and currency."""
+    """Read each cell with this decimal mark and currency, or as NaN if it does not fit."""
     if decimal == "." and (plain := plain_numbers(texts)) is not None:
         return plain
     parts = _parts(texts)
     readable = _fits(parts["digits"], decimal)
-    digits = pc.replace_substring_regex(parts["digits"], rf"{_GAP}|[{_other(decimal)}]", "")
+    digits = pc.replace_substring_regex(parts["digits"], rf"{_GAP}|[{_other_mark(decimal)}]", "")
     digits = pc.if_else(readable, pc.replace_substring(digits, decimal, "."), None)
     values = _finite(digits.cast(pa.float64()))
-    opened = sum(_is(parts[name], "(").astype(int) for name in ("open", "inner"))
-    minuses = sum(_is(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close"))
+    opened = sum(_is_one_of(parts[name], "(").astype(int) for name in ("open", "inner"))
+    minuses = sum(
+        _is_one_of(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close")
+    )
     # As on a card statement: a debit is money spent, and a credit is money back.
     credit = sum(matches(parts[name], "[cC]") for name in ("side_before", "side_after"))
     negative = opened + minuses + credit
-    readable &= (opened == _is(parts["close"], ")")) & (negative < 2)
+    readable &= (opened == _is_one_of(parts["close"], ")")) & (negative < 2)
     if currency:
         same = [currency, *(code for code, symbol in _SYMBOLS.items() if symbol == currency)]
-        readable &= _is(parts["before"], "", *same) & _is(parts["after"], "", *same)
-    values = np.where(negative, -values, values) / np.where(_is(parts["after"], "%"), 100, 1)
+        readable &= _is_one_of(parts["before"], "", *same) & _is_one_of(parts["after"], "", *same)
+    values = np.where(negative, -values, values) / np.where(_is_one_of(parts["after"], "%"), 100, 1)
     return np.where(readable, values, np.nan)
 
 
 def plain_numbers(texts: pa.Array) -> Floats | None:
-    """None unless every cell is written as a program would write it."""
+    """Read cells quickly if all are written as a program writes numbers, or else give None."""
     try:
         return _finite(texts.cast(pa.float64()))
     except pa.ArrowInvalid:
@@ -54,7 +56,7 @@ def plain_numbers(texts: pa.Array) -> Floats | None:
 
 
 def without_lone_separators(texts: pa.Array) -> pa.Array:
-    """For whole numbers, among which `1.234` and `1,234` can only be 1234."""
+    """Drop the mark from `1.234` and `1,234`, which among whole numbers can only be 1234."""
     return pc.replace_substring_regex(texts, r"^([^\d.,]*[1-9]\d?\d?)[.,](\d{3}\D*)$", r"\1\2")
 
 
@@ -84,7 +86,7 @@ def mark_votes(texts: pa.Array) -> tuple[int, int]:
 
 
 def decimal_mark(texts: pa.Array) -> str | None:
-    """None where the cells leave it open, as a column of `1,234` and `5,678` does."""
+    """Find the decimal mark. None where the cells leave it open, as `1,234` and `5,678` do."""
     if not may_have_marks(texts):
         return "."
     for_point, for_comma = mark_votes(texts)
@@ -98,7 +100,7 @@ def decimal_mark(texts: pa.Array) -> str | None:
     if len(seen) != 1:
         return None if seen else "."
     if currencies(texts):  # prices have two decimals, not three
-        return _other(seen[0])
+        return _other_mark(seen[0])
     # A program that wrote the last 0 of 1.250 would also have written 850 as 850.000.
     grouped = matches(digits, r"[.,]\d\d0$").any() and matches(digits, r"^[1-9]\d*$").any()
     if seen == ["."]:
@@ -116,18 +118,18 @@ def _parts(texts: pa.Array) -> dict[str, pa.Array]:
 
 
 def _fits(digits: pa.Array, decimal: str) -> Booleans:
-    group = f"(?:{_GAP}|[{_other(decimal)}])"
+    group = f"(?:{_GAP}|[{_other_mark(decimal)}])"
     whole = rf"\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+"
     if decimal == ".":
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
     return matches(digits, rf"^(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?$")
 
 
-def _other(mark: str) -> str:
+def _other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 
 
-def _is(texts: pa.Array, *choices: str) -> Booleans:
+def _is_one_of(texts: pa.Array, *choices: str) -> Booleans:
     return pc.is_in(texts, pa.array(choices, texts.type)).to_numpy(zero_copy_only=False)
 
 

@@ -1,4 +1,4 @@
-"""Parquet, a few megabytes at a time."""
+"""Read Parquet, a few megabytes at a time."""
 
 from collections.abc import Iterator
 from typing import IO

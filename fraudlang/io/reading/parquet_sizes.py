@@ -1,4 +1,4 @@
-"""Sizing up a Parquet file before unpacking it, since a cell may be stored once for many rows."""
+"""Size up a Parquet file before unpacking it, since a cell may be stored once for many rows."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,10 @@ _LONG_CELL = 4096
 
 
 class Sizes:
-    """It asks for no column chunk's metadata: where that is damaged, pyarrow ends the process."""
+    """Estimates unpacked sizes.
+
+    It asks for no column chunk's metadata: where that is damaged, pyarrow ends the process.
+    """
 
     def __init__(self, stream: IO[bytes], file: pq.ParquetFile, name: str) -> None:
         self._file, self._name = file, name
@@ -34,7 +37,7 @@ class Sizes:
         )
 
     def batch_rows(self, index: int) -> int:
-        """How many rows of a row group to unpack at once."""
+        """Choose how many rows of a row group to unpack at once."""
         group = self._file.metadata.row_group(index)
         size, rows = group.total_byte_size, max(group.num_rows, 1)
         self.check(size)
@@ -58,20 +61,22 @@ class Sizes:
             )
 
     def _longest(self, index: int, path: str) -> int:
-        """A column's first cell comes with its whole dictionary."""
+        """Measure a column's longest cell, in the dictionary that comes with its first one."""
         try:
             cells = next(_read(self._packed, index, path, 1), pa.nulls(0))
         except OSError:  # Arrow makes no dictionary of cells that are stored as differences
             return next(_read(self._file, index, path, 1), pa.nulls(0)).nbytes
-        lengths = (pc.max(pc.binary_length(own.dictionary)).as_py() for own in _dictionaries(cells))
+        lengths = (
+            pc.max(pc.binary_length(coded.dictionary)).as_py() for coded in _dictionaries(cells)
+        )
         return max(filter(None, lengths), default=0)
 
     def _total(self, index: int, path: str) -> int | None:
         try:
             return sum(
-                pc.sum(pc.binary_length(own.dictionary).take(own.indices)).as_py() or 0
+                pc.sum(pc.binary_length(coded.dictionary).take(coded.indices)).as_py() or 0
                 for cells in _read(self._packed, index, path, 1024)
-                for own in _dictionaries(cells)
+                for coded in _dictionaries(cells)
             )
         except OSError:
             return None

@@ -1,4 +1,4 @@
-"""Pickles of plain data, such as the Enron course's dictionary of people. No code is run.
+"""Read pickles of plain data, such as the Enron course's, without running any code.
 
 Python's own loader is never called. The instructions are listed by `pickletools`, and the few
 that build dictionaries, texts and numbers are carried out here.
@@ -22,7 +22,7 @@ def is_pickle(start: bytes) -> bool:
 
 
 def read_pickle(stream: IO[bytes], name: str) -> Contents:
-    """{name: {column: cell}} as a table whose first column is `name`."""
+    """Read {name: {column: cell}} as a table whose first column is `name`."""
     data = stream.read(LARGEST_PICKLE + 1)
     if len(data) > LARGEST_PICKLE:
         raise FraudlangError(f"{name} is a pickle of over 20 MB. Save the table as CSV or Parquet.")

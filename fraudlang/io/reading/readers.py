@@ -1,4 +1,4 @@
-"""Handing an unpacked file to the reader of its format."""
+"""Hand an unpacked file to the reader of its format."""
 
 import codecs
 import io
@@ -31,7 +31,7 @@ def read_contents(
 ) -> Contents:
     if file.kind == "workbook":
         from fraudlang.io.reading.documents import read_document
-        from fraudlang.io.reading.outlook import is_outlook
+        from fraudlang.io.reading.mail.outlook import is_outlook
 
         if name.lower().endswith(".msg") or is_outlook(file.stream):
             return read_document(file.stream, name, "mail", encoding)

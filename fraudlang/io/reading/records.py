@@ -17,7 +17,7 @@ Record = tuple[Sequence[str], str | None]
 
 
 class Marked(NamedTuple):
-    """A batch, and by place what is wrong with any of its rows."""
+    """A batch, and what is wrong with any of its rows, by position."""
 
     batch: pa.RecordBatch
     problems: dict[int, str]
@@ -41,7 +41,7 @@ class Rereadable[Item]:
 
 @dataclass
 class Contents:
-    """`records` and `batches` are lazy views of the same rows: one is consumed at a time."""
+    """A table's header and rows. `records` and `batches` are lazy views: use one at a time."""
 
     header: Sequence[str]
     records: Iterable[Record]

@@ -1,4 +1,4 @@
-"""The text of a message that an app's JSON gives in pieces, in a wrapper, or wrongly encoded."""
+"""Recover the text of a message that an app's JSON splits, wraps or wrongly encodes."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,7 +24,7 @@ def plain_text(value: Any) -> str | None:
 
 
 def as_written(message: dict[str, Any]) -> dict[str, Any]:
-    """Facebook and Instagram export each byte of UTF-8 as a character of its own."""
+    """Repair a Facebook or Instagram export, which writes each UTF-8 byte as a character."""
     if "sender_name" in message and "timestamp_ms" in message:
         for key in ("sender_name", "content"):
             if isinstance(message.get(key), str):

@@ -1,4 +1,4 @@
-"""Working out, from its first lines, how a CSV file is laid out."""
+"""Work out a CSV file's separator and header from its first lines."""
 
 import csv
 import re
@@ -38,7 +38,7 @@ class _Trial(NamedTuple):
 
 
 def find_layout(lines: Sequence[str], header: bool | None, file_name: str = "") -> Layout | None:
-    """None if there is nothing but blank lines."""
+    """Choose the separator and header that fit the lines best, or None if all are blank."""
     layout = _best_layout(lines, header)
     if not (layout and header is None and _TEXT_FILE.search(file_name)):
         return layout
@@ -82,8 +82,8 @@ def _try(separator: str, lines: Sequence[str], header: bool | None) -> _Trial | 
         or has_typed_column(body or [names])
     )
     if spaced and any(names):
-        own = lines[starts[top] : starts[first]]
-        names = next(csv.reader(own, delimiter=separator, skipinitialspace=True))
+        header_lines = lines[starts[top] : starts[first]]
+        names = next(csv.reader(header_lines, delimiter=separator, skipinitialspace=True))
     return _Trial(
         roles=len(usual_roles(names)),
         agreement=agreement,

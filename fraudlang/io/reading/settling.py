@@ -1,4 +1,4 @@
-"""Settling, once for a file, its decimal mark and its order of day and month.
+"""Settle a file's decimal mark and its order of day and month, once for the whole file.
 
 `1.250` and `03/04/2024` can be read two ways. `12,50` and `13/04/2024` cannot, so they decide.
 """

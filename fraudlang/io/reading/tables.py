@@ -1,4 +1,4 @@
-"""The one way in for tables: CSV, TSV, JSON, Parquet and Excel files, and rows in memory."""
+"""Open any table: a CSV, TSV, JSON, Parquet or Excel file, a folder, or rows in memory."""
 
 import codecs
 import lzma
@@ -158,7 +158,7 @@ class Table:
         return settled
 
     def first_rows(self) -> list[dict[str, str]]:
-        """A few sound rows to choose columns by. Call it before reading rows."""
+        """Peek at a few sound rows, to choose columns by. Call it before reading rows."""
         rows = [row.values for row in islice(self.rows(), SAMPLE_ROWS) if not row.problem]
         self._rows_read = 0
         return rows
@@ -170,7 +170,7 @@ class Table:
                 yield Row(dict(zip(self.columns, cells, strict=True)), problem)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """Strings as in `rows`, but typed columns stay typed. A row with a problem is an error."""
+        """Read Arrow batches, in which typed columns stay typed. A faulty row is an error."""
         return map(self._flawless, self.marked_batches())
 
     def marked_batches(self) -> Iterator[Marked]:
@@ -189,7 +189,7 @@ class Table:
         return batches
 
     def whole(self) -> pa.Table:
-        """All of `batches`, in memory."""
+        """Read all of `batches` into one Arrow table."""
         import pyarrow as pa
 
         if not (batches := list(map(self._flawless, self.all_marked_batches()))):
@@ -197,7 +197,7 @@ class Table:
         return pa.Table.from_batches(batches)
 
     def fraction_read(self) -> float | None:
-        """Roughly how far reading has got, from 0 to 1; None where that is unknown."""
+        """Estimate how far reading has got, from 0 to 1, or give None if that is unknown."""
         if self._contents.row_count:
             return self._rows_read / self._contents.row_count
         return None if not self._file or self._file.on_disk.closed else self._file.fraction_read()

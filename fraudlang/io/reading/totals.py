@@ -1,4 +1,4 @@
-"""Finding the rows of totals and balances that statements and spreadsheets put among their rows."""
+"""Find the rows of totals and balances that statements and spreadsheets put among their rows."""
 
 import re
 from itertools import compress
@@ -36,12 +36,12 @@ _MOST_GAPS = 100
 
 
 def totals_rows(batch: pa.RecordBatch | pa.Table) -> list[int]:
-    """The places of the rows that are no transactions, but totals or balances."""
+    """List the positions of the rows that are totals or balances, and not transactions."""
     return sorted({*_undated_totals(batch), *_dated_totals(batch)})
 
 
 def _dated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
-    """The places of rows with a date, then a title, and a gap.
+    """Find the rows that have a date, then a title, and a gap.
 
     A plain `Total` may be a petrol station, unless it stands for an id or beside a column's sum.
     """
@@ -55,13 +55,15 @@ def _dated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
         if len(cells) > _LEAST_SUMMED and not is_sure[-1] and matches(cells[-1:], _TITLE)[0]:
             is_sure = np.append(is_sure[:-1], any(map(_ends_in_sum, batch.columns[1:])))
         places = np.flatnonzero(is_sure)
-        filled = [filled_texts(arrow_cells(own.take(places))).is_valid() for own in batch.columns]
-        found += places[~np.all([own.to_pylist() for own in filled], axis=0)].tolist()
+        filled = [
+            filled_texts(arrow_cells(column.take(places))).is_valid() for column in batch.columns
+        ]
+        found += places[~np.all([column.to_pylist() for column in filled], axis=0)].tolist()
     return found
 
 
 def _undated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
-    """The places of rows that have a title such as `Total`, and otherwise only numbers and gaps.
+    """Find the rows that have a title such as `Total`, and otherwise only numbers and gaps.
 
     A last row that starts with a gap, and holds the sum of a column, needs no title.
     """
@@ -79,14 +81,14 @@ def _undated_totals(batch: pa.RecordBatch | pa.Table) -> list[int]:
     if not (places := np.flatnonzero(doubtful)).size:
         return []
     cells = [filled_texts(arrow_cells(column.take(places))) for column in batch.columns]
-    filled = np.array([own.is_valid().to_numpy(zero_copy_only=False) for own in cells])
-    numbers = np.array([looks_like_number(own) for own in cells])
-    words = filled & ~numbers & ~np.array([matches(own, "^[A-Z]{3}$") for own in cells])
+    filled = np.array([column.is_valid().to_numpy(zero_copy_only=False) for column in cells])
+    numbers = np.array([looks_like_number(column) for column in cells])
+    words = filled & ~numbers & ~np.array([matches(column, "^[A-Z]{3}$") for column in cells])
     names = batch.column_names
     titles = np.array(
         [
-            matches(own, _TITLE) & (not _OF_NAMES.search(name))
-            for name, own in zip(names, cells, strict=True)
+            matches(column, _TITLE) & (not _OF_NAMES.search(name))
+            for name, column in zip(names, cells, strict=True)
         ]
     )
     in_key = titles[[bool(_OF_KEYS.search(name)) for name in names]].any(axis=0)

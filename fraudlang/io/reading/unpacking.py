@@ -1,4 +1,4 @@
-"""Opening a file or a pipe as seekable bytes, with any compression undone."""
+"""Open a file or a pipe as seekable bytes, with any compression undone."""
 
 import bz2
 import gzip
@@ -34,7 +34,10 @@ class Unpacked(NamedTuple):
 
 
 def unpack(source: str | Path, name: str, stack: ExitStack) -> Unpacked:
-    """Go by the first bytes, since pipes have no extension and downloads often the wrong one."""
+    """Undo any compression, and tell the kind of file.
+
+    It goes by the first bytes, since pipes have no extension and downloads often a wrong one.
+    """
     stream = on_disk = _open_seekable(source, stack)
     for _ in range(_MOST_LAYERS):
         start = stream.read(10)

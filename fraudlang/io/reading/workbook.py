@@ -1,4 +1,4 @@
-"""Excel workbooks, which have to be read whole."""
+"""Read Excel workbooks, which have to be held in memory whole."""
 
 import os
 import zipfile
@@ -55,7 +55,7 @@ def _unpacked_size(stream: IO[bytes]) -> int:
 
 
 def _main_sheet(workbook: CalamineWorkbook, name: str, header: bool | None) -> Contents:
-    """The only sheet that looks like the table, among covers, notes and empty sheets."""
+    """Read the only sheet that looks like the table, among covers, notes and empty sheets."""
     sheets = {
         sheet.name: _read_sheet(
             workbook.get_sheet_by_name(sheet.name, load_merged_cells=False), header

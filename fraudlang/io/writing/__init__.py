@@ -1,1 +1,1 @@
-"""Results as files, pipes and terminal tables."""
+"""Write results to files, pipes and terminals."""

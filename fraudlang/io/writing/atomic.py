@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Write files that appear whole or not at all."""
 
 import os
 import secrets
@@ -72,7 +72,7 @@ def _copy_permissions(old: os.stat_result, draft: Path) -> None:
     if hasattr(os, "chown"):  # not on Windows
         with suppress(OSError):
             os.chown(draft, -1, old.st_gid)
-            os.chown(draft, old.st_uid, -1)  # Only root may, who would else lock the owner out.
+            os.chown(draft, old.st_uid, -1)  # Only root can. Without it, the owner is locked out.
     if draft.stat().st_gid != old.st_gid:
         mode &= 0o707 | (mode & 0o007) << 3  # Another group gets no more than everyone does.
     with suppress(OSError):  # Some file systems have no modes.
@@ -106,7 +106,10 @@ def _discard_unwritten_output() -> None:
             os.close(original)
 
 
-def refuse_overwriting(file: str | Path, output: str | Path | None) -> None:
-    paths = [Path(path).expanduser() for path in (file, output or "")]
+def refuse_overwriting(records: object, output: str | Path | None) -> None:
+    """Raise if `output` is the very file that the records are read from."""
+    if not (output and isinstance(records, str | os.PathLike)):
+        return
+    paths = [Path(path).expanduser() for path in (records, output)]
     if all(path.is_file() for path in paths) and paths[0].samefile(paths[1]):
         raise FraudlangError(f"--output {output} would overwrite the input. Choose another name.")

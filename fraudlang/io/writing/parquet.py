@@ -1,4 +1,4 @@
-"""Parquet, a row group at a time."""
+"""Write Parquet, a row group at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -68,7 +68,7 @@ def parquet_rows(stream: IO[bytes], columns: Mapping[str, type]) -> Iterator[Wri
 
 
 def _arrow_type(kind: type, first_values: list[Any]) -> pa.DataType:
-    """A column of any type takes that of its first row group, or else is text."""
+    """Choose a column's type. One of any type goes by its first row group, or else is text."""
     if kind is not object:
         return _ARROW_TYPES[kind]
     present = [value for value in first_values if value is not None]

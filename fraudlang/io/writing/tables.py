@@ -1,4 +1,4 @@
-"""The one way out for tables: a file in the format of its extension, a pipe or a terminal."""
+"""Write any table: to a file in the format of its extension, to a pipe or to a terminal."""
 
 import bz2
 import gzip

@@ -1,4 +1,4 @@
-"""Showing text that strangers wrote, without letting it drive the terminal."""
+"""Show text that strangers wrote, without letting it drive the terminal."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

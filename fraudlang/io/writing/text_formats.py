@@ -1,4 +1,4 @@
-"""CSV, TSV, JSON and JSON Lines."""
+"""Write CSV, TSV, JSON and JSON Lines."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -33,7 +33,7 @@ def _write_lines(text: IO[str], batch: Any, separator: str) -> None:
 
 
 def _cells(column: Any, separator: str) -> Any:
-    """Arrow finds the cells that need care, and those few go the same way as in a row."""
+    """Format a column as CSV cells. The few that need quotes or a guard go through `_cell`."""
     import pyarrow as pa
     import pyarrow.compute as pc
 

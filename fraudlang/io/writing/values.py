@@ -1,4 +1,4 @@
-"""Values on their way out, reduced to the few types that every format knows."""
+"""Reduce values to the few types that every output format knows."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ class WriteRowOrBatch:
 
 
 def plain_value(value: Any, kind: type) -> object:
-    """The value as its column's type, with NumPy's scalars unwrapped and NaN made None."""
+    """Convert a value to its column's type, with NumPy's scalars unwrapped and NaN made None."""
     if hasattr(value, "dtype"):
         value = value.tolist()
     if value is None or (isinstance(value, float | Decimal) and math.isnan(value)):

@@ -1,4 +1,4 @@
-"""Excel workbooks, in which text is never a formula or a link."""
+"""Write Excel workbooks, in which text is never a formula or a link."""
 
 import tempfile
 import traceback

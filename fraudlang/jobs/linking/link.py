@@ -74,7 +74,7 @@ def link(
     ignored, kept = named_contacts(as_names(ignore)), named_contacts(as_names(keep))
     chosen = Parser(parser, language, stanza_models)
     for each in filter(None, (given, known_input)):
-        refuse_overwriting(each.path or "", output)
+        refuse_overwriting(each.path, output)
     with ExitStack() as stack:
         table = stack.enter_context(given.open())
         # As the file was read when it was scored, or each event would be stored a second time.

@@ -57,7 +57,7 @@ def people(
     """Count each correspondent's mail with suspects, and write and return the rows."""
     for given in (mail, suspects):
         for written in (output, traffic):
-            refuse_overwriting(given if isinstance(given, str | Path) else "", written)
+            refuse_overwriting(given, written)
     if model:
         model.require_kind("text")
     listed = [*read_suspects(suspects), *read_suspects(as_names(suspect))]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from fraudlang.io.reading.columns import match_column
+from fraudlang.io.reading.columns import first_column
 from fraudlang.io.reading.correspondence.mailbox import Mailbox
 from fraudlang.jobs.scoring import score
 from fraudlang.models.model import Model
@@ -20,8 +20,7 @@ def riskiest_messages(
 ) -> dict[str, dict[str, Any]]:
     """Give `COLUMNS` for each author with a scored message. Nothing is stored."""
     batches = list[Any]()
-    names = mailbox.table.column_names
-    id = match_column(names, "id") or match_column(names, "message_id")
+    id = first_column(mailbox.table.column_names, ("id", "message_id"))
     score(store, mailbox.table, model, None, batches.append, False, store=False, text=text, id=id)
     scored = (row for batch in batches for row in batch.to_pylist())
     by_author = defaultdict(list)

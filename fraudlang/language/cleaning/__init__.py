@@ -8,7 +8,7 @@ import html
 import re
 
 from fraudlang.io.reading.cells import join_surrogate_entities, replace_surrogates
-from fraudlang.io.reading.mail_headers import is_mail
+from fraudlang.io.reading.mail.headers import is_mail
 from fraudlang.language.cleaning.characters import decode_entities, in_each_order, tidy
 from fraudlang.language.cleaning.markup import as_markups, without_comments
 from fraudlang.language.cleaning.readings import Readings, readings_of
@@ -26,7 +26,7 @@ def read(description: str) -> Readings:
     text = replace_surrogates(description)
     if not is_mail(text):
         return _read_page(text)
-    from fraudlang.io.reading.pasted_mail import read_pasted_mail
+    from fraudlang.io.reading.mail.pasted import read_pasted_mail
 
     shown, other_prose = read_pasted_mail(text)
     readings, hidden = _read_page(shown)

@@ -49,7 +49,7 @@ def compare(
     wanted = chosen("--models", models, ("default", _NO_MAIL, "features", *PEERS))
     choices = Choices(**options)
     for given in (file, choices.mail):
-        refuse_overwriting(given if isinstance(given, str | Path) else "", output)
+        refuse_overwriting(given, output)
     people = People.read(file, choices)
     if len(people.poi) < 20 or splits < 1:
         raise FraudlangError(

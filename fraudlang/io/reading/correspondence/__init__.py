@@ -1,1 +1,1 @@
-"""Who wrote to whom."""
+"""Read who wrote to whom."""

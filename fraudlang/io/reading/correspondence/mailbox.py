@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.columns import find_column, first_column, listed_columns
 from fraudlang.io.reading.correspondence.addresses import addresses_in, sender_in
 from fraudlang.io.reading.correspondence.envelopes import Envelope, mailing_lists
 from fraudlang.io.reading.correspondence.raw_cells import header_cells, raw_mail_column
@@ -37,7 +37,7 @@ _IDS = ("id", "message_id")
 
 
 class Mailbox(NamedTuple):
-    """The lists have an entry for each row that could be read."""
+    """The messages of a mailbox. Its lists have an entry for each row that could be read."""
 
     envelopes: list[Envelope]
     counts: list[int]  # how many messages the row stands for; 0 for a copy of an earlier one
@@ -54,7 +54,7 @@ class Mailbox(NamedTuple):
         whole: bool = False,
         **file_format: Any,
     ) -> Self:
-        """`sender` and `recipients` name columns. With `whole`, the texts are kept too."""
+        """Read the envelopes, and with `whole` the texts. `sender` and `recipients` are columns."""
         with open_table(mail, **file_format) as opened:
             columns = _columns(opened, sender, as_names(recipients))
             table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
@@ -72,11 +72,8 @@ class Mailbox(NamedTuple):
 
 def header_columns(names: Sequence[str]) -> dict[str, str]:
     """Map each header that is among these columns to its column."""
-    found = {}
-    for role, usual in _NAMES.items():
-        if name := next(filter(None, (match_column(names, each) for each in usual.split())), None):
-            found[role] = name
-    return found
+    found = {role: first_column(names, usual.split()) for role, usual in _NAMES.items()}
+    return {role: name for role, name in found.items() if name}
 
 
 def envelopes_of(cells: Mapping[str, Sequence[str]]) -> list[Envelope]:
@@ -91,7 +88,7 @@ def envelopes_of(cells: Mapping[str, Sequence[str]]) -> list[Envelope]:
         return Envelope(one(sender), everyone, replies, one(path))
 
     others = (cells.get(role, repeat("")) for role in ("reply_to", "return_path"))
-    recipients = (own for role, own in cells.items() if role.startswith(_RECIPIENTS))
+    recipients = (column for role, column in cells.items() if role.startswith(_RECIPIENTS))
     return list(map(read, cells["sender"], *others, *recipients))
 
 
@@ -120,16 +117,16 @@ def _columns(table: Table, sender: str | None, recipients: Sequence[str]) -> dic
 
 
 def _sound_rows(table: Table, kept: list[str] | None) -> pa.Table:
-    """With all its columns, a table that has no ids gets its row numbers."""
+    """Read the `kept` columns of the readable rows. None keeps all, and adds ids if needed."""
     batches, problems, held, done = [], list[str](), 0, 0
-    needs_ids = kept is None and not any(match_column(table.columns, n) for n in _IDS)
-    for batch, own in table.marked_batches():
+    needs_ids = kept is None and not first_column(table.columns, _IDS)
+    for batch, faults in table.marked_batches():
         first, done = done + 1, done + len(batch)
         if needs_ids:
             batch = batch.append_column("id", pa.array(range(first, done + 1), pa.int64()))
         batch = batch.select(kept) if kept else batch
-        batches.append(Marked(batch, own).sound())
-        problems += own.values()
+        batches.append(Marked(batch, faults).sound())
+        problems += faults.values()
         held += batch.nbytes
         check_room(table.name, held, table.fraction_read())
         advance("Reading", table.fraction_read(), f"{done:,} messages")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from fraudlang.io.reading.mail import read_decoded_mail
-from fraudlang.io.reading.mail_headers import is_mail
+from fraudlang.io.reading.mail.headers import is_mail
+from fraudlang.io.reading.mail.message import read_decoded_mail
 from fraudlang.io.reading.tables import Table
 
 _HEADERS = ("sender", "to", "cc", "reply_to", "return_path", "date", "subject")

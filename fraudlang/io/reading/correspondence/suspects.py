@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.columns import find_column, first_column, listed_columns
 from fraudlang.io.reading.correspondence.addresses import addresses_in, name_in
 from fraudlang.io.reading.header import is_unnamed
 from fraudlang.io.reading.labels import read_labels
@@ -14,7 +14,7 @@ _NAME_COLUMNS = ("account", "sender", "suspect", "suspects", "person", "name")
 
 
 def address_column(columns: Sequence[str]) -> str | None:
-    return _first(columns, _ADDRESS_COLUMNS)
+    return first_column(columns, _ADDRESS_COLUMNS)
 
 
 def read_suspects(given: Records | Sequence[str]) -> list[str]:
@@ -24,7 +24,7 @@ def read_suspects(given: Records | Sequence[str]) -> list[str]:
     else:
         cells = _cells(given)
     found = (addresses_in(cell) if "@" in cell else [name_in(cell)] for cell in cells)
-    return list(dict.fromkeys(each for own in found for each in own if each))
+    return list(dict.fromkeys(each for people in found for each in people if each))
 
 
 def _cells(given: Records) -> list[str]:
@@ -35,7 +35,7 @@ def _cells(given: Records) -> list[str]:
     if columns[:3] == ["id", "text", "folder"]:  # a text file
         lines = (line for row in rows for line in row.values["text"].splitlines())
         return [line for line in lines if not line.startswith("#")]
-    column = address_column(columns) or _first(columns, _NAME_COLUMNS)
+    column = address_column(columns) or first_column(columns, _NAME_COLUMNS)
     if not column and len(columns) == 1:  # a list with no header
         first = [] if is_unnamed(columns) else columns
         return [*first, *(row.values[columns[0]] for row in rows)]
@@ -45,11 +45,7 @@ def _cells(given: Records) -> list[str]:
             f"The columns of {table.name} are: {listed_columns(columns)}."
         )
     others = [name for name in columns if name != column]
-    if label := _first(others, ("poi", "suspect")) or find_column(others, "label"):
+    if label := first_column(others, ("poi", "suspect")) or find_column(others, "label"):
         labels = read_labels([row.values[label] for row in rows], (), column=label)
         rows = [row for row, is_suspect in zip(rows, labels, strict=True) if is_suspect]
     return [row.values[column] for row in rows]
-
-
-def _first(columns: Sequence[str], names: Sequence[str]) -> str | None:
-    return next(filter(None, (match_column(columns, name) for name in names)), None)

@@ -1,4 +1,4 @@
-"""A mailbox as counts of who wrote to whom, and each person's mail with suspects."""
+"""Count who wrote to whom in a mailbox, and each person's mail with suspects."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ class WithSuspects(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Traffic:
-    """Messages of one author to the same recipients are one route. Nobody writes to themselves."""
+    """Counts messages by route: one author to one set of recipients, other than themselves."""
 
     addresses: list[str]
     authors: sparse.csr_array  # routes by addresses; a row is empty if the author is not known
@@ -48,7 +48,7 @@ class Traffic:
 
     @cached_property
     def pairs(self) -> sparse.csr_array:
-        """How many messages each address sent to each other one."""
+        """Count the messages that each address sent to each other one."""
         return sparse.csr_array(self.authors.T @ self.recipients.multiply(self.counts[:, None]))
 
     def marked(self, addresses: Iterable[str]) -> Booleans:
@@ -57,13 +57,13 @@ class Traffic:
 
     def of_people(self, people: Sequence[Sequence[str]]) -> Correspondents:
         """Take the mail of these people, each of whom may have any number of addresses."""
-        own = _ones(people, {address: place for place, address in enumerate(self.addresses)})
-        wrote = sparse.csr_array(own @ self.authors.T)
-        got = sparse.csr_array((own @ self.recipients.T).astype(bool), dtype=np.int64)
+        owned = _ones(people, {address: place for place, address in enumerate(self.addresses)})
+        wrote = sparse.csr_array(owned @ self.authors.T)
+        got = sparse.csr_array((owned @ self.recipients.T).astype(bool), dtype=np.int64)
         got = got - got.multiply(wrote)
-        wrote_to, heard_from = (own @ self.pairs > 0), (own @ self.pairs.T > 0)
+        wrote_to, heard_from = (owned @ self.pairs > 0), (owned @ self.pairs.T > 0)
         both_ways = sparse.csr_array(wrote_to.multiply(heard_from), dtype=np.int64)
-        return Correspondents(self, own, wrote, got, both_ways - both_ways.multiply(own))
+        return Correspondents(self, owned, wrote, got, both_ways - both_ways.multiply(owned))
 
     def rows(self) -> Iterator[tuple[str, str, int]]:
         """Give the routes as a table with `COLUMNS`, which reads back as the same traffic."""
@@ -78,7 +78,7 @@ class Traffic:
 @dataclass(frozen=True, eq=False)
 class Correspondents:
     traffic: Traffic
-    own: sparse.csr_array  # people by addresses
+    owned: sparse.csr_array  # people by addresses
     wrote: sparse.csr_array  # people by routes
     got: sparse.csr_array  # the same
     both_ways: sparse.csr_array  # people by addresses
@@ -102,12 +102,13 @@ class Correspondents:
 
     @cached_property
     def _sent_routes(self) -> tuple[Integers, Integers, sparse.csr_array]:
-        """Each route of each person, and their own other addresses among its recipients."""
+        """List each person's routes, and their other addresses among the recipients."""
         people, routes = self.wrote.nonzero()
-        return people, routes, self.traffic.recipients[routes].multiply(self.own[people])
+        return people, routes, self.traffic.recipients[routes].multiply(self.owned[people])
 
 
 def _ones(rows: Iterable[Iterable[str]], places: dict[str, int]) -> sparse.csr_array:
+    """Build a sparse matrix with a 1 in each row for each of its addresses."""
     found = [sorted(places[each] for each in row if each in places) for row in rows]
     columns = np.array([place for row in found for place in row], np.int64)
     ends = np.cumsum([0, *map(len, found)])

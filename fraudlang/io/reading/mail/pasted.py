@@ -1,11 +1,14 @@
-"""Raw mail in a cell, which may only pose as mail on a site that shows all of it."""
+"""Read raw mail in a cell, and keep any wording that a mail program would hide.
+
+A text may only pose as mail, on a site that shows all of it.
+"""
 
 import re
 from collections.abc import Iterator
 
-from fraudlang.io.reading.mail import is_new, read_decoded_mail, words_of
-from fraudlang.io.reading.mail_headers import has_program_headers
-from fraudlang.io.reading.mail_text import literal
+from fraudlang.io.reading.mail.headers import has_program_headers
+from fraudlang.io.reading.mail.message import is_new, read_decoded_mail, words_of
+from fraudlang.io.reading.mail.parts import literal
 
 _HEADER = re.compile(r"([!-9;-~]++):(.*+(?:\n[ \t].*+)*+)\n?")
 _START = re.compile(r"\ufeff?\s*+(From .*+\n)?")

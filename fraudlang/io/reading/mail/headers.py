@@ -4,7 +4,7 @@ import re
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
-from email.utils import parsedate_to_datetime
+from email.utils import parsedate_to_datetime, quote
 
 from fraudlang.io.reading.charsets import decode_labelled
 
@@ -60,7 +60,7 @@ class Headers:
             return ""
 
     def _values(self, name: str) -> list[str]:
-        values = [value for own, value in self._message.raw_items() if own.lower() == name]
+        values = [value for header, value in self._message.raw_items() if header.lower() == name]
         return [_one_line(self._unescaped(value)) for value in values]
 
     def _unescaped(self, value: str) -> str:
@@ -85,13 +85,13 @@ class Headers:
 
     def _display_name(self, found: re.Match[str]) -> str:
         if found[0].startswith('"'):
-            return _WORDS.sub(lambda words: _escaped(self._decoded(words)), found[0])
-        name = self._decoded(found)
-        return f'"{_escaped(name)}"' if re.search(r'[][()<>@,:;\\"]', name) else name
+            return _WORDS.sub(lambda words: quote(self._decoded(words)), found[0])
+        return quoted_name(self._decoded(found))
 
 
-def _escaped(name: str) -> str:
-    return name.replace("\\", "\\\\").replace('"', '\\"')
+def quoted_name(name: str) -> str:
+    """Put a display name in quotes, if it has a character that would break a list of addresses."""
+    return f'"{quote(name)}"' if re.search(r'[][()<>@,:;\\"]', name) else name
 
 
 def _one_line(value: str) -> str:

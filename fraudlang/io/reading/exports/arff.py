@@ -1,4 +1,4 @@
-"""Weka's ARFF files."""
+"""Read Weka's ARFF files."""
 
 import re
 from collections.abc import Iterator

@@ -3,11 +3,12 @@
 import re
 from email.message import Message
 from email.parser import HeaderParser
-from email.utils import format_datetime, quote
+from email.utils import format_datetime
 from io import BytesIO
 from typing import IO, TYPE_CHECKING, Any
 
 from fraudlang.io.reading.charsets import decode_labelled, decode_page
+from fraudlang.io.reading.mail.headers import quoted_name
 
 if TYPE_CHECKING:
     from oxmsg.storage import Storage
@@ -74,24 +75,24 @@ class _Item:
         return self._streams.get(f"__substg1.0_{number:04X}{kind}", b"")
 
     def text(self, number: int) -> str:
-        """Decode it here, since the library gives up on a message for one stray byte."""
+        """Decode a string property. The library would give up on a message for one stray byte."""
         wide = self.data(number, "001F").decode("utf-16-le", "replace")
         return (wide or decode_labelled(self.data(number, "001E"), self._label)).rstrip("\0")
 
 
 def _message(storage: Storage) -> Message:
-    own = _Item(storage)
+    item = _Item(storage)
     message = HeaderParser().parsestr(
         # Exchange puts a line of its own before the headers.
-        re.sub(r"^\s*(?:Microsoft Mail Internet Headers.*\n)?", "", own.text(_HEADERS))
+        re.sub(r"^\s*(?:Microsoft Mail Internet Headers.*\n)?", "", item.text(_HEADERS))
     )
-    recipients = [_Item(each, own) for each in storage.iter_recipient_storages()]
-    sent = own.properties.date_prop_value(_SENT)
-    entries = own.data(_REPLY_TO).decode("utf-16-le", "replace")
+    recipients = [_Item(each, item) for each in storage.iter_recipient_storages()]
+    sent = item.properties.date_prop_value(_SENT)
+    entries = item.data(_REPLY_TO).decode("utf-16-le", "replace")
     headers = {
-        "subject": own.text(_SUBJECT),
-        "message-id": own.text(_MESSAGE_ID),
-        "from": _address(own, *_SENDER),
+        "subject": item.text(_SUBJECT),
+        "message-id": item.text(_MESSAGE_ID),
+        "from": _address(item, *_SENDER),
         "date": format_datetime(sent) if sent else "",
         "reply-to": ", ".join(re.findall("SMTP\0([^\0]+)", entries)),
     }
@@ -104,9 +105,9 @@ def _message(storage: Storage) -> Message:
     for name in ("content-type", "content-transfer-encoding", "content-disposition"):
         del message[name]
     message["content-type"] = "multipart/mixed"
-    message.set_payload([_body(own)])
+    message.set_payload([_body(item)])
     for attachment in storage.iter_attachment_storages():
-        about = _Item(attachment, own)
+        about = _Item(attachment, item)
         for inner in attachment.storages:
             # An embedded picture or workbook has the same name, but no properties.
             if inner.name == _EMBEDDED and any("__properties" in s.name for s in inner.streams):
@@ -118,14 +119,14 @@ def _message(storage: Storage) -> Message:
     return message
 
 
-def _body(own: _Item) -> Message:
+def _body(item: _Item) -> Message:
     from compressed_rtf import decompress
     from striprtf.striprtf import rtf_to_text
 
-    plain, page = own.text(_PLAIN), own.text(_HTML)
-    if data := own.data(_HTML):
-        page = decode_page(data, own.charset(_CODE_PAGES[1]), None)
-    if not (plain or page).strip() and (data := own.data(_RTF)):
+    plain, page = item.text(_PLAIN), item.text(_HTML)
+    if data := item.data(_HTML):
+        page = decode_page(data, item.charset(_CODE_PAGES[1]), None)
+    if not (plain or page).strip() and (data := item.data(_RTF)):
         plain = rtf_to_text(decompress(data).decode("latin-1"), errors="replace")
     parts = [
         _part(f"text/{kind}; charset=utf-8", text.encode(errors="replace"))
@@ -141,10 +142,10 @@ def _part(kind: str, payload: Any) -> Message:
     return part
 
 
-def _address(own: _Item, *numbers: int) -> str:
-    name, *places = map(own.text, numbers)
+def _address(item: _Item, *numbers: int) -> str:
+    name, *places = map(item.text, numbers)
     address = next((place for place in places if "@" in place), "")
     if not name or name == address:
         return address
-    name = f'"{quote(name)}"' if re.search(r'[][()<>@,:;\\"]', name) else name
+    name = quoted_name(name)
     return f"{name} <{address}>" if address else name

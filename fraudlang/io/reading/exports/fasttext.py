@@ -1,4 +1,4 @@
-"""fastText's training files: a text on each line, with its `__label__spam`."""
+"""Read fastText's training files: a text on each line, with its `__label__spam`."""
 
 import re
 from collections.abc import Iterator

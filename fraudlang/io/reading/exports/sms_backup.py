@@ -1,4 +1,4 @@
-"""The XML of Android's SMS Backup & Restore."""
+"""Read the XML of Android's SMS Backup & Restore."""
 
 import re
 from collections.abc import Iterator

@@ -1,11 +1,11 @@
-"""Telling the text formats of particular programs from CSV, to read them or refuse them by name."""
+"""Recognise the text formats of particular programs, to read them or refuse them by name."""
 
 import re
 from collections.abc import Callable
 from typing import IO
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading import arff, fasttext, sms_backup, whatsapp
+from fraudlang.io.reading.exports import arff, fasttext, sms_backup, whatsapp
 from fraudlang.io.reading.records import Contents
 
 type Reader = Callable[[IO[str], str], Contents]
@@ -57,11 +57,12 @@ _OTHER_FORMATS = {
 
 
 def export_reader(start: str) -> Reader | None:
-    """The reader for a file that starts so, if it has one of its own."""
+    """Pick the reader for a file by how it starts. None means CSV or JSON."""
     return next((read for pattern, read in _READERS.items() if pattern.match(start)), None)
 
 
 def refuse_other_formats(start: bytes, name: str) -> None:
+    """Raise an error that names a known unreadable format, and the way to convert it."""
     start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     for pattern, (kind, cure) in _OTHER_FORMATS.items():
         if re.match(pattern, start):

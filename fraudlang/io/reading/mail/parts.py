@@ -1,4 +1,4 @@
-"""The text of one part of a mail: transfer encodings, flowed lines and invitations."""
+"""Decode one part of a message: transfer encodings, flowed lines and invitations."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Mail as events: the subject and the body that a mail program would show."""
+"""Read a message's subject and body, as a mail program would show them."""
 
 import email
 import email.policy
@@ -9,8 +9,9 @@ from email.message import Message
 from typing import NamedTuple, cast
 
 from fraudlang.io.reading.charsets import decode_labelled, decode_page
-from fraudlang.io.reading.mail_headers import Headers
-from fraudlang.io.reading.mail_text import (
+from fraudlang.io.reading.mail.headers import Headers
+from fraudlang.io.reading.mail.outlook import OLE_MARK, DamagedMessage, read_outlook
+from fraudlang.io.reading.mail.parts import (
     Part,
     content,
     invitation_texts,
@@ -19,7 +20,6 @@ from fraudlang.io.reading.mail_text import (
     unflowed,
     without_files,
 )
-from fraudlang.io.reading.outlook import OLE_MARK, DamagedMessage, read_outlook
 
 _MESSAGE_TYPES = ("message/rfc822", "message/global", "application/vnd.ms-outlook")
 _CALENDAR_TYPES = ("text/calendar", "application/ics", "text/x-vcalendar")
@@ -60,7 +60,7 @@ def _parse(raw: bytes) -> Message:
     raw = raw.removeprefix(b"\xef\xbb\xbf").lstrip()
     # Python would take a badly folded line for the body, with all the headers after it.
     end = found.start() if (found := _BLANK_LINE.search(raw)) else 0
-    last = max((own.start() for own in _LATE_HEADER.finditer(raw, 0, end)), default=0)
+    last = max((header.start() for header in _LATE_HEADER.finditer(raw, 0, end)), default=0)
     raw = _STRAY_LINE.sub(b"\n ", raw[:last]) + raw[last:]
     # The older policy leaves headers unparsed, so that no malformed one can stop a file.
     return email.message_from_bytes(raw, Part, policy=email.policy.compat32)
@@ -104,7 +104,7 @@ class _Reader:
         elif kind == "multipart/alternative" and inner:
             yield from self._richest(inner)
         elif inner:
-            yield from (text for own in inner for text in self._shown(own))
+            yield from (text for child in inner for text in self._shown(child))
         elif part.get_content_disposition() == "attachment":
             return
         elif kind.startswith("text/plain") and "content-type" in part:
@@ -128,7 +128,7 @@ class _Reader:
 
     def _richest(self, alternatives: list[Message]) -> list[str]:
         """Take the last that shows anything, and an earlier one if that is little but pictures."""
-        shown = [texts for own in alternatives if "".join(texts := [*self._shown(own)]).strip()]
+        shown = [texts for part in alternatives if "".join(texts := [*self._shown(part)]).strip()]
         if len(shown) < 2:
             return shown[0] if shown else []
         from selectolax.lexbor import LexborHTMLParser

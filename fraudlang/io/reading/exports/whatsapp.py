@@ -1,4 +1,4 @@
-"""The chats that WhatsApp exports, from Android and from iOS."""
+"""Read the chats that WhatsApp exports, from Android and from iOS."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u202a\u202c"))
 
 
 def read_whatsapp(text: IO[str], name: str) -> Contents:
-    """A notice of WhatsApp's own is a row with no sender."""
+    """Read a row for each message. A notice from WhatsApp itself has no sender."""
 
     def records() -> Iterator[Record]:
         text.seek(0)
