@@ -1,1 +1,1 @@
-"""From scores to risks and actions: what the store knows, rules and thresholds."""
+"""Turn scores into risks and actions, by what the store knows, rules and thresholds."""

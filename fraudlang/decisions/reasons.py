@@ -1,4 +1,4 @@
-"""Reasons in plain words, such as a lead could send to a seller."""
+"""Put the reasons for a decision in plain words, such as a lead could send to a seller."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""From a batch's scores, and what the store knows, to risks and actions."""
+"""Turn a batch's scores, and what the store knows, into risks and actions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,7 +50,10 @@ class Knowledge:
 
 
 class Decisions(NamedTuple):
-    """The log-odds of a risk is that of the score, plus its account terms and its terms."""
+    """The decisions on a batch.
+
+    A risk's log-odds is the score's plus `account_terms` and `terms`.
+    """
 
     risks: Floats  # NaN where there is no score
     flagged: Booleans
@@ -73,10 +76,10 @@ def decide(
     own_reason: Callable[[int], str | None],
     doubts: Mapping[int, str] = {},
 ) -> Decisions:
-    """`own_reason` says in words what the model held against a row.
+    """Work out each row's risk, action and reasons.
 
-    `doubts` says, by row, why a score is not to be trusted. Such a row goes to review, unless a
-    rule, a ban or a verdict decides it.
+    `own_reason` says in words what the model held against a row. `doubts` says, by row, why a score
+    is not to be trusted. Such a row goes to review, unless a rule, a ban or a verdict decides it.
     """
     decision, scored = model.decision, ~np.isnan(scores)
     added, borrowed = np.zeros((2, len(scores)))  # log-odds; the second may not block
@@ -166,6 +169,7 @@ def by_row(texts: Mapping[int, str], count: int) -> pa.Array:
 
 
 def _terms(findings: Sequence[Finding], odds: float, threshold: float) -> list[dict[str, Any]]:
+    """Turn findings into log-odds, each enlarged if need be to take the risk to its bound."""
     terms = []
     edge = float(log_odds(np.clip(threshold, 1e-9, 1 - 1e-9)))
     for kind, detail, weight, bound, _, other, _ in findings:

@@ -17,7 +17,7 @@ _LEAST_PURITY = 0.2
 
 @dataclass(eq=False)
 class Candidate:
-    """A condition, with its record on the store."""
+    """A condition for a rule, with the stored records that it hits."""
 
     kind: str
     condition: str
@@ -60,20 +60,26 @@ def conditions_in(parse: Parse) -> Iterator[tuple[str, str]]:
 
 def best_of(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     """Choose those that hit much of the group and little else, without saying one thing twice."""
-    left = [own for own in candidates if len(own.inside) > 1 and own.purity >= _LEAST_PURITY]
+    left = [
+        candidate
+        for candidate in candidates
+        if len(candidate.inside) > 1 and candidate.purity >= _LEAST_PURITY
+    ]
     chosen: list[Candidate] = []
     covered: Counter[int] = Counter()
 
-    def worth(own: Candidate) -> tuple[float, int, str]:
+    def worth(candidate: Candidate) -> tuple[float, int, str]:
         # A record counts half as much for each chosen condition that hits it already.
-        gain = sum(0.5 ** covered[record] for record in own.inside)
-        return gain * own.purity**2, len(own.condition), own.condition
+        gain = sum(0.5 ** covered[record] for record in candidate.inside)
+        return gain * candidate.purity**2, len(candidate.condition), candidate.condition
 
     while left and len(chosen) < count:
         chosen.append(best := max(left, key=worth))
         covered.update(hit := set(best.inside))
         words = _words(best)
-        left = [own for own in left if not (hit.issuperset(own.inside) and words & _words(own))]
+        left = [
+            other for other in left if not (hit.issuperset(other.inside) and words & _words(other))
+        ]
     return chosen
 
 

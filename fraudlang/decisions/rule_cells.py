@@ -19,7 +19,7 @@ def spellings(value: str) -> set[str]:
         return {value}
     whole, decimals = number.groups("")
     padded = (f"{whole}.{decimals.ljust(width, '0')}" for width in range(_MOST_DECIMALS + 1))
-    return {value, *(own.rstrip(".") for own in padded)}
+    return {value, *(number_text.rstrip(".") for number_text in padded)}
 
 
 def plain_cells(cells: pa.Array) -> pa.Array:

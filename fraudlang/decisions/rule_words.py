@@ -1,4 +1,4 @@
-"""Find phrases and dependency triples in parsed texts, at a cost that hardly grows with them."""
+"""Find phrases and dependency triples in parsed texts, at nearly the same cost for any number."""
 
 import fnmatch
 import re
@@ -39,7 +39,7 @@ def folded(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Like `folded`, for a text that may still be in disguise."""
+    """Undo any disguise, and then fold the text as `folded` does."""
     return folded(unmask(unicodedata.normalize("NFC", text)).text).strip()
 
 
@@ -90,10 +90,10 @@ class Phrases:
         # All runs grow by a part at a time, for as long as they begin some phrase.
         while len(spelt):
             whole = np.fromiter(map(self._keys.__contains__, spelt), bool, len(spelt))
-            ends = (words[own[whole]].tolist() for own in (firsts, lasts))
+            ends = (words[indexes[whole]].tolist() for indexes in (firsts, lasts))
             for letters, first, last in zip(spelt[whole], *ends, strict=True):
                 places = (Place(key, first, last) for key in self._keys[letters])
-                yield from (own for own in places if _has_its_currencies(batch, own))
+                yield from (place for place in places if _has_its_currencies(batch, place))
             grows = np.fromiter(map(self._beginnings.__contains__, spelt), bool, len(spelt))
             grows &= events[lasts + 1] == events[lasts]
             firsts, lasts = firsts[grows], lasts[grows] + 1
@@ -106,7 +106,7 @@ def _has_its_currencies(batch: Dependencies, place: Place) -> bool:
         return True
     near = slice(max(0, place.first - 1), place.last + 2)
     types = batch.word_types[near][batch.events[near] == batch.events[place.first]]
-    return _currencies("".join(batch.types[own] for own in types)).issuperset(signs)
+    return _currencies("".join(batch.types[code] for code in types)).issuperset(signs)
 
 
 class Triple(NamedTuple):

@@ -62,8 +62,8 @@ class RuleSet:
         clauses = [_clauses(rule.conditions) for rule in self.rules]
         self._clauses = list(map(list, clauses))
         self._askers: dict[str, dict[str, list[int]]] = {}  # rules by clause and key
-        for number, own in enumerate(clauses):
-            for clause, keys in own.items():
+        for number, needed in enumerate(clauses):
+            for clause, keys in needed.items():
                 for key in keys:
                     self._askers.setdefault(clause, {}).setdefault(key, []).append(number)
         self._finders = {
@@ -100,7 +100,9 @@ class RuleSet:
     def _in_words(self, facts: Facts) -> Iterator[_Found]:
         if not self._finders:
             return
-        parses = {row: own for row, own in enumerate(facts.parses or ()) if own and own.words}
+        parses = {
+            row: parse for row, parse in enumerate(facts.parses or ()) if parse and parse.words
+        }
         if not parses:
             return
         rows, batch = list(parses), Dependencies(list(parses.values()))
@@ -154,7 +156,9 @@ def _clauses(conditions: Conditions) -> dict[str, set[str]]:
 def _in_all(clauses: list[list[dict[int, str]]]) -> Iterator[tuple[int, str]]:
     """Give the rows that meet every clause in one of its ways, each with its details joined."""
     merged = [
-        ways[0] if len(ways) == 1 else {row: own for way in ways[::-1] for row, own in way.items()}
+        ways[0]
+        if len(ways) == 1
+        else {row: detail for way in ways[::-1] for row, detail in way.items()}
         for ways in clauses
     ]
     rows: Any = min(merged, key=len).keys()

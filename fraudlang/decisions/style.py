@@ -14,7 +14,7 @@ _MOST = 4.0
 
 
 def style_weight(ratio: float | None, writers: int) -> float:
-    """The log-odds that a link adds.
+    """Give the log-odds that a link adds.
 
     If a fraud is as likely to be by one of the known writers as by a new one, a given writer has
     1/`writers` of a newcomer's chance, and the link multiplies that by `ratio`.
@@ -23,7 +23,7 @@ def style_weight(ratio: float | None, writers: int) -> float:
 
 
 def style_finding(nearest: Any, ratio: float | None, writers: int, texts: int) -> Finding:
-    """`nearest` is the known writer's `StoredText` with the most wording in common."""
+    """Describe and weigh a link. `nearest` is the known writer's most similar `StoredText`."""
     named = f"confirmed fraud {nearest.id[:60]!r}"
     if nearest.account:
         named = f"the account {nearest.account[:60]!r}"

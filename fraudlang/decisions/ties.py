@@ -64,7 +64,9 @@ def likeliest_sources(probe: Probe, frauds: Mapping[int, Sequence[Any]]) -> list
     shared = [fraud for mark in probe.marks.runs if mark in frauds for fraud in frauds[mark]]
     least = 1 if len(probe.marks.runs) <= _SHORT_TEXT else 2
     counts = Counter(shared).most_common(3 * _CANDIDATES) if shared else []
-    return [own for own, count in counts if count >= least and probe.may_know(own)][:_CANDIDATES]
+    return [source for source, count in counts if count >= least and probe.may_know(source)][
+        :_CANDIDATES
+    ]
 
 
 def find_ties(
@@ -83,20 +85,22 @@ def find_ties(
             what = f"It copies {copy.share:.0%} of the wording of"
             if copy.kind == "passage":
                 what = f"The passage “{quote(probe.parse, span)}” is copied from"
-            own = [
+            shared = [
                 mark for mark in marks.runs if mark in boilerplate or fraud in frauds.get(mark, ())
             ]
             yield Tie(
                 copy.kind,
                 fraud,
-                own,
+                shared,
                 what,
                 BY_WORDING[round(100 * copy.share)] if copy.kind == "copy" else None,
             )
             break
     for contact, mark in zip(marks.contacts, marks.of_contacts, strict=True):
         if holders := [fraud for fraud in frauds.get(mark, ()) if probe.may_know(fraud)]:
-            fraud = max(holders, key=lambda own: (own.account == probe.account, not own.by_ban))
+            fraud = max(
+                holders, key=lambda holder: (holder.account == probe.account, not holder.by_ban)
+            )
             yield Tie(
                 "contact", fraud, [mark], f"It shares the {contact} with", ("contact", contact)
             )
@@ -124,7 +128,11 @@ def _is_void(probe: Probe, tie: Tie, context: Context) -> bool:
 
     def is_honest(mark: int) -> bool:
         cleared, frauds = (
-            [own.account or own.subject for own in holders.get(mark, ()) if probe.may_know(own)]
+            [
+                holder.account or holder.subject
+                for holder in holders.get(mark, ())
+                if probe.may_know(holder)
+            ]
             for holders in (context.cleared, context.frauds)
         )
         if probe.account in cleared and probe.account not in frauds:
@@ -140,19 +148,20 @@ def _is_void(probe: Probe, tie: Tie, context: Context) -> bool:
     if 2 * len(honest) <= len(tie.marks):
         return False
     # A short fraud above a long footer is still a copy if its own words are.
-    telling, own = set(tie.marks) - honest, set(probe.marks.runs) - honest
-    return not (tie.kind == "copy" and len(telling) >= max(2, len(own) / 2))
+    telling, wording = set(tie.marks) - honest, set(probe.marks.runs) - honest
+    return not (tie.kind == "copy" and len(telling) >= max(2, len(wording) / 2))
 
 
 def _is_weak(probe: Probe, tie: Tie, context: Context) -> bool:
+    """Whether a tie counts for little: its contact is widespread, or this account had it first."""
     fraud, mark = tie.fraud, tie.marks[0]
     if probe.account is not None and fraud.account == probe.account:
         return False
     if mark in context.widespread - context.kept and len(context.frauds[mark]) < _FEW_FRAUDS:
         return True
-    own, least = ({mark}, 1) if tie.kind == "contact" else (set(probe.marks.runs), 2)
+    marks, least = ({mark}, 1) if tie.kind == "contact" else (set(probe.marks.runs), 2)
     return any(
-        len(own.intersection(use.marks)) >= least
+        len(marks.intersection(use.marks)) >= least
         and (
             use.stored_at < fraud.stored_at
             if None in (use.moment, fraud.moment)

@@ -1,4 +1,4 @@
-"""What an account's past adds to a record's log-odds, and the weights that it is given."""
+"""Sum up an account's past for each of its records, and learn what that past is worth."""
 
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Past(NamedTuple):
         return Past._make(column[rows] for column in self)
 
     def features(self, fraud_share: float) -> Floats:
-        """A row per record, and a column for each of `TERMS`."""
+        """Build a matrix with a row for each record, and a column for each of `TERMS`."""
         expected = _PRIOR_RECORDS * np.array([fraud_share, 1 - fraud_share])
         lift = np.nan_to_num(self.log_odds - log_odds(fraud_share))
         against = np.log1p(self.frauds / expected[0])
@@ -61,12 +61,12 @@ class Past(NamedTuple):
 
 
 def in_order(moments: Floats) -> Floats:
-    """Give records with no time one after all others, in the order that they came in."""
+    """Fill in missing times, so that those records follow all others in their given order."""
     return np.where(np.isnan(moments), _NO_TIME + np.arange(len(moments)), moments)
 
 
 def bounded_log_odds(scores: Floats) -> Floats:
-    """One saturated score must not stand for a whole account."""
+    """Convert scores to clipped log-odds, so that no one score decides a whole account."""
     return log_odds(scores).clip(-_SUREST, _SUREST)
 
 
@@ -89,7 +89,10 @@ def earlier(
 def past_of(
     accounts: Integers, times: Floats, scores: Entries, labels: Entries, *others: Entries
 ) -> Past:
-    """`accounts` is negative for a record with none. `others` follow the order of `Past`."""
+    """Gather each record's `Past` from the entries before its time.
+
+    `accounts` is negative for a record with none. `others` follow the order of `Past`.
+    """
     scored, total = earlier(scores, accounts, times, RECENT)
     judged, frauds = earlier(labels, accounts, times)
     rest = [earlier(entries, accounts, times)[1] for entries in others]

@@ -1,4 +1,4 @@
-"""What is said of a trained model of any kind: its card, and notes on a terminal."""
+"""Describe a trained model of any kind, in its card and in notes on a terminal."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -36,21 +36,21 @@ def model_card(
         **about.facts,
         "seed": str(training["seed"]),
     }
-    rows = [f"| {name} | {_inert(value)} |" for name, value in facts.items() if value]
+    rows = [f"| {name} | {_escaped(value)} |" for name, value in facts.items() if value]
     compared = _comparison_lines(training)
     sections = [
-        f"# {_inert(version)}",
+        f"# {_escaped(version)}",
         f"A fraudlang {settings['kind']} model. A score is a reason to look, not proof of fraud.",
         decision.describe(),
         "\n".join(["| | |", "|---|---|", *rows]),
         "## Held-out results",
-        _inert(about.how_tested),
+        _escaped(about.how_tested),
         figures and figure_markdown(figures),
         figures and f"They are at the threshold that training set. {training.get('decision', '')}",
-        *map(_inert, compared[:1]),
+        *map(_escaped, compared[:1]),
         "\n".join(f"  {line}" for line in compared[1:]),
         "## Problems",
-        "\n".join(f"- {_inert(problem)}" for problem in problems_of(settings)) or "None found.",
+        "\n".join(f"- {_escaped(problem)}" for problem in problems_of(settings)) or "None found.",
         "The folder holds hashes of training words and, for a table, its common categories.\n",
     ]
     return "\n\n".join(filter(None, sections))
@@ -76,6 +76,6 @@ def _comparison_lines(training: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _inert(text: str) -> str:
-    """Users' words must not become markup."""
+def _escaped(text: str) -> str:
+    """Escape users' words, so that they cannot become Markdown."""
     return text.translate({ord(mark): f"\\{mark}" for mark in "\\`*[]<>|"})

@@ -1,4 +1,4 @@
-"""A model's folder: JSON, arrays and a card, for every version. Loading one never runs code.
+"""Read and write a model's folder: JSON, arrays and a card for each version. No code is run.
 
 `model.json` is a copy of the live version's manifest in `versions/`, and names its arrays. It is
 replaced last, and no arrays are deleted, so readers need no lock and a killed save does no harm.
@@ -79,7 +79,7 @@ def check_destination(folder: Path, kind: str) -> None:
 
 @contextmanager
 def changing(folder: Path) -> Iterator[None]:
-    """Keep other writers out of the folder, which is made if need be."""
+    """Lock the folder against other writers, and create it if need be."""
     from filelock import FileLock
 
     with explain_write_failures(folder):
@@ -95,13 +95,13 @@ def write_version(folder: Path, model: SavedModel, card: str, *, live: bool) -> 
         draft.unlink()
     with suppress(FraudlangError):  # under format 1, the live version had no other copy
         replaced = read_settings(folder)
-        if not _place_of(folder, replaced).exists():
-            _write_manifest(_place_of(folder, replaced), replaced)
+        if not _manifest_of(folder, replaced).exists():
+            _write_manifest(_manifest_of(folder, replaced), replaced)
     arrays_file = f"arrays-{fingerprint({}, model.arrays)}.npz"
     with replace_when_done(folder / arrays_file, private=True) as draft, draft.open("wb") as file:
         np.savez(file, allow_pickle=False, **model.arrays)
     settings = {"arrays": arrays_file, **model.settings}
-    _write_manifest(_place_of(folder, settings), settings)
+    _write_manifest(_manifest_of(folder, settings), settings)
     if live:
         _write_text(folder / _CARD, card)
         _write_manifest(folder / MANIFEST, settings)
@@ -138,11 +138,14 @@ def read_versions(folder: Path) -> list[Settings]:
         with suppress(FraudlangError):
             settings = read_settings(folder, manifest.relative_to(folder))
             found[settings["fingerprint"]] = settings
-    return sorted(found.values() or [read_settings(folder)], key=lambda own: own["trained_at"])
+    return sorted(
+        found.values() or [read_settings(folder)], key=lambda settings: settings["trained_at"]
+    )
 
 
 @contextmanager
 def explained_damage(folder: Path) -> Iterator[None]:
+    """Turn any failure to read a model into an error that names its folder."""
     try:
         yield
     except FraudlangError:
@@ -185,7 +188,7 @@ def _arrays_of(folder: Path, settings: Settings) -> Path:
     return folder / Path(settings["arrays"]).name
 
 
-def _place_of(folder: Path, settings: Settings) -> Path:
+def _manifest_of(folder: Path, settings: Settings) -> Path:
     return folder / _VERSIONS / Path(f"{settings['fingerprint']}.json").name
 
 

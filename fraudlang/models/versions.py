@@ -1,4 +1,4 @@
-"""List and restore the versions in a model's folder, and aim the live one's threshold."""
+"""List and restore the versions in a model's folder, and change the live one's thresholds."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -25,15 +25,15 @@ def versions(model: str | Path) -> list[dict[str, Any]]:
     live = read_settings(folder := Path(model).expanduser())["fingerprint"]
     return [
         {
-            "version": version_of(own),
-            "live": own["fingerprint"] == live,
-            "trained_at": f"{own['trained_at'][:19]}Z",
-            **{name: (own["validation"] or {}).get(name) for name in _FIGURES},
-            "threshold": own["decision"]["threshold"],
-            "tested_rows": (own["validation"] or {}).get("rows"),
-            "note": own["training"].get("held_back"),
+            "version": version_of(settings),
+            "live": settings["fingerprint"] == live,
+            "trained_at": f"{settings['trained_at'][:19]}Z",
+            **{name: (settings["validation"] or {}).get(name) for name in _FIGURES},
+            "threshold": settings["decision"]["threshold"],
+            "tested_rows": (settings["validation"] or {}).get("rows"),
+            "note": settings["training"].get("held_back"),
         }
-        for own in read_versions(folder)
+        for settings in read_versions(folder)
     ]
 
 
@@ -44,7 +44,9 @@ def rollback(model: str | Path, to: str | None = None) -> Model:
         live = read_settings(folder)["trained_at"]
         found = [v for v in known if v["trained_at"] < live and not v["training"].get("held_back")]
     else:
-        found = [own for own in known if to in (version_of(own), own["fingerprint"])]
+        found = [
+            settings for settings in known if to in (version_of(settings), settings["fingerprint"])
+        ]
     if not found:
         problem = "no earlier version" if to is None else f"no version {to!r}"
         listed = ", ".join(map(repr, map(version_of, known[-20:])))

@@ -1,1 +1,1 @@
-"""The HTML report: what goes into it, and the page that shows it."""
+"""The pages, live and exported: the data that goes into them, and their scripts and styles."""

@@ -10,11 +10,12 @@ from fraudlang.evaluation.metrics import COUNTS, RATES
 from fraudlang.web.items import Json, cut
 
 _ADVICE = "Give what `fraudlang enron compare --json` or `transactions compare --json` printed."
+_MALFORMED = ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError
 _KINDS = {"notes": "enron", "top": "transactions"}  # by a key that only its comparisons have
 
 
 def read_comparison(file: str | Path, kind: str) -> Json:
-    """`kind` is that of the model that it will be shown with."""
+    """Read and check a saved comparison, to be shown with a model of this `kind`."""
     try:
         # From bytes, so that the UTF-16 of a PowerShell redirection is understood.
         saved = json.loads(Path(file).expanduser().read_bytes())
@@ -31,14 +32,7 @@ def read_comparison(file: str | Path, kind: str) -> Json:
         raise
     except OSError as error:
         raise FraudlangError(f"Cannot read {file}: {error.strerror}. {_ADVICE}") from error
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _MALFORMED as error:
         raise FraudlangError(f"--compare {file} holds no comparison. {_ADVICE}") from error
 
 
@@ -52,9 +46,8 @@ def _model(name: str, figures: dict[str, Any]) -> Json:
         **{key: _number(figures.get(key)) for key in (*RATES, *COUNTS)},
         "intervals": {
             key: [_number(low), _number(high)]
-            for key in RATES
-            if key in intervals
-            for low, high in [intervals[key]]
+            for key, (low, high) in intervals.items()
+            if key in RATES
         },
     }
 

@@ -1,4 +1,4 @@
-"""Everything that the page shows, as plain data."""
+"""Gather everything that an exported report shows, as plain data."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def contents(model: Model, folder: str, ranking: Ranking, top: int, *, demo: boo
     rows = sorted([*waiting, *judged], key=_place_in_queue)
     found = overview(model, ranking, rows, demo=demo)
     if isinstance(model, TextModel):
-        items = text_items(ranking.connection, rows, Patterns(), model.version)
+        items = text_items(ranking.connection, rows)
     else:
         stored = stored_features(ranking.connection, {row.model for row in rows})
         items = [row_item(row, stored[row.model]) for row in rows]
@@ -55,9 +55,9 @@ def overview(model: Model, ranking: Ranking, rows: Sequence[Row], *, demo: bool)
     last_day = LastDay(ranking, model.version)
     sample = last_day.sample(_SAMPLE)
     if isinstance(model, TextModel):
-        own = _of_text(model, ranking, rows, sample)
+        specific = _text_overview(model, ranking, rows, sample)
     else:
-        own = _of_table(model, rows, sample)
+        specific = _table_overview(model, rows, sample)
     histogram = last_day.histogram(EDGES)
     drift = None
     if histogram.counts.any() and model.decision.held_out is not None:
@@ -66,10 +66,10 @@ def overview(model: Model, ranking: Ranking, rows: Sequence[Row], *, demo: bool)
     is_vote = settings.get("method") == "vote"
     results = performance(model.decision, model.validation, calibrated=not is_vote)
     return {
-        **own,
+        **specific,
         "trained_on": [about.frauds, about.legitimate],
         "how_tested": about.how_tested,
-        "problems": problems_of(settings) + own.get("left_out", []),
+        "problems": problems_of(settings) + specific.get("left_out", []),
         "kind": settings["kind"],
         "is_vote": is_vote,
         "model": model.version,
@@ -94,7 +94,7 @@ def _place_in_queue(row: Row) -> tuple[bool, float]:
     return not row.flagged, -math.inf if row.risk is None else -row.risk
 
 
-def _of_text(
+def _text_overview(
     model: TextModel, ranking: Ranking, rows: Sequence[Row], sample: Sequence[Row]
 ) -> Json:
     connection, patterns, training = ranking.connection, Patterns(), model.training
@@ -124,10 +124,11 @@ def _of_text(
 
 
 def _flagging(description: str) -> str:
+    """Keep the part of a decision's description that is about flagging, not blocking."""
     return description.partition(" Blocks")[0]
 
 
-def _of_table(model: Model, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
+def _table_overview(model: Model, rows: Sequence[Row], sample: Sequence[Row]) -> Json:
     patterns, training, features = Patterns(), model.training, model.features
     distinct = {
         (row.source, row.id, row.key): row

@@ -1,4 +1,4 @@
-"""Whether the latest scores and words differ from training by more than chance would explain."""
+"""Test whether the latest scores and words differ from training by more than chance."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,10 +25,11 @@ _NEW_WORDS = 20
 
 
 def score_drift(decision: Decision, tested: int, latest: Histogram) -> Json:
-    """`latest` counts the scores between `EDGES`, and `tested` the rows of the baseline.
+    """Compare the mean score and the share flagged with those on the `tested` held-out rows.
 
-    The shape decides nothing. Held-out scores come from models that learned from less, so they
-    are less sure, and a test of shape such as the stability index cries wolf on a steady stream.
+    `latest` counts the scores between `EDGES`, but their shape is only shown. Held-out scores come
+    from models that learned from less, so a test of shape, such as the stability index, raises
+    false alarms on a steady stream.
     """
     scores, frauds, others = held_out_scores(decision)
     shares = (frauds + others) / (frauds + others).sum()
@@ -55,19 +56,22 @@ def score_drift(decision: Decision, tested: int, latest: Histogram) -> Json:
 
 
 def word_drift(baseline: Mapping[str, Any], parses: Sequence[Parse]) -> Json | None:
-    """`baseline` is the training fact "vocabulary". A text counts once, as copies did there."""
+    """Compare the share of unfamiliar words with training's. Copies of a text count once.
+
+    `baseline` is the model's training fact "vocabulary".
+    """
     hashes = set(baseline["familiar"].split())
     distinct = {parse.text: parse for parse in parses}.values()
-    vocabularies = [own for own in map(plain_words, distinct) if own]
+    vocabularies = [words for words in map(plain_words, distinct) if words]
     if not vocabularies or not baseline["events"]:
         return None
     familiar = {word for word in set().union(*vocabularies) if word_hash(word) in hashes}
-    shares = np.array([len(own - familiar) / len(own) for own in vocabularies])
+    shares = np.array([len(words - familiar) / len(words) for words in vocabularies])
     before, now = baseline["unfamiliar_mean"], float(shares.mean())
     error = np.sqrt(
         baseline["unfamiliar_spread"] ** 2 / baseline["events"] + shares.var() / len(shares)
     )
-    uses = Counter(word for own in vocabularies for word in sorted(own - familiar))
+    uses = Counter(word for words in vocabularies for word in sorted(words - familiar))
     return {
         "verdict": _verdict(
             len(shares), now > max(before * _WORD_FACTOR, before + _ERRORS * error)

@@ -1,4 +1,4 @@
-"""What changed between two versions of a record."""
+"""Find what changed between two versions of a record."""
 
 import re
 from difflib import SequenceMatcher
@@ -20,15 +20,15 @@ def changes(earlier: Row, later: Row) -> Json:
         "key": earlier.key,
         "verdict": earlier.verdict,
         "text": [] if earlier.text == later.text else text_changes(earlier.text, later.text),
-        "fields": [list(map(cut, own)) for own in cells if own[1] != own[2]],
+        "fields": [list(map(cut, cell)) for cell in cells if cell[1] != cell[2]],
     }
 
 
 def text_changes(earlier: str, later: str) -> list[tuple[str, str]]:
     """Cut two texts into passages that were `kept`, `removed` or `added`."""
     old, new = (re.findall(r"\S+|\s+", text) for text in (earlier, later))
-    start = _shared(old, new)
-    end = _shared(old[start:][::-1], new[start:][::-1])
+    start = _common_prefix_length(old, new)
+    end = _common_prefix_length(old[start:][::-1], new[start:][::-1])
     passages, ending = [("kept", old[:start])], old[len(old) - end :]
     old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) > _MOST_COMPARED:
@@ -40,5 +40,5 @@ def text_changes(earlier: str, later: str) -> list[tuple[str, str]]:
     return [(fate, "".join(words)) for fate, words in (*passages, ("kept", ending)) if words]
 
 
-def _shared(these: list[str], those: list[str]) -> int:
+def _common_prefix_length(these: list[str], those: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, these, those)))

@@ -1,4 +1,4 @@
-"""What every entry of the queue has, whether it is a text event or a table row."""
+"""Lay out what every record shows, whether it is a text event or a table row."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -39,7 +39,7 @@ def shown_fields(row: Row, most: int, longest: int) -> list[list[str]]:
 
 
 def in_order(fields: Mapping[str, str] | None, header: Sequence[str] | None) -> dict[str, str]:
-    """Postgres keeps the names of an object in an order of its own."""
+    """Put cells back in their file's order, which Postgres's JSON does not keep."""
     fields = fields or {}
     return {name: fields[name] for name in (*(header or ()), *fields) if name in fields}
 
@@ -65,7 +65,7 @@ def cut(text: str, longest: int = _LONGEST_CELL) -> str:
 
 
 def rounded_to_add_up(terms: Sequence[float], total: float | None = None) -> list[float]:
-    """To hundredths, each less than one off, so that they sum to their rounded total.
+    """Round terms up or down to hundredths, so that they sum to their rounded total.
 
     Terms that follow a rounded subtotal give the `total` that makes up for its rounding.
     """

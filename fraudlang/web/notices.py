@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the queue, with the commands that mend it."""
+"""List what a reader must know before trusting the queue, with the commands that mend it."""
 
 import shlex
 from collections.abc import Mapping

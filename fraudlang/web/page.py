@@ -1,4 +1,4 @@
-"""One HTML page with its style, its script and its data inside, whether exported or live."""
+"""Build one HTML page with its style, script and data inside, whether exported or live."""
 
 import json
 from base64 import b64encode
@@ -15,7 +15,7 @@ _FIRST = ("frame.css", "elements.js", "figures.js", "requests.js", "router.js")
 
 
 def render(data: Json, *, live: bool = False) -> str:
-    """An export holds all that it shows. The live page names its user, and asks for the rest."""
+    """Build the page. An export holds all that it shows; the live page asks the service for it."""
     folders = (".", "live") if live else (".",)
     script = f"{_joined(folders, 'js')}\nstart();"
     return _filled("page.html", _joined(folders, "css"), script, data | {"live": live})
@@ -28,7 +28,7 @@ def render_sign_in(problem: str = "") -> str:
 
 
 def _filled(template: str, style: str, script: str, data: Json) -> str:
-    """Users' text is only ever data, and the browser may run and load nothing but our own code."""
+    """Fill a template, under a security policy that lets only its own script and style run."""
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

@@ -1,4 +1,4 @@
-"""The patterns that move scores most, gathered from the evidence of many events."""
+"""Find the patterns that move scores most, from the evidence of many events."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -31,22 +31,24 @@ class Patterns:
         self._texts: set[int] = set()
 
     def add_text(self, parse: Parse, contributions: Floats) -> None:
-        """A text counts once, however many events repeat it."""
+        """Add the evidence of a text's word pairs. A text counts once, however often it repeats."""
         if hash(parse.text) in self._texts:
             return
         self._texts.add(hash(parse.text))
         words = [cut(word, _LONGEST_WORD).lower() for word in parse.words]
-        own: dict[Pattern, float] = defaultdict(float)
+        amounts: dict[Pattern, float] = defaultdict(float)
         arcs = zip(parse.heads.tolist(), parse.relations.tolist(), strict=True)
         for word, ((head, code), amount) in enumerate(
             zip(arcs, contributions.tolist(), strict=True)
         ):
             if (relation := RELATIONS[code]) == "root":
-                own[words[word], relation] += amount
+                amounts[words[word], relation] += amount
             elif relation != "punct":
                 between = " " if abs(word - head) == 1 else " … "
-                own[words[min(word, head)] + between + words[max(word, head)], relation] += amount
-        self._add(own)
+                amounts[words[min(word, head)] + between + words[max(word, head)], relation] += (
+                    amount
+                )
+        self._add(amounts)
 
     def add_rows(self, rows: Sequence[Row], features: Sequence[StoredFeature]) -> None:
         if rows:
@@ -69,10 +71,10 @@ class Patterns:
             "lowering": [self._line(p) for p in ranked[::-1][:_SHOWN] if strengths[p] < 0],
         }
 
-    def _add(self, own: Mapping[Pattern, float]) -> None:
+    def _add(self, amounts: Mapping[Pattern, float]) -> None:
         self.events += 1
-        self._counts.update(own.keys())
-        for pattern, amount in own.items():
+        self._counts.update(amounts.keys())
+        for pattern, amount in amounts.items():
             self._totals[pattern] += amount
 
     def _line(self, pattern: Pattern) -> Json:
@@ -83,7 +85,7 @@ class Patterns:
 
 
 def _value_ranges(feature: StoredFeature, values: Floats, amounts: Floats) -> list[Pattern]:
-    """For each row, its category or the range that its number lies in."""
+    """Name each row's category, or the range that its number lies in."""
     known = ~np.isnan(values)
     if feature.words or not known.any():
         return [(feature.name, shown_value(feature, value)) for value in values]
@@ -96,7 +98,7 @@ def _value_ranges(feature: StoredFeature, values: Floats, amounts: Floats) -> li
     places[known] = steps.cumsum()[fine]
     names = {}
     for place in set(places.tolist()):
-        own = values[places == place]
-        ends = dict.fromkeys(shown_value(feature, end) for end in (own.min(), own.max()))
+        inside = values[places == place]
+        ends = dict.fromkeys(shown_value(feature, end) for end in (inside.min(), inside.max()))
         names[place] = " to ".join(ends)
     return [(feature.name, names[place]) for place in places.tolist()]

@@ -1,4 +1,4 @@
-"""How the model did on held-out rows, from what it saved in training."""
+"""Lay out how a model did on held-out rows, from what it saved in training."""
 
 from itertools import pairwise
 
@@ -32,7 +32,7 @@ def performance(decision: Decision, figures: Figures | None, *, calibrated: bool
 
 
 def no_longer_holds(figures: Figures, decision: Decision) -> bool:
-    """Whether figures that were measured on the decision's own rows are of another threshold."""
+    """Whether the threshold has moved since these figures were measured."""
     now = decision.expectation()
     return any(
         abs((figures[name] or 0) - (now.get(name) or 0)) > _BAND_ERROR
@@ -41,14 +41,14 @@ def no_longer_holds(figures: Figures, decision: Decision) -> bool:
 
 
 def held_out_scores(decision: Decision) -> tuple[Floats, Floats, Floats]:
-    """Each band's mean score, frauds and others, at the model's base rate."""
+    """Give each band's mean score, frauds and others, at the model's base rate."""
     assert decision.held_out
     means, frauds, others = decision.held_out[1:4]
     return probability(means + decision.shift), frauds * np.exp(decision.shift), others
 
 
 def _curve(decision: Decision) -> Json:
-    """A point is a threshold with its precision, recall and share to review."""
+    """Give the curve's points: a threshold, and its precision, recall and share to review."""
     curve = decision.curve
     current = [decision.threshold, *map(decision.expectation().get, curve._fields[1:])]
     points = np.column_stack(curve).tolist()
@@ -77,9 +77,9 @@ def _calibration(decision: Decision) -> list[Json]:
             bins[bins == place] = lower
     return [
         {
-            "score": float(np.average(scores[own], weights=sizes[own])),
-            "fraud": float(frauds[own].sum() / sizes[own].sum()),
-            "rows": round(counted[own].sum()),
+            "score": float(np.average(scores[inside], weights=sizes[inside])),
+            "fraud": float(frauds[inside].sum() / sizes[inside].sum()),
+            "rows": round(counted[inside].sum()),
         }
-        for own in (bins == place for place in np.unique(bins))
+        for inside in (bins == place for place in np.unique(bins))
     ]

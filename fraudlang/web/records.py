@@ -1,4 +1,4 @@
-"""Any stored record, as the live site shows it."""
+"""Lay out any stored record for the live site."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The steps from a record's score to its risk, as the page shows them."""
+"""Lay out the steps from a record's score to its risk."""
 
 from sqlalchemy import Row
 

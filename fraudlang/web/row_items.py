@@ -1,4 +1,4 @@
-"""A table row's stored evidence, as the page shows it."""
+"""Lay out a table row's stored evidence for the page."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def _evidence(row: Row, features: Sequence[StoredFeature]) -> Json:
         for feature, value, amount in zip(features, row.feature_values, amounts, strict=True)
     ]
     columns = [columns[place] for place in np.argsort(-np.abs(amounts), kind="stable")]
-    reasons = [own for own in columns if own["amount"] > 0 or not row.flagged]
+    reasons = [column for column in columns if column["amount"] > 0 or not row.flagged]
     headline = "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS])
     return {
         # A row has stored reasons only where the store had a say, and then they tell more.

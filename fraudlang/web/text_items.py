@@ -1,4 +1,4 @@
-"""A text event's stored evidence, as the page shows it."""
+"""Lay out a text event's stored evidence for the page."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -18,7 +18,6 @@ from fraudlang.web.items import (
     queue_item,
     rounded_to_add_up,
 )
-from fraudlang.web.patterns import Patterns
 from fraudlang.web.risk_terms import risk_terms
 
 _MOST_WORDS = 1500  # of one event
@@ -26,13 +25,8 @@ _LONGEST_WORD = 120
 _MOST_LINKS = 8  # of each kind
 
 
-def text_items(
-    connection: Connection,
-    rows: Sequence[Row],
-    patterns: Patterns | None = None,
-    model: str | None = None,
-) -> list[Json]:
-    """The evidence that the version `model` gave is also added to `patterns`."""
+def text_items(connection: Connection, rows: Sequence[Row]) -> list[Json]:
+    """Give each event with its evidence, its links, its campaigns and its likely writers."""
     by_key = {row.key: row for row in rows}
     linked = linked_versions(connection, list(by_key))
     keys = list(linked.values())
@@ -43,8 +37,6 @@ def text_items(
         link["key"] = shown_as.get(link["key"], link["key"])
     for found in stored_evidence(connection, [row for row in rows if row.score is not None]):
         row = by_key[found.key]
-        if patterns is not None and row.model == model:
-            patterns.add_text(found.parse, found.contributions)
         items[row.key] = queue_item(row) | _evidence(row, found)
     for row in rows:
         if row.score is None:
@@ -96,7 +88,7 @@ def _evidence(row: Row, found: StoredEvidence) -> Json:
 
 
 def _shown(found: StoredEvidence, strongest: int) -> Booleans:
-    """The weightiest sentences that fit, and the strongest in any case."""
+    """Mark the weightiest sentences that fit, and the strongest in any case."""
     order = np.argsort(-np.abs(found.sentence_contributions), kind="stable")
     lengths = found.parse.sentence_ends - found.parse.sentence_starts
     shown = np.zeros(len(order), bool)
@@ -106,19 +98,14 @@ def _shown(found: StoredEvidence, strongest: int) -> Booleans:
 
 
 def _sentence(found: StoredEvidence, words: range) -> Json:
-    """Cut into pieces here, since a browser counts characters differently."""
-    text = found.parse.text
+    """Split a sentence into words and gaps, here since a browser counts characters differently."""
+    parse, part = found.parse, slice(words.start, words.stop)
+    text, reached = parse.text, int(parse.starts[words.start])
     spellings: list[str] = []
     gaps: list[str] = []
     weights: list[float] = []
-    reached = int(found.parse.starts[words.start])
-    for start, end, weight in zip(
-        *(
-            values[words.start : words.stop].tolist()
-            for values in (found.parse.starts, found.parse.ends, found.contributions)
-        ),
-        strict=True,
-    ):
+    columns = (values[part].tolist() for values in (parse.starts, parse.ends, found.contributions))
+    for start, end, weight in zip(*columns, strict=True):
         if spellings and end <= reached:  # as the parts of "gonna" may share their characters
             weights[-1] += weight
             continue
@@ -131,7 +118,7 @@ def _sentence(found: StoredEvidence, words: range) -> Json:
 
 
 def _arcs(found: StoredEvidence, words: range) -> list[list[object]]:
-    """Each word, its tag, its relation, its head's place in the sentence and its contribution."""
+    """List each word with its tag, relation, head's place in the sentence and contribution."""
     parse = found.parse
     return [
         [

@@ -1,4 +1,4 @@
-"""A model's versions, each with its test and its comparison with the one that it would replace."""
+"""Lay out a model's versions, each with its test and its comparison with the one before."""
 
 from pathlib import Path
 
@@ -10,9 +10,9 @@ from fraudlang.web.items import Json
 
 
 def version_items(folder: str, *, demo: bool) -> list[Json]:
-    """List them, the newest first. The demo's fictional listings give no figures."""
+    """List the versions, the newest first. The demo's fictional listings give no figures."""
     live = version_of(read_settings(place := Path(folder).expanduser()))
-    return [_item(own, live, demo) for own in reversed(read_versions(place))]
+    return [_item(settings, live, demo) for settings in reversed(read_versions(place))]
 
 
 def _item(settings: Settings, live: str, demo: bool) -> Json:
@@ -25,7 +25,7 @@ def _item(settings: Settings, live: str, demo: bool) -> Json:
         "held_back": settings["training"].get("held_back"),
         "test": None if demo else _test(settings["validation"]),
         "comparison": compared
-        and {"with": compared["model"], **{own: _test(compared[own]) for own in ("old", "new")}},
+        and {"with": compared["model"], **{side: _test(compared[side]) for side in ("old", "new")}},
     }
 
 

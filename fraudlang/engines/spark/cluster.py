@@ -1,4 +1,4 @@
-"""The few ways in which work is handed to Spark."""
+"""Hand work to Spark, and show its progress."""
 
 import gc
 import logging
@@ -9,16 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from logging.handlers import QueueHandler
-from typing import Any, TypeVar
+from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext, StorageLevel, cloudpickle
 
 from fraudlang.engines.spark.shipping import Rebuilt
 from fraudlang.progress import advance, log
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PATIENCE = 60  # seconds without an executor
 
@@ -32,29 +29,29 @@ class Cluster:
     def cores(self) -> int:
         return self.context.defaultParallelism
 
-    def spread(self, items: Sequence[Item]) -> RDD[Item]:
-        """A task for each item."""
-        return self.context.parallelize(items, max(len(items), 1)).mapPartitions(_settled)
+    def spread[Item](self, items: Sequence[Item]) -> RDD[Item]:
+        """Make an RDD with a task for each item."""
+        return self.context.parallelize(items, max(len(items), 1)).mapPartitions(_with_frozen_heap)
 
-    def once_per_worker(self, work: Callable[..., Result]) -> Callable[..., Result]:
-        """`work` with all that it holds, such as a model, is sent and loaded only once."""
+    def once_per_worker[Result](self, work: Callable[..., Result]) -> Callable[..., Result]:
+        """Wrap `work` so that all it holds, such as a model, is sent and loaded only once."""
         shared: Any = self.context.broadcast(Rebuilt(cloudpickle.loads, cloudpickle.dumps(work)))
         self.cleanup.callback(shared.destroy)
         return lambda *arguments: shared.value(*arguments)
 
-    def keep(self, items: RDD[Item]) -> RDD[Item]:
-        """On the executors' disks, once they are computed."""
+    def keep[Item](self, items: RDD[Item]) -> RDD[Item]:
+        """Keep the items on the executors' disks, once they are computed."""
         self.cleanup.callback(items.unpersist)
         return items.persist(StorageLevel.DISK_ONLY)
 
-    def collect(self, task: str, summaries: RDD[Item]) -> list[Item]:
+    def collect[Item](self, task: str, summaries: RDD[Item]) -> list[Item]:
         with self.progress(task):
             return summaries.collect()
 
-    def on_one(
+    def on_one[Item, Result](
         self, task: str, items: RDD[tuple[int, Item]], work: Callable[[list[Item]], Result]
     ) -> Result:
-        """Work on one executor with all the items, in the order of their keys."""
+        """Call `work` on one executor with all the items, in the order of their keys."""
 
         def run(arrived: Iterable[tuple[int, Item]]) -> list[tuple[Result, list[Any]]]:
             with _recorded_notes() as notes:
@@ -91,7 +88,7 @@ class Cluster:
                     deadline = float("inf")
 
 
-def _settled[Item](items: Iterable[Item]) -> Iterable[Item]:
+def _with_frozen_heap[Item](items: Iterable[Item]) -> Iterable[Item]:
     # A worker collects garbage after every task, and would walk all that it has imported.
     gc.freeze()
     return items
@@ -99,7 +96,7 @@ def _settled[Item](items: Iterable[Item]) -> Iterable[Item]:
 
 @contextmanager
 def _recorded_notes() -> Iterator[list[tuple[int, str]]]:
-    """An executor has no terminal, so what it would say travels back with its result."""
+    """Collect log messages, so that an executor can send them back with its result."""
     records: queue.Queue[logging.LogRecord] = queue.Queue()
     notes: list[tuple[int, str]] = []
     log.addHandler(handler := QueueHandler(records))

@@ -109,7 +109,7 @@ def _test(data: Dataset, rivals: dict[str, _Rival], top: int) -> tuple[dict[str,
     figures = data.cluster.on_one("Testing", scores, work)
     pairs = zip(rivals.items(), figures, strict=True)
     note = f" The figures are from {describe_sample(shares)}." * (min(shares) < 1)
-    return {name: own | rival.details for (name, rival), own in pairs}, note
+    return {name: measured | rival.details for (name, rival), measured in pairs}, note
 
 
 def _judge(parts: list[Examples], thresholds: list[float], top: int, seed: int) -> list[Figures]:

@@ -26,7 +26,7 @@ class Span(NamedTuple):
 
 
 def cut(file: File, size: int, encoding: str | None, header: bool | None = None) -> list[Span]:
-    """Spans of about `size` bytes; none for a file that must be read from its start."""
+    """Cut a file into spans of about `size` bytes, or none if it must be read from its start."""
     if file.size <= size or not file.name.lower().endswith((".csv", ".tsv")):
         return []
     with file.open() as stream:
@@ -44,7 +44,7 @@ def cut(file: File, size: int, encoding: str | None, header: bool | None = None)
 
 
 def _header(head: bytes, encoding: str, header: bool | None) -> tuple[int, Layout] | None:
-    """Where the rows start, if this is plainly CSV. All else is left to the reader to judge."""
+    """Find where the rows start, and their layout. None unless the file is plainly CSV."""
     try:
         if not _PLAIN_ENCODINGS.fullmatch(codecs.lookup(encoding).name):
             return None
@@ -66,7 +66,7 @@ def _header(head: bytes, encoding: str, header: bool | None) -> tuple[int, Layou
 
 
 def _whole_rows(blocks: Iterator[bytes], separator: str) -> Iterator[tuple[int, int]]:
-    """The bytes and the lines of each run of whole rows."""
+    """Yield the number of bytes and of lines in each run of whole rows."""
     edge = rf"{re.escape(separator)}\r\n"
     # Only a quote at the start of a cell opens it. One that is still open takes all that is left.
     quoted = rf'(?<![^{edge}])"[^"]*+(?>""[^"]*+)*+(?:"(?=[{edge}])|"?\Z)'

@@ -1,4 +1,4 @@
-"""From a design's features to the dense numbers that Spark ML learns from."""
+"""Turn a design's features into the dense numbers that Spark ML learns from."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ class Column(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    """Medians for gaps, and a column for each common category."""
+    """Fills gaps with medians, and gives each common category a column."""
 
     fills: Floats
     columns: tuple[Column, ...]

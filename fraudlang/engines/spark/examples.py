@@ -1,4 +1,4 @@
-"""A labelled table as features that stay on the executors, with the counts that describe it."""
+"""Turn a labelled table into features that stay on the executors, and count its rows."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -62,14 +62,14 @@ class Dataset:
     seed: int
 
     def counts(self, side: str) -> tuple[int, int]:
-        """Of legitimate rows, and of frauds."""
+        """Count one side's legitimate rows, and its frauds."""
         return self.tally["rows", side, False], self.tally["rows", side, True]
 
     def weights(self, side: str) -> tuple[float, float]:
         return self.tally["weight", side, False], self.tally["weight", side, True]
 
     def sample(self, side: str, legitimate: float, frauds: float) -> Sample:
-        """About so many rows of each class at most."""
+        """Sample one side, down to about so many rows of each class."""
         others, positives = self.counts(side)
         shares = min(1, legitimate / others), min(1, frauds / positives)
         thin = partial(_thinned, shares=shares, seed=self.seed)
@@ -78,7 +78,9 @@ class Dataset:
 
 def stacked(parts: Sequence[Examples]) -> Examples:
     columns = zip(*parts, strict=True)
-    return Examples._make(None if own[0] is None else np.concatenate(own) for own in columns)
+    return Examples._make(
+        None if column[0] is None else np.concatenate(column) for column in columns
+    )
 
 
 @contextmanager
@@ -139,7 +141,7 @@ def _derive(plan: Plan, task: WithHistory) -> tuple[Counter[Any], list[Block]]:
 
 
 def _check(plan: Plan, tally: Counter[Any]) -> None:
-    """What no sample and no single batch can tell."""
+    """Check the labels and the counts of the whole table, which no single batch can do."""
     roles = plan.design.roles
     labels = {key[1]: count for key, count in tally.items() if key[0] == "label"}
     read_labels([*labels], roles.fraud, column=roles.label, repeats=[*labels.values()])

@@ -1,4 +1,4 @@
-"""Spark ML's boosted trees as the product's own arrays, which explain a score and need no Java."""
+"""Convert Spark ML's boosted trees to fraudlang's, which explain a score and need no Java."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
@@ -22,14 +22,14 @@ def selected_columns(model: PipelineModel, encoding: Encoding) -> Sequence[Colum
 
 
 def as_scorer(model: PipelineModel, encoding: Encoding, features: Sequence[Feature]) -> Scorer:
-    """Its margins are the log-odds that Spark gives. Not for a pipeline with PCA."""
+    """Convert a pipeline without PCA to a scorer whose margins are Spark's log-odds."""
     counts = [len(feature.words) * (feature.op == "category") for feature in features]
     trees = _trees(model.stages[-1], selected_columns(model, encoding), counts)
     return Scorer((trees,), np.ones(1), 0.0, encoding.fills)
 
 
 def margins_after_pca(model: PipelineModel, encoding: Encoding) -> Callable[[Floats], Floats]:
-    """Log-odds with no reasons, since every component mixes all the columns."""
+    """Make a function that gives log-odds but no reasons, since PCA mixes the columns."""
     stages: list[Any] = model.stages
     means, spreads = stages[0].mean.toArray(), stages[0].std.toArray()
     rotation = stages[1].pc.toArray() / np.where(spreads > 0, spreads, np.inf)[:, None]
@@ -49,7 +49,7 @@ def _trees(boosted: Any, columns: Sequence[Column], category_counts: Sequence[in
 
 
 def _node(node: Any, scale: float, columns: Sequence[Column], leaves: Iterator[int]) -> Any:
-    """In the form of LightGBM's dump."""
+    """Convert a node, with all below it, to the form of LightGBM's dump."""
     if not node.numDescendants():
         value, rows = scale * node.prediction(), node.impurityStats().rawCount()
         return {"leaf_index": next(leaves), "leaf_value": value, "leaf_count": rows}

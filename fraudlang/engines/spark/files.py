@@ -1,4 +1,4 @@
-"""The files of a table: one, or a folder of partitions, on a disk or at a URL."""
+"""List and open the files of a table: one, or a folder of partitions, on a disk or at a URL."""
 
 import re
 import shutil
@@ -71,7 +71,7 @@ def locate(place: str | Path) -> tuple[fs.FileSystem, str]:
 
 
 def list_files(place: str | Path, stack: ExitStack) -> list[File]:
-    """In the order of their names, without the marks and checksums that Spark adds."""
+    """List a table's files in natural order, without the marks and checksums that Spark adds."""
     if str(place) == "-" or Path(place).is_fifo():
         place = _spooled(place, stack)
     system, root = locate(place)

@@ -1,4 +1,4 @@
-"""The history of entities, equal to the local engine's however the table is partitioned.
+"""Compute the history of entities as the local engine does, however the table is partitioned.
 
 Only ledgers move: first by time, where rows that look alike meet and get their keys, then by
 entity, where the windows are taken, and last back to the piece that each row came from.
@@ -41,7 +41,7 @@ def read_ledgers(
     id_column: str | None = None,
     remember: Callable[[Ledger, Ids], None] | None = None,
 ) -> RDD[Entries]:
-    """Of every row that has a time."""
+    """Build the ledger of every row that has a time, and pass each part to `remember`."""
     count = len(pieces)
 
     def by_time(piece: Piece) -> Iterator[tuple[int, tuple[Entries, Ids]]]:
@@ -75,9 +75,15 @@ def time_span(cluster: Cluster, ledgers: RDD[Entries]) -> tuple[float, float] | 
 
 
 def with_history(
-    design: Design, pieces: Sequence[Piece], own: RDD[Entries], earlier: Sequence[RDD[Ledger]] = ()
+    design: Design,
+    pieces: Sequence[Piece],
+    scored: RDD[Entries],
+    earlier: Sequence[RDD[Ledger]] = (),
 ) -> RDD[WithHistory]:
-    """Where ledgers disagree on a verdict, the table's own holds, and then the first `earlier`."""
+    """Pair each piece with its rows' history features.
+
+    Where ledgers disagree on a verdict, the table's own holds, and then the first `earlier`.
+    """
     count = len(pieces)
     starts = np.array([piece.rows_before for piece in pieces])
     windowed = [feature for feature in design.features if feature.days]
@@ -113,8 +119,8 @@ def with_history(
             history[np.ix_(rows - piece.rows_before, places)] = values
         return [(piece, history)]
 
-    sources = [own, *(ledgers.map(_unnumbered) for ledgers in earlier)]
-    moved = own.context.union(
+    sources = [scored, *(ledgers.map(_unnumbered) for ledgers in earlier)]
+    moved = scored.context.union(
         [source.flatMap(partial(by_entity, rank)) for rank, source in enumerate(sources)]
     )
     taken = moved.partitionBy(count * len(design.roles.entities)).mapPartitions(windows)
@@ -141,12 +147,12 @@ def _joined(parts: Sequence[Entries]) -> Entries:
 
 def _in_order(parts: Sequence[tuple[Entries, Ids]]) -> tuple[Entries, Ids]:
     entries, ids = zip(*sorted(parts, key=lambda part: part[0].rows[0]), strict=True)
-    texts, own = zip(*ids, strict=True)
-    return _joined(entries), Ids(pa.concat_arrays(texts), np.concatenate(own))
+    texts, has_own_id = zip(*ids, strict=True)
+    return _joined(entries), Ids(pa.concat_arrays(texts), np.concatenate(has_own_id))
 
 
 def _buckets(keys: Hashes | Integers, wanted: Any, count: int) -> Iterator[tuple[int, Integers]]:
-    """The places of the wanted rows, in order, for each remainder of their keys."""
+    """Group the positions of the wanted rows by the remainder of their keys, in order."""
     places = np.flatnonzero(wanted)
     places = places[np.argsort(keys[places] % count, kind="stable")]
     found, firsts = np.unique(keys[places] % count, return_index=True)

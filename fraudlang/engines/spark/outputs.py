@@ -1,4 +1,4 @@
-"""Where scored rows go: a folder that the executors write, or one file that the driver writes."""
+"""Write scored rows: to a folder from the executors, or to one file from the driver."""
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,7 +32,7 @@ class _Folder:
 
     @contextmanager
     def part(self, number: int) -> Iterator[_Write]:
-        """A second attempt at a piece replaces the first one's file."""
+        """Open one piece's Parquet file. A second attempt replaces the first one's file."""
         draft = f"{self.path}/.part-{number:05}.{secrets.token_hex(4)}"
         with explain_write_failures(self.path), ExitStack() as stack:
             if not self.system.get_file_info(f"{self.path}/_STARTED").is_file:
@@ -108,9 +108,9 @@ def _finish(scored: ScoredPiece, folder: _Folder | None, packed: bool) -> tuple[
     tally, sink = Summary(), pa.BufferOutputStream()
     with ExitStack() as stack:
         write = stack.enter_context(folder.part(number)) if folder else None
-        for own in batches:
-            tally.add(Summary.of(own))
-            batch = own.output
+        for result in batches:
+            tally.add(Summary.of(result))
+            batch = result.output
             if packed and not write:
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 stream = pa.ipc.new_stream(sink, batch.schema, options=options)

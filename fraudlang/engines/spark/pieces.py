@@ -1,4 +1,4 @@
-"""A table as numbered pieces, each of which an executor reads with the local engine's reader."""
+"""Split a table into numbered pieces, which executors read with the local engine's reader."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ from fraudlang.io.reading.tables import Table, open_table
 
 
 class Sizes(NamedTuple):
-    """Of a piece, in bytes: enough to be worth a task, and little to lose when one fails."""
+    """A piece's bounds in bytes: enough to be worth a task, and little to lose if one fails."""
 
     least: int
     most: int
@@ -50,7 +50,7 @@ class Piece:
             yield self._table(Contents(self.columns, self._records(table), self._batches(table)))
 
     def numbered_batches(self) -> Iterator[tuple[int, Marked]]:
-        """Each batch, after the count of the whole table's rows before it."""
+        """Yield each batch, with the number of rows before it in the whole table."""
         before = self.rows_before
         with self.open() as table:
             for marked in table.marked_batches():
@@ -106,8 +106,8 @@ class Piece:
                 for name in self.file.constants.keys() - set(batch.column_names):
                     value = pa.repeat(self.file.constants[name], len(batch))
                     batch = batch.append_column(name, value)
-                own = {row - first: why for row, why in problems.items() if first <= row < end}
-                yield Marked(batch.select(self.columns), own)
+                faults = {row - first: why for row, why in problems.items() if first <= row < end}
+                yield Marked(batch.select(self.columns), faults)
             if done >= self.rows.stop:
                 return
 
@@ -123,9 +123,9 @@ class Pieces:
             return table.first_rows()
 
     def settle(self, formats: Sequence[ColumnFormat]) -> tuple[ColumnFormat, ...]:
-        """On the driver, which mostly reads the first rows alone."""
-        marked = (own for piece in self._pieces for _, own in piece.numbered_batches())
-        return settle_formats(formats, (own.sound() for own in marked))
+        """Settle formats on the driver, which mostly needs only the first rows."""
+        marked = (batch for piece in self._pieces for _, batch in piece.numbered_batches())
+        return settle_formats(formats, (batch.sound() for batch in marked))
 
 
 def survey(
@@ -136,7 +136,7 @@ def survey(
     sheet: str | None,
     header: bool | None = None,
 ) -> list[Piece]:
-    """Count every piece's rows. So rows get their numbers, and a bad file stops the run early."""
+    """Split files into pieces and count their rows, which also stops a bad file early."""
     cores = cluster.cores
     total = sum(file.size for file in files)
     # A multiple of the cores, so that none of them idles through a last round.
@@ -146,7 +146,7 @@ def survey(
     if (large := [file for file in files if file.size > size]) and sheet is None:
         cuts = cluster.spread(large).map(partial(cut, size=size, encoding=encoding, header=header))
         found = cluster.collect("Cutting", cuts)
-        spans = {file.path: own for file, own in zip(large, found, strict=True)}
+        spans = {file.path: cuts_of_file for file, cuts_of_file in zip(large, found, strict=True)}
     uncounted = [
         Piece(file, span, encoding, sheet, header)
         for file in files
@@ -167,8 +167,8 @@ def survey(
         step = max(1, -(-len(piece.rows) // max(shares, 1)))
         for start in range(0, len(piece.rows), step):
             rows = piece.rows[start : start + step]
-            own = replace(piece, columns=first.columns, rows=rows)
-            pieces.append(replace(own, number=len(pieces), rows_before=before))
+            part = replace(piece, columns=first.columns, rows=rows)
+            pieces.append(replace(part, number=len(pieces), rows_before=before))
             before += len(rows)
     return pieces or [first]
 

@@ -1,4 +1,4 @@
-"""Boosted trees in Spark ML, with selection as a stage inside cross-validation."""
+"""Train boosted trees in Spark ML, with selection as a stage inside cross-validation."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Tuned(NamedTuple):
 
 
 class _GivenFolds(CrossValidator):
-    """Spark's own folds would train on the future."""
+    """A cross-validator that takes our folds, since Spark's own would train on the future."""
 
     folds: list[Fold]
 
@@ -66,7 +66,7 @@ class Learner:
 
     @classmethod
     def of(cls, data: Dataset, legitimate: int) -> Self:
-        """From about so many legitimate rows at most, or for 0 from every row."""
+        """Sample about so many legitimate rows, or with 0 take every row, and make the folds."""
         cluster, features = data.cluster, data.plan.design.features
         few = data.sample(TRAIN, _SUMMARY_ROWS, _SUMMARY_ROWS).blocks
         encoding = cluster.on_one(
@@ -85,7 +85,10 @@ class Learner:
         return cls(data, encoding, frame, folds, method, shares)
 
     def search(self, name: str, most: int) -> tuple[PipelineModel, list[PipelineModel], int]:
-        """The best pipeline refitted on all rows, its fit on each fold, and its width."""
+        """Search the grid.
+
+        Return the best pipeline refitted, its fit on each fold, and its width.
+        """
         width, seed = len(self.encoding.columns), self.data.seed
         selection = name.partition("+")[2]
         stages: list[Any] = []
@@ -134,7 +137,7 @@ class Learner:
         return Tuned(scorer.margins, scorer, decision, held_out, details)
 
     def _held_out(self, model: PipelineModel, fold: Fold) -> Examples:
-        """Only margins, and a bounded number, reach the driver."""
+        """Score a bounded sample of a fold's test rows, and bring the margins to the driver."""
         sizes = np.multiply(self.data.counts(TRAIN), self.shares)
         shares = np.minimum(1, _SUMMARY_ROWS / sizes)
         rows = fold[1].sampleBy(
@@ -156,7 +159,7 @@ def _rows(examples: Examples, encoding: Encoding, mean_weights: Floats) -> Itera
 
 
 def _folds(frame: DataFrame, timed: bool, seed: int) -> tuple[list[Fold], str]:
-    """By time where that leaves enough of each class in every period."""
+    """Make folds by time if each period has enough of each class, or else by a hash of the row."""
 
     def enough(part: Any) -> bool:
         counts = [row[-1] for row in frame.groupBy(part, "label").count().collect()]

@@ -53,7 +53,7 @@ class Plan:
 
 
 def chances(keys: Integers, seed: int) -> Floats:
-    """A draw from 0 to 1 for each key: the same on any cluster, and in a retried task."""
+    """Draw from 0 to 1 for each key, the same on any cluster and in a retried task."""
     salt = np.full(len(keys), seed, np.uint64)
     return (hash_rows([salt, keys.astype(np.uint64)], len(keys)) >> np.uint64(11)) / 2**53
 
@@ -76,7 +76,7 @@ def make_plan(
 
 
 def sound_batches(piece: Piece) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """As in local training, a row with a problem is an error, and one of totals is emptied."""
+    """Yield batches as local training reads them: totals emptied, and a faulty row an error."""
     before = piece.rows_before
     with piece.open() as table:
         for batch in table.batches():
@@ -99,7 +99,7 @@ def _plan(
     share: float,
     last: bool,
 ) -> Plan | None:
-    """None if the sample holds too few frauds, and a larger one can be had."""
+    """Plan from a sample. Give None if it has too few frauds and a larger one can be drawn."""
     table, numbers = _one_table(batches)
     marking = Marking.infer(table, choices)
     marks = marking.read(table, must_match=share >= 1, numbers=numbers)
@@ -117,7 +117,7 @@ def _plan(
 
 
 def _one_table(batches: list[pa.RecordBatch]) -> tuple[pa.Table, Integers]:
-    """The sample, and its rows' numbers. A column whose type differs between files becomes text."""
+    """Join the sample, and give its row numbers. A column of mixed types becomes text."""
     columns = {}
     for name in batches[0].column_names:
         chunks = [batch[name] for batch in batches]

@@ -1,4 +1,4 @@
-"""What a table of transactions holds, and the business rule that PaySim's author describes."""
+"""Describe a table of transactions, and apply the business rule of PaySim's author."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ _MOST_CATEGORIES = 12
 
 
 def profile(data: Dataset) -> dict[str, Any]:
-    """Fraud is counted in the training part alone, so that nothing chosen by it saw the test."""
+    """Describe the columns, and count fraud by category in the training part alone."""
     design, left_out = data.plan.design, data.plan.left_out
     roles = design.roles
     named = {roles.weight: "weight", roles.id: "id", roles.time: "time", roles.label: "label"}
@@ -33,17 +33,17 @@ def profile(data: Dataset) -> dict[str, Any]:
     by_category = {
         feature.name: {
             word: {"rows": int(others + frauds), "frauds": int(frauds)}
-            for word, (others, frauds) in zip(feature.words, own, strict=False)
+            for word, (others, frauds) in zip(feature.words, counts, strict=False)
             if others + frauds
         }
-        for feature, own in zip(narrow.values(), np.asarray(totals), strict=True)
+        for feature, counts in zip(narrow.values(), np.asarray(totals), strict=True)
     }
     columns = {name: kinds.get(name, "unused") for name in data.columns}
     return {"rows": data.rows, "columns": columns, "training_fraud_by": by_category}
 
 
 def business_rule(features: Sequence[Feature]) -> Callable[[Floats], Booleans] | None:
-    """For any table with an `amount`, and a `type` that can be `transfer`."""
+    """Make the rule that flags transfers over 200,000, if there is a `type` and an `amount`."""
     names = [feature.name for feature in features]
     kind, amount = match_column(names, "type"), match_column(names, "amount")
     if not (kind and amount) or "transfer" not in (kinds := features[names.index(kind)].categories):
@@ -54,7 +54,7 @@ def business_rule(features: Sequence[Feature]) -> Callable[[Floats], Booleans] |
 
 def _count(places: Sequence[int], block: Block) -> np.ndarray:
     counts = np.zeros((len(places), _MOST_CATEGORIES + 1, 2), int)
-    for own, place in zip(counts, places, strict=True):
+    for table, place in zip(counts, places, strict=True):
         cells = block.examples.values[:, place].astype(int) * 2 + block.examples.fraud
-        own[:] = np.bincount(cells, minlength=own.size).reshape(own.shape)
+        table[:] = np.bincount(cells, minlength=table.size).reshape(table.shape)
     return counts

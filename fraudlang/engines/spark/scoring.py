@@ -59,11 +59,8 @@ class SparkEngine:
             return self._destination.deliver(cluster, tasks.map(work))
         # Only accounts, ids, times and scores come to the driver.
         predicted = cluster.keep(tasks.flatMap(cluster.once_per_worker(partial(_predict, steps))))
-        names, trails = [*zip(*cluster.collect("Scoring", predicted.keys()), strict=True)] or [
-            (),
-            (),
-        ]
-        pasts = dict(zip(names, steps.pasts(trails), strict=True))
+        trails = dict(cluster.collect("Scoring", predicted.keys()))
+        pasts = dict(zip(trails, steps.pasts(list(trails.values())), strict=True))
         record = cluster.once_per_worker(partial(_record, steps, pasts))
         return self._destination.deliver(cluster, predicted.mapPartitionsWithIndex(record))
 
@@ -80,11 +77,11 @@ class SparkEngine:
         return ledgers.map(lambda entries: entries.ledger)
 
     def _history(self, steps: Any, given: Sequence[RDD[Ledger]]) -> RDD[WithHistory]:
-        """From every place that the local engine asks, in the same order of trust."""
+        """Gather history from the same places as the local engine, in the same order of trust."""
         cluster, pieces, model = self._cluster, self._pieces, steps.model
-        own = self._remembered(pieces, steps, steps.run)
-        if not (span := time_span(cluster, own)):
-            return with_history(model.design, pieces, own)
+        ledgers = self._remembered(pieces, steps, steps.run)
+        if not (span := time_span(cluster, ledgers)):
+            return with_history(model.design, pieces, ledgers)
         earlier = list(given[::-1])
         if steps.run:
             start, end = span[0] - model.design.horizon * DAY, np.nextafter(span[1], np.inf)
@@ -93,11 +90,11 @@ class SparkEngine:
             load = partial(_load, steps.run, model.history_name, len(model.design.roles.entities))
             earlier.append(cluster.keep(cluster.spread(periods).map(load)))
         earlier.append(cluster.spread([model.past]))
-        known = cluster.context.union([own.map(lambda entries: entries.ledger), *earlier])
+        known = cluster.context.union([ledgers.map(lambda entries: entries.ledger), *earlier])
         period = *span, model.design.roles.label_delay
         telling = known.map(lambda ledger: gap_witnesses(ledger, *period))
         warn_of_gaps(Ledger.stacked(cluster.collect("Reading the history", telling)), *period)
-        return with_history(model.design, pieces, own, earlier)
+        return with_history(model.design, pieces, ledgers, earlier)
 
     def _remembered(self, pieces: Sequence[Piece], steps: Any, run: Run | None) -> RDD[Entries]:
         remember = partial(_save, run, steps.model.history_name) if run else None

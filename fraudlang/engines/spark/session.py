@@ -31,6 +31,7 @@ LOG_VARIABLE = "FRAUDLANG_SPARK_LOG"
 _MASTERS = re.compile(
     r"local(\[(\*|[1-9]\d*)(, *\d+)?\])?|local-cluster\[\d+, *\d+, *\d+\]|yarn|(spark|k8s)://[^@]+"
 )
+_FAILURES = Py4JError, PySparkException, ConnectionRefusedError, ConnectionResetError, EOFError
 _LOOPBACK = "127.0.0.1"
 _ON_THIS_MACHINE = {
     "spark.driver.host": _LOOPBACK,
@@ -103,7 +104,7 @@ def _start(master: str | None, spark_ml: bool) -> SparkContext:
 
 @cache
 def _java_log() -> IO[bytes]:
-    """Open for as long as Java runs, which is until Python ends."""
+    """Open the file for Java's output, which stays open until Python ends."""
     if path := os.environ.get(LOG_VARIABLE):
         with explain_write_failures(path):
             return Path(path).expanduser().open("w+b")
@@ -112,7 +113,7 @@ def _java_log() -> IO[bytes]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """PySpark and Py4J log a stack trace of what is reported here in one line."""
+    """Silence the stack traces that PySpark and Py4J log, since failures are reported here."""
 
     def is_not_sparks(record: logging.LogRecord) -> bool:
         return not {"py4j", "pyspark"} & set(Path(record.pathname).parts)
@@ -145,21 +146,15 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
 def _explained_failures() -> Iterator[None]:
     try:
         yield
-    except (
-        Py4JError,
-        PySparkException,
-        ConnectionRefusedError,
-        ConnectionResetError,
-        EOFError,
-    ) as error:
+    except _FAILURES as error:
         earlier: BaseException | None = error
         while earlier:
             if isinstance(earlier, KeyboardInterrupt | SystemExit):
                 raise earlier from None  # which cut the line to Java, and so caused this one
             earlier = earlier.__context__
         said = str(error)
-        if own := re.findall(r"fraudlang\.errors\.FraudlangError: (.+)", said):
-            raise FraudlangError(own[-1]) from None
+        if messages := re.findall(r"fraudlang\.errors\.FraudlangError: (.+)", said):
+            raise FraudlangError(messages[-1]) from None
         if re.search("ModuleNotFoundError|PYTHON_VERSION_MISMATCH|Cannot run program", said):
             raise FraudlangError(
                 f"The executors' Python cannot run fraudlang: {_cause(said)} Set PYSPARK_PYTHON "
@@ -171,6 +166,6 @@ def _explained_failures() -> Iterator[None]:
 
 
 def _cause(said: str) -> str:
-    """The innermost error among the lines of a stack trace."""
+    """Pick the innermost error from the lines of a stack trace."""
     errors = re.findall(r"\w*(?:Error|Exception): .+", said)
     return (errors[-1] if errors else said.strip().partition("\n")[0])[:400].rstrip(".") + "."

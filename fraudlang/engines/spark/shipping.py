@@ -15,7 +15,7 @@ _SHIPPED = "fraudlang-package"
 
 @dataclass(frozen=True)
 class Rebuilt:
-    """Arrives on an executor as `build(parts)`."""
+    """A value that an executor unpickles as `build(parts)`."""
 
     build: Callable[[Any], Any]
     parts: Any

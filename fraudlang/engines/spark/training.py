@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from fraudlang.models.transactions.model import TransactionModel
 from fraudlang.models.transactions.training import Learned
 from fraudlang.progress import log
 
-Result = TypeVar("Result")
 Conclude = Callable[[Fitted, Examples], Learned]
 
 EXPLAINABLE = ("gbt", "gbt+gini", "gbt+permutation")
@@ -54,9 +52,9 @@ def train(
 def fit_default[Result](
     data: Dataset, then: Callable[[Fitted, Examples], Result]
 ) -> tuple[Result, str]:
-    """The local engine's model, which learns from a sample anyway, fitted on one executor.
+    """Fit the local engine's model on one executor, from a sample if the table is large.
 
-    Gives what `then` makes of it there, and a sentence on the sample if one was needed.
+    Return what `then` makes of it there, and a sentence on the sample if one was needed.
     """
     features, seed = data.plan.design.features, data.seed
     legitimate = min(MOST_ROWS, max(2 * MOST_OF_A_CLASS, _MOST_CELLS // len(features)))
@@ -92,7 +90,7 @@ def _fit_pipeline(
 
 
 def _past(data: Dataset) -> Ledger | None:
-    """The last rows' ledger, which is a part of the model."""
+    """Collect the ledger of the last rows, which is saved with the model."""
     if data.ledgers is None:
         return None
     span = time_span(data.cluster, data.ledgers)

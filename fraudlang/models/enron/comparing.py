@@ -43,7 +43,10 @@ def compare(
     seed: int = 42,
     **options: Any,
 ) -> Comparison:
-    """The arguments are the options of `fraudlang enron compare`."""
+    """Test the default model and its peers on repeated splits, and return the figures.
+
+    The arguments are the options of `fraudlang enron compare`.
+    """
     from fraudlang.models.enron.peers import PEERS
 
     wanted = chosen("--models", models, ("default", _NO_MAIL, "features", *PEERS))
@@ -116,7 +119,7 @@ class _Trial:
         return self._pooled(name, spread(map(task, self.splits)))
 
     def feature_report(self, features: Sequence[Feature], default: Figures) -> Comparison:
-        """The scores and variances describe the whole table, and no model uses them."""
+        """Rank the features. The figures describe the whole table, and no model uses them."""
         from sklearn.decomposition import PCA
         from sklearn.feature_selection import f_classif
         from sklearn.preprocessing import scale
@@ -141,6 +144,7 @@ class _Trial:
         return Part(values[train], poi[train], values[test], poi[test])
 
     def _pooled(self, name: str, outcomes: Iterable[tuple[Floats, Booleans]]) -> Figures:
+        """Measure the outcomes of all splits together."""
         began, results = time.perf_counter(), []
         for outcome in outcomes:
             results.append(outcome)

@@ -48,14 +48,14 @@ _FALLING = ("deferred_income", "deferral_payments", "director_fees")
 
 
 def features_for(present: Collection[str], *, leaky_mail: bool) -> tuple[Feature, ...]:
-    """Every feature that these columns allow."""
+    """List every feature that these columns allow."""
     usable = set(present) - set(() if leaky_mail else POI_MAIL)
     every = (*(Feature(name, "value", (name,)) for name in COLUMNS), *DERIVED)
     return tuple(feature for feature in every if usable >= {*feature.columns, *feature.over})
 
 
 def is_in_default(feature: Feature) -> bool:
-    """Totals, counts of mail and shared receipts repeat what the other features say."""
+    """Whether the default model uses it. Totals and raw counts of mail repeat other features."""
     is_derived = feature in (*DERIVED, *COUNTED)
     return feature.name in PAY or (is_derived and feature.columns != POI_MAIL[2:])
 
@@ -66,5 +66,5 @@ def is_of_mail(feature: Feature) -> bool:
 
 
 def direction(feature: Feature) -> int:
-    """Whether the score may only rise with the feature, or only fall."""
+    """Give 1 if the score may only rise with the feature, and -1 if it may only fall."""
     return -1 if feature.name in _FALLING else 1

@@ -1,4 +1,4 @@
-"""Features of mail with those persons of interest who are known, counted for each training part."""
+"""Count each person's mail with the persons of interest that a training part knows."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ def read_traffic(mail: Records) -> Traffic:
 
 
 def address_column_of(design: Design) -> str | None:
-    """Only a model that counts mail has one."""
+    """Name the column of addresses, which only a model that counts mail has."""
     return next((each.name for each in design.formats if each.kind == "category"), None)
 
 
@@ -31,7 +31,7 @@ def addresses_of(design: Design, rows: Rows) -> list[tuple[str, ...]]:
 
 def require_mail_of(people: Correspondents, addresses: Sequence[Sequence[str]]) -> None:
     if not people.own.nnz:
-        ours = next((own[0] for own in addresses if own), "")
+        ours = next((person[0] for person in addresses if person), "")
         raise FraudlangError(
             f"Nobody in the table has mail in --mail. The table's addresses look like {ours!r}, "
             f"and the mail's like {people.traffic.addresses[0]!r}."

@@ -1,4 +1,4 @@
-"""A trained Enron model, which scores the people that it knows as if it did not."""
+"""A trained Enron model. It scores a person from training with models that never saw them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -60,7 +60,10 @@ class EnronModel(TableModel):
         return name_column(columns, asked, self.design.roles.id)
 
     def predict(self, rows: Rows, ids: pa.Array, history: Floats | None) -> Scores:
-        """A person from training gets the mean evidence of the models that never saw them."""
+        """Score people.
+
+        One from training gets the mean evidence of the folds that held them out.
+        """
         names = list(map(plain_name, ids.to_pylist()))
         check(rows, names)
         places = {key: place for place, key in enumerate(self.people.tolist())}
@@ -88,7 +91,7 @@ class EnronModel(TableModel):
         )
 
     def _values_by_scorer(self, rows: Rows) -> list[Floats]:
-        """Each scorer counts mail with the persons of interest that it was trained on."""
+        """Evaluate the features for each scorer, with the suspects that it was trained on."""
         values = table_values(self.design, rows)
         if not self.suspects:
             return [values] * (1 + len(self.fold_scorers))
@@ -104,14 +107,14 @@ class EnronModel(TableModel):
         elif not np.isin(addresses, keys).any():
             log.warning("Warning: the mailbox has none of the model's persons of interest.")
         return [
-            np.hstack([values, mail_values(people, np.isin(keys, addresses[own]))])
-            for own in known.T
+            np.hstack([values, mail_values(people, np.isin(keys, addresses[is_known]))])
+            for is_known in known.T
         ]
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = super().arrays() | {"people": self.people, "unseen": self.unseen}
         if self.suspects:
-            arrays |= {f"suspects.{name}": own for name, own in self.suspects._asdict().items()}
+            arrays |= {f"suspects.{name}": array for name, array in self.suspects._asdict().items()}
         for fold, scorer in enumerate(self.fold_scorers):
             arrays |= scorer.arrays(f"fold{fold}")
         return arrays
@@ -121,14 +124,16 @@ class EnronModel(TableModel):
         arrays = saved.arrays
         folds = range(arrays["unseen"].shape[1])
         scorers = tuple(Scorer.from_arrays(arrays, f"fold{fold}") for fold in folds)
-        own: dict[str, Any] = {
+        fields: dict[str, Any] = {
             "people": arrays["people"],
             "fold_scorers": scorers,
             "unseen": arrays["unseen"],
         }
         if "suspects.known" in arrays:
-            own["suspects"] = Suspects(*(arrays[f"suspects.{name}"] for name in Suspects._fields))
-        return super()._own_fields(saved) | own
+            fields["suspects"] = Suspects(
+                *(arrays[f"suspects.{name}"] for name in Suspects._fields)
+            )
+        return super()._own_fields(saved) | fields
 
 
 def name_keys(names: Sequence[str]) -> Hashes:

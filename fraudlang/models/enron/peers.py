@@ -35,14 +35,14 @@ def run_peer(name: str, part: Part, folds: Sequence[Part], seed: int) -> tuple[F
     """
     template, grid = _peer(name, min(part.values.shape), seed)
 
-    def fitted(settings: dict[str, Any], own: Part) -> Any:
-        weights = {"sample_weight": compute_sample_weight("balanced", own.poi)}
+    def fitted(settings: dict[str, Any], data: Part) -> Any:
+        weights = {"sample_weight": compute_sample_weight("balanced", data.poi)}
         model = clone(template).set_params(**settings)
-        return model.fit(own.values, own.poi, **(weights if name in _WEIGHTED else {}))
+        return model.fit(data.values, data.poi, **(weights if name in _WEIGHTED else {}))
 
     def merit(settings: dict[str, Any]) -> float:
         return sum(
-            f1_score(own.answers, fitted(settings, own).predict(own.tested)) for own in folds
+            f1_score(fold.answers, fitted(settings, fold).predict(fold.tested)) for fold in folds
         )
 
     model, tested = fitted(max(ParameterGrid(grid), key=merit) if grid else {}, part), part.tested

@@ -143,7 +143,7 @@ def table_values(design: Design, rows: Rows) -> Floats:
 
 
 def name_column(columns: Sequence[str], asked: str | None, remembered: str | None = None) -> str:
-    """pandas writes the names in a first column that has no header."""
+    """Find the column of names. pandas writes them in a first column that has no header."""
     if asked:
         return find_column(columns, "id", asked) or asked
     usual = (remembered, "name", "person", "employee", "id", "index", "column_1", "Unnamed: 0")

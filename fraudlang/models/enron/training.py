@@ -49,7 +49,9 @@ def train(
     suspects = None
     if mail:
         listed = [name_keys(people.suspects(known)) for known in parts]
-        suspects = Suspects(listed[0], np.column_stack([np.isin(listed[0], own) for own in listed]))
+        suspects = Suspects(
+            listed[0], np.column_stack([np.isin(listed[0], hashes) for hashes in listed])
+        )
     decision = Decision(HeldOut.of(poi, scores), float(poi.mean()), DEFAULT_GOAL)
     decision = decision.aimed(goal, base_rate)
     training = {
