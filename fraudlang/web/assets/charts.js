@@ -3,20 +3,11 @@
 const plotX = (share) => 52 + 392 * share;
 const plotY = (share) => 262 - 248 * share;
 const plotPath = (points) => `M${points.map(([x, y]) => `${plotX(x)} ${plotY(y)}`).join("L")}`;
+const plotLine = (x1, y1, x2, y2) => plotPath([[x1, y1], [x2, y2]]);
 
 function chart(description, across, up, ...parts) {
   const grid = [0, 0.25, 0.5, 0.75, 1].map((tick) => [
-    svg("path.rule", {
-      d:
-        plotPath([
-          [0, tick],
-          [1, tick],
-        ]) +
-        plotPath([
-          [tick, 0],
-          [tick, 1],
-        ]),
-    }),
+    svg("path.rule", { d: plotLine(0, tick, 1, tick) + plotLine(tick, 0, tick, 1) }),
     svg("text", { x: plotX(tick), y: plotY(0) + 17 }, `${100 * tick}%`),
     svg("text.end", { x: plotX(0) - 7, y: plotY(tick) + 4 }, `${100 * tick}%`),
   ]);
@@ -44,12 +35,7 @@ function precisionRecallChart({ points, current, fraud_share }, marker) {
     `Recall: the share of ${classWords().mass} flagged`,
     `Precision: the share of flags that are ${classWords().are}`,
     svg("path.area", { d: `${plotPath([[0, 0], ...steps, [1, 0]])}z` }),
-    svg("path.guide", {
-      d: plotPath([
-        [0, fraud_share],
-        [1, fraud_share],
-      ]),
-    }),
+    svg("path.guide", { d: plotLine(0, fraud_share, 1, fraud_share) }),
     svg("text.start", { x: plotX(0) + 6, y: plotY(fraud_share) - 5 }, "guessing"),
     svg("path.curve", { d: plotPath(steps) }),
     current[1] !== null && dot("current", current[2], current[1], 5),
@@ -68,12 +54,7 @@ function calibrationChart(bins) {
     bins.map(told).join("; "),
     "Mean score",
     `The share that was ${classWords().are}`,
-    svg("path.guide", {
-      d: plotPath([
-        [0, 0],
-        [1, 1],
-      ]),
-    }),
+    svg("path.guide", { d: plotLine(0, 0, 1, 1) }),
     svg("path.curve", { d: plotPath(bins.map((bin) => [bin.score, bin.fraud])) }),
     dots,
   );

@@ -1,4 +1,4 @@
-// Building the page. Strings only ever become text nodes, so no data can become markup.
+// Build elements. Strings only ever become text nodes, so no data can become markup.
 
 const site = JSON.parse(document.getElementById("data").textContent);
 // What the pages about one model show. The live site asks for it when one of them is opened.
@@ -46,6 +46,8 @@ function refill(node, ...parts) {
 }
 
 const note = (...parts) => html("p.note", parts);
+const button = (name, click, classes = "") =>
+  html(`button.${classes}`, { type: "button", click }, name);
 const command = (text) => html("code.command", text);
 const card = (name, title, ...parts) => html(`section.card.${name}`, html("h2", title), parts);
 

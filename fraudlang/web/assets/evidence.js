@@ -2,7 +2,7 @@
 
 const SHOWN_COLUMNS = 12;
 
-// One outlier must not wash out the rest, nor may words that hardly count stand out.
+// Choose the weight that gets the full shade: neither one outlier, nor a weight that hardly counts.
 function fullShade(item) {
   const sizes = item.sentences.flatMap((line) => line.weights ?? []).map(Math.abs);
   return Math.max(0.05, sizes.sort((a, b) => b - a)[Math.floor(sizes.length / 80)] ?? 0);
@@ -61,23 +61,22 @@ function ledger(item) {
   const figure = (amount) => (item.is_vote ? amount.toFixed(3) : signed(amount));
   const line = (classes, what, amount, bar = true) =>
     ledgerLine(classes, what, amount, bar ? most : null, figure(amount));
-  const sentences = item.sentences.map((own) =>
-    own.left_out
-      ? line("aside", `${counted(own.left_out, "lighter sentence")} not shown`, own.amount)
+  const sentences = item.sentences.map((sentence) =>
+    sentence.left_out
+      ? line("aside", `${counted(sentence.left_out, "lighter sentence")} not shown`, sentence.amount)
       : line(
-          `sentence.${side(own.amount)}`,
-          html("div", { dir: "auto" }, shadedWords(own, mostWord)),
-          own.amount,
+          `sentence.${side(sentence.amount)}`,
+          html("div", { dir: "auto" }, shadedWords(sentence, mostWord)),
+          sentence.amount,
         ),
   );
   const columns = item.columns.map(({ name, value, amount }) =>
     line(`column.${side(amount)}`, [html("bdi.name", name), " is ", html("bdi", value)], amount),
   );
-  const rest = item.columns.slice(SHOWN_COLUMNS).map((own) => own.amount);
+  const rest = item.columns.slice(SHOWN_COLUMNS).map((column) => column.amount);
   if (rest.length > 1) {
     const hidden = columns.splice(SHOWN_COLUMNS);
-    const unfold = { type: "button", click: () => folded.replaceWith(...hidden) };
-    const more = html("button.plain", unfold, `Show ${rest.length} more`);
+    const more = button(`Show ${rest.length} more`, () => folded.replaceWith(...hidden), "plain");
     const folded = line("aside", more, sum(rest));
     columns.push(folded);
   }
@@ -111,7 +110,7 @@ function evidenceCard(item) {
   );
 }
 
-// Beside the evidence, which shows the text once already, it is folded.
+// Show the raw text, folded if the evidence shows it already.
 function textCard(item) {
   const title = "The text as it came";
   const text = [

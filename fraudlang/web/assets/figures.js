@@ -31,13 +31,13 @@ function percent(share) {
   return `${share > 0 && share < 0.01 ? (100 * share).toPrecision(2) : (100 * share).toFixed(1)}%`;
 }
 
-// Rounding must not turn a probability into a certainty.
+// Format a score, without rounding a probability to a certainty.
 function scoreText(score, isVote = report?.is_vote) {
   if (isVote) return score.toFixed(3);
   return score > 0.999 ? ">0.999" : score < 0.001 ? "<0.001" : score.toFixed(3);
 }
 
-// With enough digits at either end for thresholds to be told apart.
+// Format a threshold, with enough digits near 0 and 1 to tell two apart.
 function thresholdText(value) {
   if (value <= 0 || value >= 1) return String(value);
   const digits = 2 - Math.floor(Math.log10(Math.min(value, 1 - value)));

@@ -13,8 +13,8 @@ function otherRecord({ key, id, source }) {
     return [linkTo("record", { source, id, key }, html("b", id)), html("bdi.source", source)];
   }
   const other = itemsByKey.get(key);
-  const open = { type: "button", click: () => jumpTo(other) };
-  return [other ? html("button.plain", open, id) : html("b", id), html("bdi.source", source)];
+  const name = other ? button(id, () => jumpTo(other), "plain") : html("b", id);
+  return [name, html("bdi.source", source)];
 }
 
 function linkLine(link) {

@@ -74,7 +74,7 @@ function choose(item) {
     byId("detail"),
     html(
       "div.verdict-bar",
-      html("button.back", { type: "button", click: back }, "‹ Queue"),
+      button("‹ Queue", back, "back"),
       recordTitle(item),
     ),
     html("div.cards", itemDetails(item)),
@@ -85,7 +85,7 @@ function choose(item) {
 const placeInReport = () => ({ place: report.items.indexOf(queue.chosen) });
 const addressInReport = ({ source, id, key }) => address("queue", { source, id, key });
 
-// Moving by key leaves no trail for Back to go through.
+// Move up or down the list, without adding to the browser's history.
 function step(by) {
   const next = queue.listed[queue.listed.indexOf(queue.chosen) + by];
   if (!next) return;

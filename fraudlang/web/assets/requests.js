@@ -1,4 +1,4 @@
-// Asking the service. An exported page never does.
+// Send requests to the service. An exported page never does.
 
 class Refusal extends Error {
   constructor(status, answer) {
@@ -10,7 +10,7 @@ class Refusal extends Error {
 const queryOf = (values) =>
   String(new URLSearchParams(Object.entries(values).filter(([, value]) => value != null)));
 
-// It gives the answer, or throws a Refusal whose message can be shown. Status 0 is no answer.
+// Give the answer, or throw a Refusal whose message can be shown. Status 0 is no answer.
 async function request(path, body) {
   const headers = { "Content-Type": "application/json", "X-Requested-With": "fraudlang" };
   const options = body && { method: "POST", headers, body: JSON.stringify(body) };

@@ -2,7 +2,7 @@
 
 const isTyping = (target) => target.matches("input, select, textarea");
 
-// Enter is left alone where it may send a form or open a menu.
+// Leave a field on Escape, or on Enter where that sends no form and opens no menu.
 function leaveField(event) {
   const isDone = event.key === "Enter" && event.target.matches(".filters input, .remarks input");
   if (event.isComposing || !(isDone || event.key === "Escape")) return;
@@ -31,7 +31,7 @@ function onKey(event) {
 function showNotices(notices) {
   refill(byId("notices"));
   for (const { text, commands = [] } of notices) {
-    const hide = html("button.plain", { type: "button", click: () => notice.remove() }, "Hide");
+    const hide = button("Hide", () => notice.remove(), "plain");
     const notice = html("div.notice", hide, text, commands.map(command));
     byId("notices").append(notice);
   }
@@ -44,8 +44,8 @@ function start() {
   const origin = site.demo ? "Fictional, model-written listings. " : "";
   if (site.live) {
     const signOut = () => request("/sign-out", {}).finally(() => location.reload());
-    const button = html("button.plain", { type: "button", click: signOut }, "Sign out");
-    refill(byId("made"), `${origin}${site.user.name}, ${site.user.role}. `, button);
+    const who = `${origin}${site.user.name}, ${site.user.role}. `;
+    refill(byId("made"), who, button("Sign out", signOut, "plain"));
   } else {
     const scope = report.source === null ? "" : `, source ${report.source}`;
     const made = `Model ${report.model}${scope}, ${moment(report.made_at)}`;

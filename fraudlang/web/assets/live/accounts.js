@@ -54,12 +54,12 @@ async function accountPage({ name, page }) {
   const { summary, verdict } = group;
   const question = html("div.stacked.question");
   const accounts = [{ account: name, seen: verdict?.number }];
-  const button = ([label, [action, consequence, done]]) => {
+  const verdictButton = ([label, [action, consequence, done]]) => {
     const replaced = hasVerdict(group) && ` This replaces the verdict of ${judgeName(verdict.reviewer)}.`;
     const told = [consequence, " Its stored records keep their decisions and verdicts.", replaced];
     const yes = `Yes, ${action.toLowerCase()}`;
     const click = () => askToJudge(question, told, yes, { label, accounts }, [html("bdi", name), done]);
-    return html("button", { type: "button", click }, `${action}…`);
+    return button(`${action}…`, click);
   };
   const isOpen = ([label]) => (label === null ? hasVerdict(group) : label !== summary?.is_banned);
   return browseBoard(
@@ -76,7 +76,7 @@ async function accountPage({ name, page }) {
         ),
       summary?.ties > 0 && note(summary.reasons),
       html("p", { id: "standing" }, accountStanding(group)),
-      html("div.ways", [...ACCOUNT_VERDICTS].filter(isOpen).map(button)),
+      html("div.ways", [...ACCOUNT_VERDICTS].filter(isOpen).map(verdictButton)),
       question,
     ),
     group.link && styleLinkCard(group.link),

@@ -13,11 +13,11 @@ function caseDecision(decision, { is_vote, status }) {
   const figure = (value) => value !== null && scoreText(value, is_vote);
   const limit = (value) => value !== null && thresholdText(value);
   const line = (what, amount) => ledgerLine("", html("bdi", what), amount, null, signed(amount, 3));
-  const other = (own) => own.other_id && html("span.unprinted", ` (${own.other_id} in ${own.other_source})`);
-  const total = sum([...evidence, ...terms].map((own) => own.contribution));
+  const other = (term) => term.other_id && html("span.unprinted", ` (${term.other_id} in ${term.other_source})`);
+  const total = sum([...evidence, ...terms].map((term) => term.contribution));
   const lines = [
-    evidence.map((own) => line(own.detail ?? "The starting point", own.contribution)),
-    terms.map((own) => line([own.kind, own.detail && [": ", namesUnprinted(own.detail)], other(own)], own.contribution)),
+    evidence.map((term) => line(term.detail ?? "The starting point", term.contribution)),
+    terms.map((term) => line([term.kind, term.detail && [": ", namesUnprinted(term.detail)], other(term)], term.contribution)),
     !is_vote && ledgerLine("total", "The risk, in log-odds", total, null, signed(total, 3)),
   ];
   return [
@@ -53,10 +53,10 @@ function caseVersion(version, place, all) {
     linkTo("record", recordName(version), `Version ${place + 1} of ${all.length}`),
     statedFields([["Account", account], ["Time", time && exactTime(time)], ...fields]),
     description && html("p.raw", { dir: "auto" }, description),
-    decisions.length ? decisions.map((own) => caseDecision(own, version)) : note("Never scored."),
+    decisions.length ? decisions.map((decision) => caseDecision(decision, version)) : note("Never scored."),
     version.link && html("div.unprinted", html("h3", "Shared habits"), styleLink(version.link)),
     html("h3", "Verdicts"),
-    verdicts.length ? html("ul.stacked", verdicts.map((own) => caseVerdict(own, kind))) : note("None."),
+    verdicts.length ? html("ul.stacked", verdicts.map((verdict) => caseVerdict(verdict, kind))) : note("None."),
   );
 }
 
@@ -67,7 +67,7 @@ async function casePage({ source, id }) {
     html(
       "div.heading",
       html("h2", "Case of ", html("bdi", id), " in ", html("bdi", versions[0].source)),
-      html("button", { type: "button", click: () => print() }, "Print"),
+      button("Print", () => print()),
     ),
     note(`Drawn up ${exactTime(Date.now())}. In print, other people's records and accounts are not named.`),
     versions.map(caseVersion),

@@ -34,11 +34,12 @@ async function takeRecord(wanted = null, { unlessJudged = false } = {}) {
   await drawWaiting();
 }
 
+const backToQueue = () => button("‹ Queue", () => showDetail(false), "back");
+
 function claimedRecord(item, { is_spot_check, is_suggested }) {
   const afterwards = () => (is_spot_check && drawMissed(), takeRecord());
-  const before = html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue");
   return [
-    verdictBar(item, { afterwards, skips: true, before }),
+    verdictBar(item, { afterwards, skips: true, before: backToQueue() }),
     html(
       "div.cards",
       html("p.notice", { id: "taken", role: "alert", hidden: "" }),
@@ -65,10 +66,10 @@ const emptyDesk = () =>
   html(
     "div.empty",
     html("p", "Nothing waits for you. New records appear here by themselves."),
-    html("button.back", { type: "button", click: () => showDetail(false) }, "‹ Queue"),
+    backToQueue(),
   );
 
-// The list is only a view, so if it cannot be fetched, the last one stays.
+// Fetch a part of the side panel. If that fails or comes too late, give null: the old one stays.
 async function askForDesk(name) {
   const { filters } = desk;
   const answer = await ask(name, filters).catch(() => null);
@@ -86,7 +87,7 @@ async function drawWaiting() {
   if (!overview || !isAtDesk(turn)) return;
   const { waiting, is_exact, escalated, skipped } = overview.counts;
   const unskip = () => tell("queue/unskip").then(resumeDesk, (error) => announce(error.message));
-  const back = html("button.plain", { type: "button", click: unskip }, "Bring back");
+  const back = button("Bring back", unskip, "plain");
   refill(
     byId("counts"),
     stat(`${is_exact ? "" : "≈ "}${whole(waiting)}`, "to review"),
@@ -125,7 +126,7 @@ function stepAtDesk(by) {
   if (next && !byId("judging")?.matches("[aria-busy=true]")) takeRecord(recordName(next));
 }
 
-// The next record waits for a key, since a verdict meant for this one would land on it.
+// Say that the open record is gone. The next waits for a key, or a verdict could land on it.
 function dropForgotten(item) {
   const why = html("p", { role: "alert" }, forgottenInWords(item));
   refill(byId("detail"), html("div.empty", why, keyButton("Go on", "g", () => takeRecord())));

@@ -8,6 +8,10 @@ const optionsOf = (names, chosen) =>
     html("option", { value, selected: value === chosen ? "" : null }, name),
   );
 
+const byOwnName = (names) => Object.fromEntries(names.map((name) => [name, name]));
+const titlesOf = (table) =>
+  Object.fromEntries(Object.entries(table).map(([key, [title]]) => [key, title]));
+
 const problemLine = (text) => html("p.problem-line", { role: "alert" }, text);
 
 // Do something that the service may refuse, and then say so in `place`.
@@ -23,20 +27,20 @@ async function orSayWhy(place, work) {
 // A button that is off while it works, so that a double click acts once.
 function workButton(name, place, work, classes = "") {
   const click = async () => {
-    button.disabled = true;
+    control.disabled = true;
     await orSayWhy(place, work);
-    button.disabled = false;
+    control.disabled = false;
   };
-  const button = html(`button.${classes}`, { type: "button", click }, name);
-  return button;
+  const control = button(name, click, classes);
+  return control;
 }
 
 // A button for something drastic, which first turns into a question.
 function askingButton(name, question, work) {
   const place = html("span.asking");
-  const rest = () => refill(place, html("button", { type: "button", click: askFirst }, name));
+  const rest = () => refill(place, button(name, askFirst));
   function askFirst() {
-    const cancel = html("button", { type: "button", click: rest }, "Cancel");
+    const cancel = button("Cancel", rest);
     refill(place, question, workButton(`Yes, ${name.toLowerCase()}`, place, work, "primary"), cancel);
     cancel.focus();
   }

@@ -3,15 +3,15 @@
 // Store a verdict and draw the page anew. What happened is told at its foot, beside Undo.
 async function judgeAtOnce(body, done, problem) {
   const { visit } = current;
-  const seen = new Set([...(body.records ?? []), ...(body.accounts ?? [])].map((own) => own.seen));
+  const seen = new Set([...(body.records ?? []), ...(body.accounts ?? [])].map((judged) => judged.seen));
   try {
     const { verdicts } = await tell("verdicts", body);
-    if (verdicts.some((own) => own && !seen.has(own.number))) announceStored(done);
+    if (verdicts.some((verdict) => verdict && !seen.has(verdict.number))) announceStored(done);
     else announce("That verdict stood already, so nothing changed.");
   } catch (error) {
     const { conflicts } = error.answer ?? {};
     if (!conflicts && !isForgotten(error)) return refill(problem, problemLine(whyNotStored(error)));
-    const who = new Set(conflicts?.map((own) => judgeName(own.verdict.reviewer)));
+    const who = new Set(conflicts?.map((conflict) => judgeName(conflict.verdict.reviewer)));
     const why = conflicts ? `${[...who].join(", ")} decided first` : "a record has been forgotten";
     announce(html("span.failed", `Nothing was stored: ${why}. Look again.`));
   }
@@ -22,7 +22,7 @@ async function judgeAtOnce(body, done, problem) {
 function askToJudge(place, consequence, action, body, done) {
   const reason = html("input", { maxlength: 200 });
   const problem = html("div");
-  const cancel = html("button", { type: "button", click: () => refill(place) }, "Cancel");
+  const cancel = button("Cancel", () => refill(place));
   const send = () => judgeAtOnce({ ...body, reason: reason.value }, done, problem);
   const store = workButton(action, problem, send, "primary");
   const line = html("div.form-line", labelledField("Reason", reason), store, cancel);
@@ -31,9 +31,9 @@ function askToJudge(place, consequence, action, body, done) {
 }
 
 function coverage(chosen, label, total) {
-  const overturned = chosen.filter((own) => own.label === !label);
+  const overturned = chosen.filter((member) => member.label === !label);
   const whose = new Set(
-    overturned.map((own) => (hasVerdict(own) ? judgeName(own.verdict.reviewer) : "training file")),
+    overturned.map((member) => (hasVerdict(member) ? judgeName(member.verdict.reviewer) : "training file")),
   );
   return [
     `This judges the ${counted(chosen.length, "ticked record")} as ${labelName(label, chosen[0].kind)}. `,
@@ -76,10 +76,9 @@ function membersCard(group) {
     for (const box of boxes) box.checked = checked;
     refill(question);
   };
-  const button = (classes, name, click) => html(`button.${classes}`, { type: "button", click }, name);
-  const having = (label) => whole(members.filter((own) => own.label === label).length);
-  const entries = members.map((own, place) => recordEntry(own, own.headline, boxes[place]));
-  const [yes, no] = verdictHeadings(members.some((own) => own.kind === "enron"));
+  const having = (label) => whole(members.filter((member) => member.label === label).length);
+  const entries = members.map((member, place) => recordEntry(member, member.headline, boxes[place]));
+  const [yes, no] = verdictHeadings(members.some((member) => member.kind === "enron"));
   return card(
     "members",
     counted(total, "record"),
@@ -88,10 +87,10 @@ function membersCard(group) {
       html(
         "div.ways",
         [true, false].map((label) =>
-          button(`${verdictName(label)}.sided`, `Judge as ${named(label)}…`, () => propose(label)),
+          button(`Judge as ${named(label)}…`, () => propose(label), `${verdictName(label)}.sided`),
         ),
-        button("plain", "Tick all", () => tickAll(true)),
-        button("plain", "Tick none", () => tickAll(false)),
+        button("Tick all", () => tickAll(true), "plain"),
+        button("Tick none", () => tickAll(false), "plain"),
       ),
     question,
     // A question that was put about other ticks no longer holds.

@@ -3,9 +3,8 @@
 let lastModel = site.models[0]; // so that both tabs show the same one
 
 function modelPicker(page, model) {
-  const names = Object.fromEntries(site.models.map((name) => [name, name]));
   const change = (event) => go(page, { model: event.target.value });
-  return labelledField("Model", html("select", { change }, optionsOf(names, model)));
+  return labelledField("Model", html("select", { change }, optionsOf(byOwnName(site.models), model)));
 }
 
 // `draw(model, ...answers)` gives the cards. The answers are those of the routes in `more`.
@@ -13,7 +12,7 @@ function addModelPage(page, { tab, place, board, more = [], draw }) {
   async function build({ model = lastModel }) {
     const { visit } = current;
     if (!site.models.length) return html("p.empty", "No model is served.");
-    const [found, ...answers] = await Promise.all(["model", ...more].map((own) => ask(own, { model })));
+    const [found, ...answers] = await Promise.all(["model", ...more].map((route) => ask(route, { model })));
     if (visit !== current.visit) return null;
     [report, lastModel] = [found, model];
     const drifted = page !== "drift" && hasDrifted() && linkTo("drift", { model }, driftChip());
@@ -25,10 +24,10 @@ function addModelPage(page, { tab, place, board, more = [], draw }) {
 }
 
 function liveModelCards(model, history) {
-  const [aiming, tryOut] = aimingCard(model);
+  const [form, tryOut] = thresholdFormCard(model);
   const offer = (threshold) =>
-    html("button", { type: "button", click: () => tryOut(threshold) }, "See its effect");
-  return modelCards(offer, [aiming, versionsCard(model, history)]);
+    button("See its effect", () => tryOut(threshold));
+  return modelCards(offer, [form, versionsCard(model, history)]);
 }
 
 addModelPage("model", {

@@ -13,10 +13,10 @@ const RULE_KINDS = {
 const RULE_ACTIONS = { review: "Send to review", block: "Block", allow: "Allow" };
 
 const conditionPairs = (conditions) =>
-  Object.keys(RULE_KINDS).flatMap((kind) => (conditions[kind] ?? []).map((own) => [kind, own]));
+  Object.keys(RULE_KINDS).flatMap((kind) => (conditions[kind] ?? []).map((value) => [kind, value]));
 
 function conditionLine(kind, value, changed) {
-  const names = Object.fromEntries(Object.entries(RULE_KINDS).map(([own, [name]]) => [own, name]));
+  const names = titlesOf(RULE_KINDS);
   const hint = () => (input.placeholder = RULE_KINDS[menu.value][1]);
   const menu = html("select", { "aria-label": "Kind", change: hint }, optionsOf(names, kind));
   const input = html("input", { type: "text", value, "aria-label": "Condition", maxlength: 1000 });
@@ -40,7 +40,7 @@ function ruleTrial(trial) {
     html("h3", `It would have hit ${whole(hits)} of ${counted(trial.records, "record")}`),
     html(
       "div.stats",
-      ["fraud", "legitimate", "unjudged"].map((own, place) => stat(whole(trial[own]), names[place])),
+      ["fraud", "legitimate", "unjudged"].map((key, place) => stat(whole(trial[key]), names[place])),
     ),
     trial.is_sample &&
       note(
@@ -115,7 +115,7 @@ function ruleForm() {
     html(
       "div.form-line",
       html("button.primary", "Test"),
-      html("button", { type: "button", click: () => addLine(["phrase", ""]) }, "Another condition"),
+      button("Another condition", () => addLine(["phrase", ""])),
     ),
     note("Different kinds must all hold. Several of one kind are alternatives."),
   );
@@ -132,7 +132,7 @@ function ruleSuggestions({ campaign, keys }, tryOut) {
   const line = ({ kind, condition, inside, fraud, legitimate, unjudged }) =>
     tableRow([
       [
-        html("button.plain", { type: "button", click: () => tryOut([[kind, condition]]) }, condition),
+        button(condition, () => tryOut([[kind, condition]]), "plain"),
         [" ", html("span.source", kind)],
       ],
       ...[inside, fraud, legitimate, unjudged].map(whole),
@@ -170,7 +170,7 @@ function ruleList(rules, tryOut) {
       ),
       html(
         "div.form-line",
-        html("button", { type: "button", click: () => tryOut(pairs) }, "Test again"),
+        button("Test again", () => tryOut(pairs)),
         isLead() && askingButton("Remove", "Remove it for good?", remove),
       ),
     );

@@ -14,7 +14,7 @@ function habitsTable(habits, other) {
     const name = html("th", { scope: "row" }, html("bdi", habit), html("small", kind, spread));
     return html("tr", name, phrase(example), phrase(other_example));
   };
-  const head = ["Habit", "This account", html("bdi", other)].map((own) => html("th", { scope: "col" }, own));
+  const head = ["Habit", "This account", html("bdi", other)].map((name) => html("th", { scope: "col" }, name));
   return (
     habits.length > 0 && html("table.habits", html("thead", html("tr", head)), html("tbody", habits.map(line)))
   );

@@ -36,7 +36,7 @@ function searchResults(q) {
         first.append(...accounts.map((name) => html("p", "Account ", accountLink(name))));
         const withId = (line) => recordEntry(line, [html("mark", "exact id"), " ", line.headline]);
         list.append(...exact.filter(isNew).map(withId));
-        list.append(...records.filter(isNew).map((own) => recordEntry(own, passageOf(own.passage))));
+        list.append(...records.filter(isNew).map((line) => recordEntry(line, passageOf(line.passage))));
         [after, read] = [next, read + more];
         refill(extent, searchExtent(shown.size, read, next));
         if (!next) return;
@@ -46,7 +46,7 @@ function searchResults(q) {
       if (!(error instanceof Refusal)) throw error;
       refill(foot, problemLine(`The search is not finished. ${error.message}`));
     }
-    foot.append(html("button", { type: "button", click: goOn }, "Search further"));
+    foot.append(button("Search further", goOn));
   }
   goOn();
   return html("section.card", { id: "results" }, first, list, extent, foot);

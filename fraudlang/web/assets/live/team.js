@@ -59,7 +59,7 @@ function appealCard() {
 
 async function teamPage({ days = "7" }) {
   const [work, missed] = await Promise.all([ask("team", { days }), ask("queue/missed")]);
-  const total = sum(work.reviewers.map((own) => own.overturned));
+  const total = sum(work.reviewers.map((row) => row.overturned));
   return html(
     "div.board.narrow",
     reviewersCard(work, days),

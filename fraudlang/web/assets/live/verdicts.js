@@ -100,7 +100,7 @@ function verdictKeys(event) {
   const keyOf = (control) => control.getAttribute("aria-keyshortcuts");
   const once = (action) => () => event.repeat || action();
   return Object.fromEntries([
-    ...[...buttons].map((button) => [keyOf(button), once(() => button.click())]),
+    ...[...buttons].map((control) => [keyOf(control), once(() => control.click())]),
     ...[...fields].map((field) => [keyOf(field), () => field.focus()]),
     ...(current.name === "queue" || byId("judging") ? [["u", once(undoVerdict)]] : []),
   ]);

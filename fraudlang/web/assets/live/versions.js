@@ -15,19 +15,19 @@ function testsSideBySide(tests) {
 
 const testSize = ({ rows, frauds }) => `${counted(rows)} (${whole(frauds)} ${classWords().many})`;
 
-function versionComparison(own, live) {
-  const { comparison, test } = own;
+function versionComparison(shown, live) {
+  const { comparison, test } = shown;
   const isPaired = Boolean(comparison?.new);
   const withLive = isPaired && comparison.with === live.version;
   // A version that the live one was set beside, when that was trained.
-  const reverse = live.comparison?.new && live.comparison.with === own.version && live.comparison;
+  const reverse = live.comparison?.new && live.comparison.with === shown.version && live.comparison;
   const paired = (other, theirs, ours) => [
     testsSideBySide({ [other]: theirs, "This version": ours }),
     note(`On the same ${testSize(ours)}, which neither was fitted to. With 95% intervals.`),
   ];
-  if (!own.live && withLive) return paired("The live one", comparison.old, comparison.new);
-  if (!own.live && reverse) return paired("The live one", reverse.new, reverse.old);
-  if (own.live) return isPaired && paired(comparison.with, comparison.old, comparison.new);
+  if (!shown.live && withLive) return paired("The live one", comparison.old, comparison.new);
+  if (!shown.live && reverse) return paired("The live one", reverse.new, reverse.old);
+  if (shown.live) return isPaired && paired(comparison.with, comparison.old, comparison.new);
   return (
     test &&
     live.test && [
@@ -41,29 +41,29 @@ function versionComparison(own, live) {
   );
 }
 
-function versionEntry(model, own, live) {
-  const { version, test, held_back } = own;
+function versionEntry(model, shown, live) {
+  const { version, test, held_back } = shown;
   const makeLive = () => tell("model/make-live", { model, version }).then(showPage);
   const figures = test?.figures
     .filter(([name]) => ["precision", "recall", "average precision"].includes(name))
     .map(([name, value]) => `${name} ${value}`);
-  const compared = versionComparison(own, live);
-  const summary = own.live ? "Beside the one that it replaced" : "Beside the live one";
+  const compared = versionComparison(shown, live);
+  const summary = shown.live ? "Beside the one that it replaced" : "Beside the live one";
   return html(
     "li.version",
     html(
       "div",
       html("b", html("bdi", version)),
-      own.live && html("span.chip.legitimate", "live"),
-      held_back && !own.live && html("span.chip.fraud", "held back"),
-      html("p", own.decision),
+      shown.live && html("span.chip.legitimate", "live"),
+      held_back && !shown.live && html("span.chip.fraud", "held back"),
+      html("p", shown.decision),
       note(
-        `Trained ${moment(own.trained_at)}. `,
+        `Trained ${moment(shown.trained_at)}. `,
         test && `At the threshold set in training: ${figures.join(", ")}, on ${testSize(test)}.`,
       ),
       held_back && html("p", html("b", "Why it was held back: "), held_back),
     ),
-    isLead() && !own.live && askingButton("Make live", "With its own thresholds?", makeLive),
+    isLead() && !shown.live && askingButton("Make live", "With its own thresholds?", makeLive),
     compared && html("details", html("summary", summary), compared),
   );
 }
@@ -118,11 +118,11 @@ function retrainingPart(model, first) {
 }
 
 function versionsCard(model, { versions, retraining, can_retrain }) {
-  const live = versions.find((own) => own.live) ?? versions[0];
+  const live = versions.find((shown) => shown.live) ?? versions[0];
   return card(
     "wide",
     "Versions",
     can_retrain ? retrainingPart(model, retraining) : note("This model learns from a file alone."),
-    html("ul.entries", { id: "versions" }, versions.map((own) => versionEntry(model, own, live))),
+    html("ul.entries", { id: "versions" }, versions.map((shown) => versionEntry(model, shown, live))),
   );
 }

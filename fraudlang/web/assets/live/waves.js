@@ -25,7 +25,6 @@ async function wavesPage({ since = "24h", source }) {
     const change = ({ target }) => go("waves", { since, source, [name]: target.value || null });
     return labelledField(title, html("select", { change }, optionsOf(options, chosen)));
   };
-  const named = Object.fromEntries(sources.map((own) => [own, own]));
   return browseBoard(
     card(
       "",
@@ -33,7 +32,7 @@ async function wavesPage({ since = "24h", source }) {
       html(
         "div.form-line",
         menu("Period", "since", { [since]: since, ...WAVE_PERIODS }, since),
-        menu("Source", "source", { "": "All", ...named }, source ?? ""),
+        menu("Source", "source", { "": "All", ...byOwnName(sources) }, source ?? ""),
       ),
       note(
         period ? `From ${moment(period[0])} to ${moment(period[1])}. ` : "No texts have been scored. ",
@@ -47,8 +46,8 @@ async function wavesPage({ since = "24h", source }) {
 
 async function wavePage({ id, words, page }) {
   const group = await ask("wave", { id, page });
-  const suspects = group.members.filter((own) => own.label !== false).slice(0, KEYS_FOR_A_RULE);
-  const keys = suspects.map((own) => own.key).join();
+  const suspects = group.members.filter((member) => member.label !== false).slice(0, KEYS_FOR_A_RULE);
+  const keys = suspects.map((member) => member.key).join();
   return browseBoard(
     card(
       "",

@@ -22,8 +22,7 @@ const BLOCK_WAYS = {
 
 // A menu of ways, and the fields of the chosen one.
 function wayChooser(name, ways) {
-  const names = Object.fromEntries(Object.entries(ways).map(([way, [own]]) => [way, own]));
-  const menu = html("select", { change: () => choose(menu.value) }, optionsOf(names));
+  const menu = html("select", { change: () => choose(menu.value) }, optionsOf(titlesOf(ways)));
   const [line, labelled] = [html("div.form-line"), labelledField(name, menu)];
   let inputs = [];
   function choose(way, value = null) {
@@ -69,7 +68,7 @@ function thresholdEffects({ review, block, scores, said }) {
 }
 
 // Gives the card, and a function that tries a review threshold in it.
-function aimingCard(model) {
+function thresholdFormCard(model) {
   const { costs, ...withoutCosts } = REVIEW_WAYS; // a share of votes is no probability
   const review = wayChooser("Review threshold", report.is_vote ? withoutCosts : REVIEW_WAYS);
   const block = wayChooser("Block threshold", BLOCK_WAYS);
