@@ -38,14 +38,16 @@ def alike_accounts(
     writers = KnownWriters(known, background, false_links=false_links)
     scores, usable = writers.scores(accounts)
     fellows = find_fellows(scores, usable, false_links)
-    asked = [own for own in range(len(accounts)) if own in fellows or not usable[own]]
+    asked = [row for row in range(len(accounts)) if row in fellows or not usable[row]]
     found = writers.compare([accounts[a] for a in asked], [names[a] for a in asked], habits=habits)
     pairs: dict[tuple[int, int], Pair] = {}
     for first, (verdict, best, _, shared) in zip(asked, found, strict=True):
         second = int(best.author)
         if verdict == COPIED or fellows.get(first) == second:
             verdict = COPIED if verdict == COPIED else LINKED
-            shared = [own._replace(known_row=own.known_row - starts[second]) for own in shared]
+            shared = [
+                habit._replace(known_row=habit.known_row - starts[second]) for habit in shared
+            ]
             if first > second:
                 first, second, shared = second, first, list(map(_turned, shared))
             pairs.setdefault((first, second), Pair(first, second, verdict, best.ratio, shared))
@@ -53,6 +55,7 @@ def alike_accounts(
 
 
 def _turned(habit: Habit) -> Habit:
+    """Swap the two sides of a habit."""
     return habit._replace(
         example=habit.known_example,
         known_example=habit.example,

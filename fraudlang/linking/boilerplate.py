@@ -15,12 +15,12 @@ def boilerplate_in(sample: Sequence[Marks]) -> set[int]:
     least = min(_MANY, max(_FEWEST, len(sample) / 2))
 
     def common(events: Iterable[Marks]) -> set[int]:
-        counts = Counter(mark for own in events for mark in (*own.runs, *own.of_contacts))
+        counts = Counter(mark for event in events for mark in (*event.runs, *event.of_contacts))
         return {mark for mark, count in counts.items() if count >= least}
 
     shared = common(sample)
     return common(
-        own
-        for own in sample
-        if len(shared.intersection(own.runs)) <= _MOST_IN_COMMON * len(own.runs)
+        event
+        for event in sample
+        if len(shared.intersection(event.runs)) <= _MOST_IN_COMMON * len(event.runs)
     )

@@ -1,4 +1,4 @@
-"""Nested groups of like texts: average linkage over each text's nearest neighbours."""
+"""Cluster like texts into nested groups, by average linkage over their nearest neighbours."""
 
 import numpy as np
 from scipy import sparse

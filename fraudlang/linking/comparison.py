@@ -23,7 +23,10 @@ class Account(NamedTuple):
 
 
 class Comparison:
-    """Each text is read once, however many accounts have it. A `line` is its place among them."""
+    """Compares a batch of accounts with the panels of known writers.
+
+    Each text is read once, however many accounts have it. A `line` is its place among them.
+    """
 
     def __init__(self, panels: Sequence[Panel], accounts: Sequence[Account]) -> None:
         self.panels, masked = panels, panels[0].topic_masked
@@ -36,16 +39,16 @@ class Comparison:
             }
             for account in accounts
         ]
-        self._lines = [list(own) for own in self.positions]
-        self.parses = read_texts([texts[own] for own in numbers], masked)
+        self._lines = [list(lines) for lines in self.positions]
+        self.parses = read_texts([texts[text] for text in numbers], masked)
         batch = Dependencies(self.parses)
         self.profiles, self._lengths = Profiles.of(batch, masked), batch.event_lengths
         self._sketches = sketch([batch])
         self._readings: dict[int, Reading] = {}
         # By line and panel, the rows that the text copies.
         self._originals: list[list[list[int]]] = [
-            [panel.wording.copied(own).tolist() if has_wording(parse) else [] for panel in panels]
-            for own, parse in zip(self._sketches, self.parses, strict=True)
+            [panel.wording.copied(new).tolist() if has_wording(parse) else [] for panel in panels]
+            for new, parse in zip(self._sketches, self.parses, strict=True)
         ]
 
         self.left_out: list[list[Rows]] = [[] for _ in panels]  # by panel and account
@@ -59,7 +62,7 @@ class Comparison:
         self.shares, self.sizes = pooled(members, self._lengths)
 
     def scores(self) -> Floats:
-        """Give accounts x writers."""
+        """Give a matrix of scores, with a row for each account and a column for each writer."""
 
         def by_panel(number: int) -> Floats:
             panel, left_out = self.panels[number], self.left_out[number]
@@ -84,21 +87,21 @@ class Comparison:
                 shared = panel.wording.shared(sketches, panel.wording.sketches[list(rows)])
                 best = shared.max(axis=0)
                 found.append((best.max(), panel.entries[rows[best.argmax()]]))
-        return max(found, key=lambda own: own[0])[1]
+        return max(found, key=lambda pair: pair[0])[1]
 
     def _sift(self, account: Account, lines: list[int]) -> Booleans:
         """Note the known texts that an account wrote or copies, and tell which of its own count."""
         sketches = self._sketches[lines]
         is_copy, copied = np.zeros(len(sketches), bool), None
         for number, panel in enumerate(self.panels):
-            own = set() if account.writer is None else set(panel.rows_of(account.writer))
+            left_out = set() if account.writer is None else set(panel.rows_of(account.writer))
             for at, line in enumerate(lines):
                 for row in self._originals[line][number]:
                     if panel.hands[row] < 0:  # it may be this very text
-                        own.add(row)
-                    elif row not in own:
+                        left_out.add(row)
+                    elif row not in left_out:
                         is_copy[at], copied = True, copied or panel.entries[row]
-            self.left_out[number].append(tuple(sorted(own)))
+            self.left_out[number].append(tuple(sorted(left_out)))
         self.copied.append(copied)
         self.only_copies.append(bool(is_copy.all()))
         # Anyone can paste a text, so a copy says nothing of style.

@@ -1,4 +1,4 @@
-"""Tell which accounts are more like another than chance allows, where many may be.
+"""Find the accounts that are more like some other account than chance allows.
 
 Trials on the accounts themselves would take every true pair for two strangers, and set the bar
 above them. But an account's second and third best matches are mostly strangers. They show how the
@@ -27,4 +27,4 @@ def find_fellows(scores: Floats, usable: Booleans, false_links: float) -> dict[i
     scale = 2 * np.mean(second - third)
     # A false pair wrongs two accounts.
     bar = np.median(second) + scale * (_SECOND_MEDIAN + np.log(2 / false_links))
-    return {int(rows[own]): int(rows[scores[own].argmax()]) for own in np.flatnonzero(best > bar)}
+    return {int(rows[row]): int(rows[scores[row].argmax()]) for row in np.flatnonzero(best > bar)}

@@ -32,6 +32,7 @@ class Habit(NamedTuple):
 
 
 def describe(template: Template, trait: int, parse: Parse, place: int) -> str:
+    """Write a trait as the pattern that a person would recognise."""
     if template.form == "letters":
         runs = dict(letter_runs(template, parse, place))
         run = runs.get(hash_of(trait), parse.words[place])
@@ -52,6 +53,7 @@ def describe(template: Template, trait: int, parse: Parse, place: int) -> str:
 
 
 def example(template: Template, parse: Parse, place: int) -> str:
+    """Quote the words around the place at which a text shows a trait."""
     places = _places(template, parse, place)
     words = range(max(0, min(places) - _CONTEXT), min(len(parse.words), max(places) + _CONTEXT + 1))
     start, end = parse.span(words)

@@ -1,4 +1,4 @@
-"""How alike texts are, by their wording and by their meaning."""
+"""Measure how alike texts are, by their wording and by their meaning."""
 
 import re
 from collections.abc import Sequence

@@ -69,7 +69,7 @@ class Panel:
         strays = np.empty_like(self._shares)
         for hand in np.unique(self.hands).tolist():
             rows = self.rows_of(hand)
-            strays[list(rows)] = self._pull(rows) * (self.writers != hand)
+            strays[list(rows)] = self._held_out_residuals(rows) * (self.writers != hand)
         self._strays = strays**2
         self._stray_sums = self._strays.sum(axis=0)
         spreads = np.median(np.abs(strays), axis=0) / _NORMAL_MEDIAN
@@ -126,7 +126,9 @@ class Panel:
             groups[rows].append(line)
         for rows, lines in groups.items():
             if rows:
-                scores[lines] -= likeness[lines] @ self.inverse[list(rows)].T @ self._pull(rows)
+                scores[lines] -= (
+                    likeness[lines] @ self.inverse[list(rows)].T @ self._held_out_residuals(rows)
+                )
                 strays[lines] -= self._strays[list(rows)].sum(axis=0)
         return self._corrected(scores, strays)
 
@@ -135,16 +137,16 @@ class Panel:
         column = self.writers.searchsorted(writer)
         if not left_out:
             return self._shares[:, column]
-        pull = self._pull(left_out)[:, column]
-        return self._shares[:, column] - pull @ self.inverse[list(left_out)]
+        residuals = self._held_out_residuals(left_out)[:, column]
+        return self._shares[:, column] - residuals @ self.inverse[list(left_out)]
 
     def _corrected(self, scores: Floats, strays: Floats) -> Floats:
-        """A writer whom many resemble needs a higher score, as does one who repeats a script."""
+        """Lower the scores of a writer whom many resemble, or who repeats one script."""
         strays = strays.clip(0) + 1e-6
         spread = (1 + strays / strays.mean(axis=1, keepdims=True)) / 2 * self._sameness
         return scores / spread ** (self._chance / 2)
 
-    def _pull(self, rows: Rows) -> Floats:
-        """Give what these texts' targets exceed their scores by, once they are left out."""
+    def _held_out_residuals(self, rows: Rows) -> Floats:
+        """Give the residuals of these texts once they are left out of the regression."""
         some = np.array(rows)
         return np.linalg.solve(self.inverse[some[:, None], some], self._shares[some])

@@ -1,4 +1,4 @@
-"""Any number of known writers, dealt into panels so that the work grows only with their number."""
+"""Deal any number of known writers into panels, so that the work grows only with their number."""
 
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
@@ -22,20 +22,20 @@ def fit_panels(
 ) -> list[Panel]:
     """Deal the writers out at random, and fill each panel up with background texts."""
     random = np.random.default_rng(seed)
-    writers = [list(own) for _, own in groupby(_ordered(entries), lambda entry: entry.writer)]
+    writers = [list(texts) for _, texts in groupby(_ordered(entries), lambda entry: entry.writer)]
     count = ceil(len(entries) / PANEL_TEXTS)
     dealt: list[list[Entry]] = [[] for _ in range(count)]
     emptiest = [(0, number) for number in range(count)]
-    for own in (writers[writer] for writer in random.permutation(len(writers))):
-        chosen = [heappop(emptiest)[1] for _ in range(min(count, ceil(len(own) / _WRITER_TEXTS)))]
+    for texts in (writers[writer] for writer in random.permutation(len(writers))):
+        chosen = [heappop(emptiest)[1] for _ in range(min(count, ceil(len(texts) / _WRITER_TEXTS)))]
         for part, number in enumerate(chosen):
-            dealt[number] += own[part :: len(chosen)]
+            dealt[number] += texts[part :: len(chosen)]
             heappush(emptiest, (len(dealt[number]), number))
-    for own in dealt:
-        room = max(_BACKGROUND_TEXTS, PANEL_TEXTS - len(own))
+    for texts in dealt:
+        room = max(_BACKGROUND_TEXTS, PANEL_TEXTS - len(texts))
         drawn = random.choice(len(background), min(room, len(background)), replace=False)
-        own += [Entry(-1 - row, -1, background[row]) for row in drawn.tolist()]
-    return list(on_all_cores(lambda own: _fit(_ordered(own), topic_masked), dealt))
+        texts += [Entry(-1 - row, -1, background[row]) for row in drawn.tolist()]
+    return list(on_all_cores(lambda texts: _fit(_ordered(texts), topic_masked), dealt))
 
 
 def with_entries(
@@ -58,10 +58,10 @@ def mean_scores(panels: Sequence[Panel], scores: Iterable[Floats]) -> Floats:
     """Join each panel's scores into a column for each writer."""
     seats = np.bincount(np.concatenate([panel.writers for panel in panels])).astype(np.float32)
     total = np.empty(0)
-    for panel, own in zip(panels, scores, strict=True):
+    for panel, part in zip(panels, scores, strict=True):
         if not total.size:
-            total = np.zeros((len(own), len(seats)), np.float32)
-        total[:, panel.writers] += own
+            total = np.zeros((len(part), len(seats)), np.float32)
+        total[:, panel.writers] += part
     return total / seats
 
 
@@ -75,7 +75,7 @@ def _fit(entries: list[Entry], topic_masked: bool) -> Panel:
     is_full = np.sum(panel.hands >= 0) >= PANEL_TEXTS - _BACKGROUND_TEXTS
     if is_full or not (aliases := set(panel.aliases.tolist())):
         return panel
-    return Panel([own for row, own in enumerate(entries) if row not in aliases], topic_masked)
+    return Panel([entry for row, entry in enumerate(entries) if row not in aliases], topic_masked)
 
 
 def _ordered(entries: Iterable[Entry]) -> list[Entry]:

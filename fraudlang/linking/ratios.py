@@ -1,4 +1,4 @@
-"""From scores to likelihood ratios and verdicts, as the trials bore them out at each size."""
+"""Turn scores into likelihood ratios and verdicts, calibrated by trials at each size of account."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,15 +46,15 @@ class Scale:
 
     @classmethod
     def fit(cls, trials: Iterable[Trials], false_links: float) -> Scale | None:
-        """Give None where there are too few trials to tell a stranger by."""
+        """Calibrate on the trials, or give None if there are too few to tell a stranger by."""
         if not (sized := list(trials)):
             return None
         first = sized[0]
         has_ratios = len(first.own_clues) >= _FEWEST_OWN
         bands = [
-            _fit_band(own, false_links, has_ratios)
-            for own in sized
-            if not has_ratios or len(own.own_clues) >= _FEWEST_OWN
+            _fit_band(band, false_links, has_ratios)
+            for band in sized
+            if not has_ratios or len(band.own_clues) >= _FEWEST_OWN
         ]
         pairs = len(np.unique(first.hands)) * first.stands_for.sum()
         largest = max(_LEAST_CAP, float(pairs) / _PAIRS_PER_RATIO)

@@ -1,4 +1,4 @@
-"""What linking found, as rows of output and as notes."""
+"""Lay out what linking found, as rows of output and as notes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -47,7 +47,10 @@ def campaign_rows(
     numbers: Integers,
     fraud: Booleans,
 ) -> Iterator[tuple]:
-    """`events` gives each one's id, its row in `campaigns` if it has text, and its status."""
+    """Yield a row of `CAMPAIGN_COLUMNS` for each event.
+
+    `events` gives each one's id, its row in `campaigns` if it has text, and its status.
+    """
     sizes, frauds = np.bincount(numbers), np.bincount(numbers, fraud)
     copies = np.bincount(campaigns.wordings)[campaigns.wordings] - 1
     for id, row, status in events:

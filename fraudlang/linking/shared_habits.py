@@ -52,9 +52,9 @@ class _Finder:
         known = weighted(self._panel.profiles.places[self._reading.rows[traits]])
         weights = known @ (self._shares * self._panel.scales)
         # A habit is in two of the writer's texts, or in their only one, and is rarer in others'.
-        own = known @ self._is_own.astype(np.float32)
-        is_rarer = np.diff(known.indptr) * len(self._own) < own * len(self._is_own)
-        weights *= (own >= min(2, len(self._own))) & (is_rarer | self._is_own.all())
+        uses = known @ self._is_own.astype(np.float32)
+        is_rarer = np.diff(known.indptr) * len(self._own) < uses * len(self._is_own)
+        weights *= (uses >= min(2, len(self._own))) & (is_rarer | self._is_own.all())
         by_trait = np.zeros(values.shape[1], np.float32)
         by_trait[traits] = weights
         for account in accounts:
@@ -76,15 +76,17 @@ class _Finder:
                 continue
             tried[kind] += 1
             line, place = self._spot(account, shown[at])
-            if all(line != own or abs(place - word) > _NEAR for own, word in taken.values()):
+            if all(line != other or abs(place - word) > _NEAR for other, word in taken.values()):
                 taken[kind] = line, place
                 yield self._habit(account, shown[at], float(parts[at]), line, place)
 
     def _spot(self, account: int, shown: int) -> tuple[int, int]:
         """Find the line and the word at which an account first shows a trait."""
         lines, places = _entries(self._new.profiles.places, self._reading.own_rows[shown])
-        own = np.flatnonzero((lines[:, None] == _entries(self._new.shares, account)[0]).any(axis=1))
-        at = min(own, key=lambda at: self._new.positions[account][int(lines[at])])
+        inside = np.flatnonzero(
+            (lines[:, None] == _entries(self._new.shares, account)[0]).any(axis=1)
+        )
+        at = min(inside, key=lambda at: self._new.positions[account][int(lines[at])])
         return int(lines[at]), int(places[at])
 
     def _habit(self, account: int, shown: int, weight: float, line: int, place: int) -> Habit:
@@ -114,5 +116,5 @@ class _Finder:
 
 
 def _entries(matrix: sparse.csr_array, line: int) -> tuple[Integers, Floats]:
-    own = slice(matrix.indptr[line], matrix.indptr[line + 1])
-    return matrix.indices[own], matrix.data[own]
+    stretch = slice(matrix.indptr[line], matrix.indptr[line + 1])
+    return matrix.indices[stretch], matrix.data[stretch]

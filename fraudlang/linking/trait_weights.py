@@ -18,7 +18,7 @@ _PERSISTENCE_SHARE = 0.4  # of a usual trait's weight
 
 class TraitWeights:
     def __init__(self, known: Profiles, hands: Integers) -> None:
-        """`hands` tells who wrote each known text, and is in order."""
+        """Learn from the known texts. `hands` gives each one's writer, in rising order."""
         bounds = known.places.indptr[:-1]
         names, hands, sizes = np.unique(hands, return_inverse=True, return_counts=True)
         usual = float(np.median(sizes[names >= 0]))
@@ -58,6 +58,9 @@ class TraitWeights:
 
 
 def _rarities(total: int) -> Floats:
-    """By how many show a trait. One counts as two, or a trial's text would make its own rarer."""
+    """Tabulate a trait's inverse frequency, for each number of `total` that may show it.
+
+    One counts as two, or a trial's text would make its own traits rarer.
+    """
     inverse = np.log((total + 3) / (np.arange(total + 2).clip(2) + 1)) + 1
     return (inverse**_RARITY_POWER).astype(np.float32)

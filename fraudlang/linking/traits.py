@@ -1,4 +1,4 @@
-"""The traits of a text: small patterns of words, grammar, punctuation and letters."""
+"""Find the traits of a text: small patterns of words, grammar, punctuation and letters."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +54,7 @@ class Traits(NamedTuple):
 
 
 def find_traits(dependencies: Dependencies, topic_masked: bool) -> Traits:
-    """No text may have over `MOST_WORDS` words."""
+    """Find where each text first shows each trait. No text may have over `MOST_WORDS` words."""
     assert len(dependencies.parses) <= 1 << _TEXT_BITS
     words = _Words(dependencies)
 
@@ -80,7 +80,7 @@ def templates_of(traits: Hashes) -> Integers:
 
 
 def letter_runs(template: Template, parse: Parse, place: int) -> Iterator[tuple[int, str]]:
-    """The runs of letters that end in a word, each with its trait's hash."""
+    """Yield the runs of letters that end in a word, each with its trait's hash."""
     length = len(template.views)
     near = range(max(0, place - length), place + 1)
     pieces = [gap_before(parse, at) + parse.words[at][:LONGEST_WORD] for at in near]
@@ -115,7 +115,7 @@ class _Words:
         self.spots = (dependencies.events << _PLACE_BITS | dependencies.places).astype(np.uint64)
 
     def occurrences(self, template: Template) -> tuple[Hashes, Hashes]:
-        """The hash of each occurrence, and its text and place."""
+        """Hash each occurrence of a template, and give its text and place."""
         if template.form == "letters":
             letters, spots, read = self._letters
             return _letter_hashes(letters, template)[read], spots
@@ -155,7 +155,7 @@ class _Words:
 
     @cached_property
     def _gaps(self) -> Integers:
-        """What parts each word from the one before, as a position in `GAPS`."""
+        """Find what parts each word from the one before, as a position in `GAPS`."""
         parses = self.all.parses
         offsets = np.cumsum([0, *(len(parse.text) for parse in parses)])[self.all.events]
         starts = np.concatenate([parse.starts for parse in parses]) + offsets
@@ -166,7 +166,7 @@ class _Words:
 
     @cached_property
     def _letters(self) -> tuple[Integers, Hashes, Booleans]:
-        """The texts rebuilt from their words, which have lost their disguises."""
+        """Rebuild the texts' letters from their words, which have lost their disguises."""
         gaps = np.where(self.all.places == 0, len(GAPS), self._gaps)
         pieces: Sequence[str] = [*GAPS, _PADDING, *self.spellings]
         order = np.column_stack([gaps, self.all.word_types + len(GAPS) + 1]).ravel()
@@ -181,14 +181,14 @@ class _Words:
 
 
 def _ending(word: str) -> str:
-    """`paying` is `…ing`."""
+    """Reduce a word to its ending: `paying` becomes `…ing`."""
     if not word.isalpha():
         return word_shape(word)
     return "…" + "".join(_ENDING.findall(word.lower()))
 
 
 def _letter_hashes(letters: Integers, template: Template) -> Hashes:
-    """Of the run that ends at each letter, in lower case. Twelve bits of a letter are enough."""
+    """Hash the run that ends at each letter, in lower case. Twelve bits a letter are enough."""
     letters = letters + (letters - ord("A") < 26) * np.uint32(ord("a") - ord("A"))
     packed = letters.astype(np.uint64)
     for back in range(1, len(template.views)):

@@ -46,9 +46,9 @@ def clues_of(scores: Floats, writers: Integers) -> Floats:
     second, best = np.split(np.partition(np.pad(scores, [(0, 0), (0, 1)]), -2)[:, -2:], 2, axis=1)
     squares = np.einsum("rw,rw->r", scores, scores)[:, None] - best**2
     spread = np.sqrt(squares.clip(0) / scores.shape[1] + _LEAST_SPREAD**2)
-    own = np.take_along_axis(scores, writers, axis=1)
-    lead = own - np.where(own == best, second, best)
-    return np.stack([own, lead, own * _USUAL_SPREAD / spread], axis=-1)
+    chosen = np.take_along_axis(scores, writers, axis=1)
+    lead = chosen - np.where(chosen == best, second, best)
+    return np.stack([chosen, lead, chosen * _USUAL_SPREAD / spread], axis=-1)
 
 
 def run_trials(panels: Sequence[Panel], seed: int) -> Iterator[Trials]:
@@ -76,12 +76,12 @@ def run_trials(panels: Sequence[Panel], seed: int) -> Iterator[Trials]:
     for (used, cut), (away, at_home) in zip(bands, scored, strict=True):
         for count in _ACCOUNT_TEXTS:
             firsts, members = stage.accounts(used, count)
-            strangers, own = is_stranger[firsts], stage.has_home[firsts]
+            strangers, at_home_rows = is_stranger[firsts], stage.has_home[firsts]
             if strangers.sum() < enough:
                 break
             shares, sizes = pooled(members, np.minimum(lengths, cut))
             hands = stage.hands[firsts]
-            true_clues = clues_of(shares[own] @ at_home, hands[own, None])[:, 0]
+            true_clues = clues_of(shares[at_home_rows] @ at_home, hands[at_home_rows, None])[:, 0]
             size = Size(float(np.exp(np.log(sizes.words).mean())), count)
             yield Trials(
                 size, hands[strangers], *_sample(shares[strangers] @ away, random), true_clues
@@ -93,7 +93,7 @@ class _Stage:
 
     def __init__(self, panels: Sequence[Panel], random: np.random.Generator) -> None:
         self._panels, panel = panels, panels[0]
-        writers = 1 + max(int(own.writers[-1]) for own in panels)
+        writers = 1 + max(int(other.writers[-1]) for other in panels)
         copies = linked_groups(len(panel.hands), *panel.wording.copies())
         # A writer's copies count once, and whole writers are drawn.
         rows = np.unique(np.column_stack([panel.hands, copies]), axis=0, return_index=True)[1]
@@ -111,20 +111,22 @@ class _Stage:
             kin = np.flatnonzero(self.hands == hand)
             self._kin.append(kin[np.argsort(-self._likeness[line, rows[kin]], kind="stable")])
             # Nobody knows who wrote the background, so its nearest texts may be one writer's.
-            own = np.flatnonzero(panel.hands == hand if hand >= 0 else panel.hands < 0)
+            written_by = np.flatnonzero(panel.hands == hand if hand >= 0 else panel.hands < 0)
             # A new text is seldom on a subject that its writer is known for.
-            nearest = np.argsort(-self._likeness[line, own], kind="stable")
-            nearest = own[nearest[: min(_MOST_NEAREST, 1 + round(_NEAREST_SHARE * (len(own) - 1)))]]
+            nearest = np.argsort(-self._likeness[line, written_by], kind="stable")
+            nearest = written_by[
+                nearest[: min(_MOST_NEAREST, 1 + round(_NEAREST_SHARE * (len(written_by) - 1)))]
+            ]
             alike = np.flatnonzero(copies == copies[row])
             self._copies.append(tuple(alike[panel.hands[alike] == hand].tolist()))
             held_out = np.union1d(nearest, self._copies[-1])
-            self._away.append(tuple(own.tolist() if hand >= 0 else held_out.tolist()))
+            self._away.append(tuple(written_by.tolist() if hand >= 0 else held_out.tolist()))
             self._at_home.append(tuple(held_out.tolist()))
             # A copy of another's text is reported as a copy, so it is no trial of style.
             others = panel.hands[alike]
             if not (has_wording(self.parses[line]) and ((others != hand) & (others >= 0)).any()):
                 self.is_stranger[line] = hand < 0 or writers >= _FEWEST_WRITERS
-                self.has_home[line] = hand >= 0 and len(held_out) < len(own)
+                self.has_home[line] = hand >= 0 and len(held_out) < len(written_by)
 
     def scores(self, parses: list[Parse]) -> tuple[Floats, Floats]:
         """Score each text without its writer, and without only its writer's nearest texts."""
@@ -148,19 +150,19 @@ class _Stage:
         """
         found = np.zeros(len(self.hands), bool)
         if len(lines := np.flatnonzero(self.has_home)):
-            panel, own = self._panels[0], np.zeros(len(self.hands))
+            panel, at_home = self._panels[0], np.zeros(len(self.hands))
             scores = panel.scores(self._likeness, self._copies)
-            own[lines] = scores[lines, panel.writers.searchsorted(self.hands[lines])]
+            at_home[lines] = scores[lines, panel.writers.searchsorted(self.hands[lines])]
             for hand in np.unique(self.hands[lines]):
                 texts = self.has_home & (self.hands == hand)
-                usual = max(np.median(own[lines]), own[texts].mean())
+                usual = max(np.median(at_home[lines]), at_home[texts].mean())
                 found[self.hands == hand] = away[texts].mean(axis=0).max() > _SAME_HAND * usual
         return found
 
     def accounts(self, used: Booleans, count: int) -> tuple[Integers, sparse.csr_array]:
         """Make an account of each text and its writer's nearest others: a real one's are alike."""
-        usable = {line: own[used[own]][:count] for line, own in enumerate(self._kin) if used[line]}
-        firsts = np.array([line for line, own in usable.items() if len(own) == count], int)
+        usable = {line: kin[used[kin]][:count] for line, kin in enumerate(self._kin) if used[line]}
+        firsts = np.array([line for line, kin in usable.items() if len(kin) == count], int)
         members = np.array([usable[line] for line in firsts], int).ravel()
         entries = (np.ones(len(members)), members, np.arange(len(firsts) + 1) * count)
         return firsts, sparse.csr_array(entries, (len(firsts), len(used)))

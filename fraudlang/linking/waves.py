@@ -116,6 +116,6 @@ class _Search:
         weights = share * np.log((share + 0.01) / (outside / everyone.sum() + 0.01))
         words = self.likeness.words[np.argsort(-weights, kind="stable")[: (weights > 0).sum()]]
         telling = (
-            own for own in words if _TELLING.fullmatch(own) and own not in ENGLISH_STOP_WORDS
+            word for word in words if _TELLING.fullmatch(word) and word not in ENGLISH_STOP_WORDS
         )
         return [*islice(telling, _TELLING_WORDS)]

@@ -1,4 +1,4 @@
-"""How much wording two texts share, apart from a footer that nearly everyone has."""
+"""Measure how much wording two texts share, apart from a footer that nearly everyone has."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _GLANCE = 16  # entries of a sketch that rule most texts out
 
 
 def has_wording(parse: Parse) -> bool:
-    """Strangers write "Is this still available?" without copying each other."""
+    """Whether a text is long enough to be a copy. Anyone writes "Is this still available?"."""
     return len(parse.text) >= _FEWEST_LETTERS or len(parse.text.split()) >= _FEWEST_WORDS
 
 
@@ -27,19 +27,19 @@ class Wording:
         if len(sketches) < _FEWEST_TEXTS:
             return
         tallies = (np.bincount(column, minlength=1) for column in sketches.T)
-        commonest, counts = np.array([(top := own.argmax(), own[top]) for own in tallies]).T
+        commonest, counts = np.array([(top := tally.argmax(), tally[top]) for tally in tallies]).T
         shares = counts / len(sketches)
         self._has_footer = bool(shares.max() >= _NEARLY_ALL)
         self._footer = np.where(shares >= _SOME, commonest, -1)
 
     def shared(self, these: Sketches, those: Sketches) -> Floats:
-        """The share of their runs of three words that each pair has in common."""
+        """Estimate the share of their runs of three words that each pair has in common."""
         agree = these == those
         whole = agree.mean(axis=-1)
         if not self._has_footer:
             return whole
-        own = ~(agree & (these == self._footer))
-        apart = (agree & own).sum(axis=-1) / np.maximum(1, own.sum(axis=-1))
+        is_body = ~(agree & (these == self._footer))
+        apart = (agree & is_body).sum(axis=-1) / np.maximum(1, is_body.sum(axis=-1))
         return np.where(whole >= _WHOLE_COPY, whole, apart)
 
     def copied(self, new: Sketches) -> Integers:
@@ -49,11 +49,11 @@ class Wording:
         return rows[self.shared(new, self.sketches[rows]) >= LEAST_SHARED]
 
     def between(self, these: Integers, those: Integers) -> Floats:
-        """`shared`, for pairs of these texts."""
+        """Give `shared` for pairs of these texts, by their rows."""
         return by_pair(self.shared, self.sketches, these, those)
 
     def copies(self) -> tuple[Integers, Integers]:
-        """Enough pairs of copies to hold each group together."""
+        """List enough pairs of copies to hold each group together."""
         these, those = copy_pairs(self.sketches)
         alike = self.between(these, those) >= LEAST_SHARED
         return these[alike], those[alike]

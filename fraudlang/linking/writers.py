@@ -62,7 +62,7 @@ def check_settings(authors: Sequence[str], false_links: float) -> None:
 
 
 class KnownWriters:
-    """Everything is learnt from the known texts: one account never affects another's result."""
+    """A model of the known writers' styles. One account never affects another's result."""
 
     def __init__(
         self,
@@ -115,7 +115,7 @@ class KnownWriters:
         return [one for batch in found for one in batch]
 
     def ratios(self, accounts: Sequence[Sequence[Text]]) -> Floats:
-        """Give accounts x `authors`: every likelihood ratio, or NaN where there are none."""
+        """Give every account's likelihood ratio for each of `authors`, or NaN if there is none."""
         found = np.full((len(accounts), len(self.authors)), np.nan)
         start, everyone = 0, np.arange(len(self.authors))[None]
         for batch in in_batches((Account(texts, None) for texts in accounts), _batch_size):
@@ -139,7 +139,7 @@ class KnownWriters:
         """For each text, give the `known_row`s of this writer that have much the same wording."""
         parses, found = read_texts(texts, False), [set[int]() for _ in texts]
         sketches, writer = sketch([Dependencies(parses)]), self._numbers[author]
-        for panel in (own for own in self._panels if own.rows_of(writer)):
+        for panel in (panel for panel in self._panels if panel.rows_of(writer)):
             for parse, new, rows in zip(parses, sketches, found, strict=True):
                 entries = (panel.entries[row] for row in panel.wording.copied(new).tolist())
                 rows.update(e.row for e in entries if e.writer == writer and has_wording(parse))
@@ -166,8 +166,10 @@ class KnownWriters:
     def _compare(self, accounts: list[Account], habits: Explained) -> list[Attribution]:
         comparison = Comparison(self._panels, accounts)
         scores = comparison.scores()
-        own = np.array([[-1 if account.writer is None else account.writer] for account in accounts])
-        ranked_by = np.where(np.arange(scores.shape[1]) == own, np.inf, -scores)
+        themselves = np.array(
+            [[-1 if account.writer is None else account.writer] for account in accounts]
+        )
+        ranked_by = np.where(np.arange(scores.shape[1]) == themselves, np.inf, -scores)
         leaders = np.argsort(ranked_by, axis=1, kind="stable")[:, :2]
         ratios, verdicts = np.full(leaders.shape, np.nan), [TOO_FEW] * len(accounts)
         if self.scale:
@@ -203,5 +205,5 @@ def _batch_size(account: Account) -> int:
 
 
 def _rounded(ratio: float) -> float | None:
-    """The trials support no more than two digits."""
+    """Round a ratio to two digits, which is all that the trials support."""
     return None if np.isnan(ratio) else float(f"{ratio:.2g}")

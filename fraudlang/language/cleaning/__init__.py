@@ -1,4 +1,4 @@
-"""From an HTML or plain description to the text that a reader sees.
+"""Turn an HTML or plain description into the text that a reader sees.
 
 `markup` finds the tags, `cascade` gives each element its declarations, `visibility` judges them,
 `pieces` walks the page, and `readings` joins what may be seen.
@@ -17,12 +17,12 @@ _ESCAPED_DOCUMENT = re.compile(r"\s*&lt;(?:p|div|html|ul|h[1-6])(?:&gt;| \w+=)")
 
 
 def clean(description: str) -> str:
-    """The text most likely seen, with a blank line between blocks and each link's target."""
+    """Give the text most likely seen, with a blank line between blocks and each link's target."""
     return read(description)[0][0]
 
 
 def read(description: str) -> Readings:
-    """Each text that a reader may see, the likeliest first, and what is hidden from all readers."""
+    """List each text that a reader may see, the likeliest first, and what is hidden from all."""
     text = replace_surrogates(description)
     if not is_mail(text):
         return _read_page(text)

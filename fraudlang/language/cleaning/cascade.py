@@ -76,14 +76,14 @@ class Cascade:
                 self.is_complete = False
 
     def screens(self) -> list[str]:
-        """The screens on which different rules apply, the desktop first."""
+        """List the screens on which different rules apply, the desktop first."""
         distinct: dict[tuple[bool, ...], str] = {}
         for screen in (DESKTOP, PHONE, ANY):
             distinct.setdefault(tuple(screen in rule.screens for rule in self._all_rules), screen)
         return list(distinct.values())
 
     def sources(self, node: LexborNode, tag: str, attributes: Mapping[str, str | None]) -> tuple:
-        """All that an element's style depends on, as arguments for `style`."""
+        """Gather all that an element's style depends on, as arguments for `style`."""
         style = attributes.get("style") or ""
         rules = tuple(self._rules.get(node.mem_id, ())) if self._rules else ()
         return defaults_of(tag, attributes), rules, self._inline.get(style, ())
@@ -123,10 +123,10 @@ class Cascade:
             if node.type == "qualified-rule":
                 prelude = node.prelude
                 if context.parent:
-                    own = tinycss2.serialize(prelude)
-                    self._matcher.spend(len(context.parent) * own.count("&"))
-                    own = own if "&" in own else f"& {own}"
-                    prelude = self._tokens(own.replace("&", context.parent))
+                    nested = tinycss2.serialize(prelude)
+                    self._matcher.spend(len(context.parent) * nested.count("&"))
+                    nested = nested if "&" in nested else f"& {nested}"
+                    prelude = self._tokens(nested.replace("&", context.parent))
                 self._read_block(prelude, node.content, context)
             elif node.type == "at-rule":
                 self._read_at_rule(node, context)
@@ -157,8 +157,8 @@ class Cascade:
             self._read_rules(nested, context._replace(is_sure=False, parent=parent or "*"))
 
     def _add(self, prelude: list[Node], declared: Declarations, context: _Context) -> None:
-        matched = [(own, self._matcher.match(own)) for own in selectors_of(prelude)]
-        if any(not own.is_valid or elements is None for own, elements in matched):
+        matched = [(one, self._matcher.match(one)) for one in selectors_of(prelude)]
+        if any(not one.is_valid or elements is None for one, elements in matched):
             context = context.only_on(frozenset([ANY]))  # one bad selector voids the whole rule
         for selector, elements in matched:
             if elements is None:
@@ -168,7 +168,9 @@ class Cascade:
             if selector.pseudo_element in ("before", "after"):
                 for text in _contents(declared):
                     self._matcher.spend(len(elements) * len(text))
-                    self.generated |= {(own, selector.pseudo_element): text for own in elements}
+                    self.generated |= {
+                        (element, selector.pseudo_element): text for element in elements
+                    }
             elif elements and selector.pseudo_element in ("", "first-line", "first-letter"):
                 is_passing = selector.is_passing or selector.pseudo_element
                 rule = Rule(
@@ -183,7 +185,7 @@ class Cascade:
 
 
 def _prose(tokens: list[Node]) -> Iterator[str]:
-    """The long strings anywhere in a style, apart from a picture's address."""
+    """Yield the long strings anywhere in a style, apart from a picture's address."""
     for token in tokens:
         if token.type == "string" and token.value.count(" ") >= LONG_LABEL:
             yield replace_surrogates(token.value)
@@ -194,7 +196,7 @@ def _prose(tokens: list[Node]) -> Iterator[str]:
 
 
 def _contents(declared: Declarations) -> Iterator[str]:
-    """The words of `content`. Bullets and icons are not text."""
+    """Yield the words of `content`. Bullets and icons are not text."""
     for name, value, _ in declared:
         if name == "content" and isinstance(value, str) and any(map(str.isalnum, value)):
             yield value
@@ -203,13 +205,13 @@ def _contents(declared: Declarations) -> Iterator[str]:
 def style(
     screen: str, defaults: Declarations, rules: tuple[Rule, ...], inline: Declarations
 ) -> Style:
-    """The winning value of each property."""
+    """Work out the winning value of each property."""
     found = Style({}, set())
     blocks = [
         (defaults, True, True),
         *(
-            (own.declarations, screen in own.screens, own.is_sure)
-            for own in sorted(rules, key=attrgetter("rank"))
+            (rule.declarations, screen in rule.screens, rule.is_sure)
+            for rule in sorted(rules, key=attrgetter("rank"))
         ),
         (inline, True, True),
     ]

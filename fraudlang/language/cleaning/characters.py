@@ -44,7 +44,7 @@ def _plain_spacing(found: re.Match[str]) -> str:
 
 
 def in_each_order(text: str) -> list[str]:
-    """Where letters are forced to run from the right, the text as shown and as written."""
+    """Give the text as shown and as written, if letters are forced to run from the right."""
     if RIGHT_TO_LEFT not in text:
         return [text]
     shown = tidy(_OVERRIDDEN.sub(lambda found: found[1].replace(RIGHT_TO_LEFT, "")[::-1], text))

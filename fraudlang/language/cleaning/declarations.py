@@ -52,7 +52,7 @@ _VANISHING = re.compile(
 
 
 def declarations(nodes: Iterable[Node]) -> Iterator[Declaration]:
-    """Those that matter among a block's contents, with shorthands spelt out."""
+    """Yield a block's declarations that can hide or show text, with shorthands spelt out."""
     for node in nodes:
         if node.type != "declaration":
             continue
@@ -80,7 +80,7 @@ def length(tokens: list[Node]) -> Length | Unread | None:
 
 @lru_cache(256)
 def attribute_colour(value: str) -> Colour | Unread:
-    """The colour of `bgcolor` and the like. Browsers make one of any text."""
+    """Read the colour of `bgcolor` and the like, which browsers make of any text."""
     value = value.strip().lower()
     if re.fullmatch("[a-z]+|#[0-9a-f]{3}", value) and isinstance(c := parse_color(value), Color):
         return tuple(c) if c.alpha else Unread.INVALID
@@ -128,13 +128,13 @@ def _font_size(tokens: list[Node]) -> Length | Unread:
 
 
 def _size_in_font(tokens: list[Node]) -> Length | Unread:
-    """`bold 12px/1.5 serif`. Without a family it is invalid, and a bare number is a weight."""
+    """Find the size in `bold 12px/1.5 serif`. It needs a family; a bare number is a weight."""
     for place, token in enumerate(tokens[:5]):
         if isinstance(size := _font_size([token]), Length):
             if token.type == "number" and token.value:
                 continue
             family = tokens[place + (3 if tokens[place + 1 : place + 2] == ["/"] else 1) :]
-            is_named = all(own.type in ("ident", "string") or own == "," for own in family)
+            is_named = all(part.type in ("ident", "string") or part == "," for part in family)
             return size if family and is_named and family[-1] != "," else Unread.INVALID
     return Unread.INVALID
 
@@ -148,7 +148,7 @@ def _colour(tokens: list[Node]) -> Colour | str | Unread:
 
 
 def _colour_in_background(tokens: list[Node]) -> Colour | str | Unread:
-    found = [own for token in tokens[:20] if not isinstance(own := _colour([token]), Unread)]
+    found = [colour for token in tokens[:20] if not isinstance(colour := _colour([token]), Unread)]
     return found[-1] if found else CLEAR
 
 

@@ -46,8 +46,8 @@ def defaults_of(tag: str, attributes: Mapping[str, str | None]) -> tuple[Declara
             found += (Declaration("background-color", attribute_colour(colour[:128])),)
         if attributes.get("background"):
             found += (Declaration("background-image", True),)
-    if tag in ("font", "body") and (own := attributes.get("color" if tag == "font" else "text")):
-        found += (Declaration("color", attribute_colour(own[:128])),)
+    if tag in ("font", "body") and (ink := attributes.get("color" if tag == "font" else "text")):
+        found += (Declaration("color", attribute_colour(ink[:128])),)
     if tag == "font" and (attributes.get("size") or "").strip().lstrip("+-")[:1].isdigit():
         found += (_FULL_SIZE,)
     if tag == "a" and "href" in attributes:

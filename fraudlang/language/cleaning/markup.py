@@ -82,7 +82,7 @@ class Markup(NamedTuple):
 
 
 def as_markups(text: str) -> list[Markup]:
-    """The HTML as its writer meant it, and as a browser takes it if that differs.
+    """Read HTML as its writer meant it, and as a browser takes it if that differs.
 
     A browser swallows the middle of `a<b and c>d`. Plain text gives an empty list.
     """
@@ -98,7 +98,7 @@ def as_markups(text: str) -> list[Markup]:
 
 
 def without_comments(text: str) -> str:
-    """A comment that never ends is left as text."""
+    """Remove HTML comments. One that never ends is left as text."""
     if "<!--" not in text:
         return text
     kept, position = [], 0
@@ -171,12 +171,12 @@ def _rewritten(text: str, tags: list[re.Match[str]]) -> Markup:
 
 
 def _as_paragraphs(text: str) -> str:
-    """Text around the markup, such as a subject or a footer, keeps its blank lines."""
+    """Keep the blank lines of text around the markup, such as a subject or a footer."""
     return _BLANK_LINE.sub("\N{PARAGRAPH SEPARATOR}", text)
 
 
 def _is_mistyped(tag: re.Match[str]) -> bool:
-    """Such as `</font<p>` or `<size=2>`, which are tags only in the company of proper ones."""
+    """Whether a tag is like `</font<p>` or `<size=2>`, which count only beside proper ones."""
     return not tag[0].endswith(">") or (tag["attributes"] or "").startswith("=")
 
 

@@ -15,19 +15,19 @@ _USUAL = ("", "all", "screen", "(color)", "(prefers-color-scheme:light)")
 
 
 def screens_of(queries: str) -> frozenset[str] | None:
-    """The screens that a list of media queries holds for, or None if it holds for every reader."""
+    """Find the screens that a list of media queries holds for, or None for every reader."""
     listed = [query.strip().removeprefix("only ") for query in queries.lower().split(",")]
     if listed == [""] or {"all", "screen"} & {*listed}:
         return None
     if listed == ["print"]:
         return frozenset()
-    held = (name for name, size in _SIZES.items() if any(_holds(own, size) for own in listed))
+    held = (name for name, size in _SIZES.items() if any(_holds(query, size) for query in listed))
     return frozenset((*held, ANY))
 
 
 def _holds(query: str, size: dict[str, int]) -> bool:
     tests = re.split(r"\band\b", query.removeprefix("not "))
-    return all(_passes("".join(own.split()), size) for own in tests) != query.startswith("not ")
+    return all(_passes("".join(test.split()), size) for test in tests) != query.startswith("not ")
 
 
 def _passes(test: str, size: dict[str, int]) -> bool:

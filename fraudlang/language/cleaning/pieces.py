@@ -57,7 +57,7 @@ class _Link(NamedTuple):
 
 
 def pieces_by_screen(markup: Markup) -> list[list[Piece]]:
-    """The pieces on each screen that shows the page differently, the desktop first."""
+    """List the pieces on each screen that shows the page differently, the desktop first."""
     page = LexborHTMLParser(markup.html)
     cascade = Cascade(page)
     return [_Walk(markup, page, cascade, screen).pieces for screen in cascade.screens()]
@@ -90,7 +90,7 @@ class _Walk:
                 elif node.is_element_node:
                     self._enter(node, step[1])
         unplaced = sorted(cascade.strings.difference(cascade.generated.values()))
-        self.pieces += [Piece(f"\n\n{own}", Seen.PERHAPS) for own in unplaced]
+        self.pieces += [Piece(f"\n\n{text}", Seen.PERHAPS) for text in unplaced]
 
     def _add_text(self, node: LexborNode, parent: _Element) -> None:
         text, look = _as_shown(node.text_content or "", parent), parent.look
@@ -125,7 +125,7 @@ class _Walk:
             self._steps.append(Piece(END_OF_DIRECTION, element.seen))
         if quoted := self._cascade.quoted_attributes:
             shown = (value or "" for name, value in attributes.items() if name in quoted)
-            self.pieces += [Piece(f" {own} ", Seen.PERHAPS) for own in shown]
+            self.pieces += [Piece(f" {text} ", Seen.PERHAPS) for text in shown]
         if tag == "a" and (href := attributes.get("href")):
             seen = max(element.look.of_pictures(), Seen(not node.first_child))
             after = (node.next and node.next.text_content or "")[:1]
@@ -142,13 +142,13 @@ class _Walk:
         self._styles += 1 + sum(len(rule.declarations) for rule in sources[1]) // 20
         if self._styles > _MOST_STYLES:
             return self._shared(Look(), Seen.PROBABLY, Piece(" "), parent.keeps_lines)
-        own = style(self._screen, *sources)
-        look = look_of(tag, own, parent.look, self._markup.has_quirks)
+        computed = style(self._screen, *sources)
+        look = look_of(tag, computed, parent.look, self._markup.has_quirks)
         if is_unsure:
             look = look._replace(box=max(look.box, Seen.PROBABLY))
         seen = self._capped(look.of_text())
-        edge = _edge(tag, display_of(tag, own), look, seen)
-        is_reversed = look.is_from_right and bool(own.values.get("unicode-bidi"))
+        edge = _edge(tag, display_of(tag, computed), look, seen)
+        is_reversed = look.is_from_right and bool(computed.values.get("unicode-bidi"))
         return self._shared(look, seen, edge, parent.keeps_lines or tag == "pre", is_reversed)
 
     def _capped(self, seen: Seen) -> Seen:
@@ -156,10 +156,12 @@ class _Walk:
 
     def _end_link(self, link: _Link) -> None:
         inside = self.pieces[link.start : link.start + _LONGEST_ANCHOR]
-        seen = min((own.seen for own in inside if own.is_prose), default=link.seen)
+        seen = min((piece.seen for piece in inside if piece.is_prose), default=link.seen)
         if seen > link.seen and link.node.css_first("img"):
             seen = link.seen
-        anchor = "".join(own.text[:2000] for own in inside if own.seen <= max(seen, Seen.PROBABLY))
+        anchor = "".join(
+            piece.text[:2000] for piece in inside if piece.seen <= max(seen, Seen.PROBABLY)
+        )
         self.pieces.append(Piece(_link_note(anchor, link.href), max(seen, Seen(link.is_odd))))
 
 
@@ -169,7 +171,7 @@ def _as_shown(text: str, parent: _Element) -> str:
 
 
 def _label(tag: str, attributes: dict[str, str | None]) -> str:
-    """Prose in an attribute that is shown: a field's value, or what stands in for a picture."""
+    """Give the prose that an attribute shows: a field's value, or a picture's stand-in."""
     label = " ".join(filter(None, map(attributes.get, _LABELS[tag])))
     is_replaced = tag == "img" and ":" in (attributes.get("src") or "")
     if is_replaced or attributes.get("type") == "hidden" or label.count(" ") < LONG_LABEL:
@@ -178,7 +180,7 @@ def _label(tag: str, attributes: dict[str, str | None]) -> str:
 
 
 def _edge(tag: str, display: str, look: Look, seen: Seen) -> Piece | None:
-    """The break between an element and its neighbours."""
+    """Choose the break between an element and its neighbours."""
     usual = "\n\n" if tag in BLOCKS else " " if tag in CELLS else ""
     if tag in ("html", "body"):
         return None
@@ -192,7 +194,7 @@ def _edge(tag: str, display: str, look: Look, seen: Seen) -> Piece | None:
 
 
 def _link_note(anchor: str, href: str) -> str:
-    """Where a link leads is evidence, above all when its text claims another place."""
+    """Write a link's target in brackets, unless its text says the same. The target is evidence."""
     target = re.sub("[\t\r\n]", "", decode_entities(href)).strip()
     if not target or target.lower().startswith(_NO_DESTINATION):
         return ""

@@ -32,29 +32,32 @@ def readings_of(markups: list[Markup]) -> Readings:
         hidden = hidden or min(map(_hidden_text, screens), key=len)
     first, *others = [text for text in texts if text] or [""]
     words = first.split() if others else []
-    return [first, *(own for own in others if _differs(own, words))][:_MOST_READINGS], hidden
+    return [first, *(text for text in others if _differs(text, words))][:_MOST_READINGS], hidden
 
 
 def _differs(text: str, likeliest: list[str]) -> bool:
-    """A reading that only lacks a few words, such as a menu's, is not worth a second parse."""
+    """Whether a reading is worth a second parse. One that only lacks a few words is not."""
     words = text.split()
     return abs(len(likeliest) - len(words)) > len(likeliest) * _FEW or not {*words} <= {*likeliest}
 
 
 def _texts(pieces: list[Piece]) -> Iterator[str]:
-    yield "".join([own.text for own in pieces if own.seen <= Seen.PROBABLY])
-    if any(own.seen for own in pieces):
-        yield "".join([own.text for own in pieces if own.seen == Seen.SURELY])
-        yield "".join([own.text for own in pieces if own.seen < Seen.NEVER])
+    yield "".join([piece.text for piece in pieces if piece.seen <= Seen.PROBABLY])
+    if any(piece.seen for piece in pieces):
+        yield "".join([piece.text for piece in pieces if piece.seen == Seen.SURELY])
+        yield "".join([piece.text for piece in pieces if piece.seen < Seen.NEVER])
         # A white letter can stand for a space as well as sit inside a word.
         yield "".join(
-            [own.text if own.seen <= Seen.PROBABLY else " " * own.leaves_gap for own in pieces]
+            [
+                piece.text if piece.seen <= Seen.PROBABLY else " " * piece.leaves_gap
+                for piece in pieces
+            ]
         )
 
 
 def _hidden_text(pieces: list[Piece]) -> str:
-    """The start of the hidden text, if it splits words or is too much for a preheader."""
-    if not any(own.is_prose and own.seen > Seen.PROBABLY for own in pieces):
+    """Give the start of the hidden text, if it splits words or is too much for a preheader."""
+    if not any(piece.is_prose and piece.seen > Seen.PROBABLY for piece in pieces):
         return ""
     hidden: list[str] = []
     shown = padding = waiting = splits = 0

@@ -100,13 +100,17 @@ class Matcher:
         self._compounds: dict[str, set[int] | None] = {}
 
     def match(self, selector: Selector) -> set[int] | None:
-        """None if the selector is not understood."""
+        """Find the elements that a selector matches, or None if it is not understood."""
         found: set[int] | None = None
         for combinator, compound in selector.steps:
-            if (own := self._compound(compound)) is None:
+            if (matching := self._compound(compound)) is None:
                 return None
-            self.spend(len(own) + 1)
-            found = own if found is None else own and found and own & self._after(found, combinator)
+            self.spend(len(matching) + 1)
+            found = (
+                matching
+                if found is None
+                else matching and found and matching & self._after(found, combinator)
+            )
         return found
 
     def spend(self, steps: int) -> None:
@@ -116,7 +120,7 @@ class Matcher:
 
     @cached_property
     def _family(self) -> list[tuple[int, int, int]]:
-        """Each element in order, with its parent and the sibling before it."""
+        """List each element in order, with its parent and the sibling before it."""
         family, last_children = [], {0: 0}
         for node in self._page.css("*"):
             parent = node.parent.mem_id if node.parent else 0

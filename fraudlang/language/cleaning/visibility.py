@@ -83,7 +83,7 @@ class Look(NamedTuple):
         return Seen((self.size < _SMALL) + (self.size < _TINY))
 
     def _by_colour(self) -> Seen:
-        """Never sure of a match with the background: anything may lie between, or behind."""
+        """Judge text by its contrast. A match with the background is never sure to hide it."""
         ink = self.fill or self.colour
         if isinstance(ink, Unread) or isinstance(self.background, Unread):
             return Seen.PROBABLY
@@ -99,7 +99,7 @@ class Look(NamedTuple):
 
 
 def display_of(tag: str, style: Style) -> str:
-    """The element's `display`, or "out" where it is taken out of the line."""
+    """Give the element's `display`, or "out" where it is taken out of the line."""
     if (display := style.values.get("display")) != "none" and _is_out(style):
         return "out"
     if isinstance(display, str):
@@ -173,7 +173,9 @@ def _with_ink(values: dict[str, Any], parent: Look) -> Look:
 def _with_box(tag: str, style: Style, look: Look) -> Look:
     values, display = style.values, display_of(tag, style)
     font = 16 if isinstance(look.size, Unread) else look.size
-    px = {name: _pixels(own, font, 1280) for name, own in values.items() if isinstance(own, Length)}
+    px = {
+        name: _pixels(size, font, 1280) for name, size in values.items() if isinstance(size, Length)
+    }
     opacity = values.get("opacity") if display != "contents" else None
     opacity = min(opacity, 1) if isinstance(opacity, int | float) else 1
     is_block = display not in ("inline", "contents") or values.get("float") in ("left", "right")
@@ -214,9 +216,9 @@ def _with_box(tag: str, style: Style, look: Look) -> Look:
 
 
 def _room(px: dict[str, float]) -> float:
-    """The shorter side of a box, as far as it is given."""
+    """Measure the shorter side of a box, as far as it is given."""
     return min(
-        max(px.get(f"min-{side}", 0), min(own for own in given if own >= 0))
+        max(px.get(f"min-{side}", 0), min(size for size in given if size >= 0))
         for side in ("width", "height")
         for given in [(px.get(side, _FAR), px.get(f"max-{side}", _FAR), _FAR)]
     )

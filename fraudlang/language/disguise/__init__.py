@@ -45,7 +45,7 @@ def _size(unmasked: Unmasked) -> int:
 # Preparing, parsing, scoring and linking all ask about the same text.
 @cached(FIFOCache(_CHARACTERS_REMEMBERED, _size), key=str, lock=Lock())
 def unmask(original: str) -> Unmasked:
-    """`𝐃𝐞𝐚𝐫`, `D-e-a-r`, `D34r` and `De*ar` all become `Dear`."""
+    """Undo every disguise: `𝐃𝐞𝐚𝐫`, `D-e-a-r`, `D34r` and `De*ar` all become `Dear`."""
     unmasked, respelt = _with_spaces(unmask_letters(original)), _NONE
     for step in _SPELLING_STEPS:
         if (text := step(unmasked.text)) != unmasked.text:
@@ -78,14 +78,14 @@ def code_points(text: str) -> Integers:
 
 
 def _is_ordinary(text: str, at: int) -> bool:
-    """Full-width punctuation only shows whose keyboard it was, and a lone 𝑥 hides no word."""
+    """Whether an odd character hides no word, like full-width punctuation or a lone 𝑥."""
     around = text[max(0, at - 1) : at] + text[at + 1 : at + 2]
     is_alone = around.isascii() and not any(map(str.isalnum, around))
     return is_alone or ("\uff01" <= text[at] <= "\uff5e" and not text[at].isalnum())
 
 
 def _with_spaces(before: Unmasked) -> Unmasked:
-    """Words lose their spaces in honest copying too, so this is no evidence."""
+    """Put back missing spaces. Honest copying loses them too, so this is no evidence."""
     if not (gaps := missing_spaces(text := before.text)):
         return before
     origins = np.arange(len(text)) if before.origins is None else before.origins

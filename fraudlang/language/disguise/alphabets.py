@@ -49,14 +49,14 @@ class _Reading(NamedTuple):
 
 
 def plain_alphabet(text: str) -> str:
-    """`𝐃𝐞𝐚𝐫`, `Dᴇᴀʀ` and `Dеar` with a Cyrillic letter all become `Dear`."""
+    """Replace look-alike letters: `𝐃𝐞𝐚𝐫`, `Dᴇᴀʀ` and a partly Cyrillic `Dеar` become `Dear`."""
     # Full-width letters are ordinary in East Asian text.
     is_wide = _FULL_WIDTH.search(text) and 10 * len(_EAST_ASIAN.findall(text)) > len(text)
     word = _tables().word
     unusual = " ".join(filterfalse(str.isascii, text.split()))
     if is_wide:
         unusual = _FULL_WIDTH.sub(" ", unusual)
-    readings = {own: _read(own) for own in word.findall(unusual) if not own.isascii()}
+    readings = {token: _read(token) for token in word.findall(unusual) if not token.isascii()}
     is_disguised = bool(readings) and _is_disguised(text, readings)
     has_latin = bool(_LATIN.search(text))
 
@@ -68,11 +68,13 @@ def plain_alphabet(text: str) -> str:
         # A word made wholly of look-alikes, such as `рау`.
         if reading.is_english and has_latin and _kinds(found[0]) == {"foreign"}:
             near = text[max(0, found.start() - _NEIGHBOURHOOD) : found.end() + _NEIGHBOURHOOD]
-            if not any(_read(own).is_foreign for own in word.findall(near) if not own.isascii()):
+            if not any(
+                _read(token).is_foreign for token in word.findall(near) if not token.isascii()
+            ):
                 return reading.plain
         return found[0]
 
-    if is_disguised or any(own.is_sure or own.is_english for own in readings.values()):
+    if is_disguised or any(reading.is_sure or reading.is_english for reading in readings.values()):
         text = word.sub(rewritten, text)
     return text if is_wide else _FULL_WIDTH.sub(_narrow, text)
 
@@ -82,10 +84,13 @@ def _narrow(found: re.Match[str]) -> str:
 
 
 def _is_disguised(text: str, readings: dict[str, _Reading]) -> bool:
-    english = [word for word, own in readings.items() if own.is_english]
+    english = [word for word, reading in readings.items() if reading.is_english]
     names = sum(word.istitle() for word in english)  # such as Zoë
     styled = {
-        sign for word, own in readings.items() if not word[0].isdigit() for sign in own.styled
+        sign
+        for word, reading in readings.items()
+        if not word[0].isdigit()
+        for sign in reading.styled
     }
     if len(styled) >= 6 or (count := len(english) - names / 2) < 2:
         return len(styled) >= 6

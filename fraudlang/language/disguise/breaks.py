@@ -38,7 +38,7 @@ _GLUED = re.compile(r"\W?[^\W_]++[,.!?:]?([^\w\s]|_)[^\W_]++(?:[^\w\s]?\1[^\W_]+
 
 
 def mend_words(text: str) -> str:
-    """`car go` could be honest, so it is only mended in a text with several surer breaks."""
+    """Join broken words. `car go` could be honest, so it needs several surer breaks beside it."""
     words = lower_words(text.replace("=\n", ""))  # which is how mail programs wrap lines
     joinable = map(_common().__contains__, map(add, words, words[1:]))
     places = compress(range(len(words)), joinable)
@@ -68,7 +68,7 @@ def mend_words(text: str) -> str:
 
 
 def part_words(text: str) -> str:
-    """`claim_your_free_cash_prize_now` gets its spaces back."""
+    """Give `claim_your_free_cash_prize_now` its spaces back."""
     for token in mixed_tokens(text):
         if len(token) > 24 and (found := _GLUED.match(token)) and not is_address(token):
             words = lower_words(token)
@@ -148,7 +148,7 @@ def _hide_address(token: re.Match[str]) -> str:
 
 
 def _toll(gap: str, before: str, after: str) -> float:
-    """The gain that it takes to join two pieces across this gap."""
+    """Give the gain that it takes to join two pieces across this gap."""
     is_ending = gap in ("'", "’") and after.lower() in _ENDINGS
     if is_ending or len(gap) > 3 or any(map(str.isdigit, gap)) or re.match(r"[.,!?:;]+\s", gap):
         return 99

@@ -11,8 +11,8 @@ _LEAST_WORDS = 2
 
 
 def drop_fillers(text: str) -> str:
-    """Short words such as `t0o` follow once longer ones have shown the filler."""
-    words = {own[0].lower(): own[1] for own in _FILLED.finditer(text)}
+    """Drop a filler that longer words have shown, from short ones such as `t0o` too."""
+    words = {found[0].lower(): found[1] for found in _FILLED.finditer(text)}
     fillers = Counter(
         filler
         for word, filler in words.items()

@@ -21,7 +21,7 @@ _ORDINARY = re.compile(".\u00ad.|i\u0307.|[^ -~]\ufe0f.|[\u0e00-\u17ff\u3040-\ud
 
 
 def drop_invisible(text: str) -> tuple[str, list[int]]:
-    """Also give the offsets of those that split a word."""
+    """Drop invisible characters, and give the offsets of those that split a word."""
     splitters = []
 
     def dropped(run: re.Match[str]) -> str:

@@ -46,27 +46,27 @@ class _Reading(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        """`mp3`, `Top5` and `4ever` have their digits at an end."""
+        """Whether it is a common word with a sign inside, unlike `mp3`, `Top5` or `4ever`."""
         least = COMMON if len(self.written) > 3 else 5
         return self.zipf >= least and bool(_INSIDE.search(self.written))
 
 
 def plain_leetspeak(text: str) -> str:
-    """Doubtful words, such as `t0` and `4`, are only read in a text with several surer ones."""
+    """Read leetspeak as letters. Doubtful words, such as `t0`, need several surer ones."""
     tokens = mixed_tokens(text)
-    odd = [own for token in tokens if len(token) <= _LONGEST_TOKEN for own in _odd_words(token)]
+    odd = [word for token in tokens if len(token) <= _LONGEST_TOKEN for word in _odd_words(token)]
     if not odd:
         return text
-    found = [own for own in odd if own.zipf >= COMMON]
+    found = [word for word in odd if word.zipf >= COMMON]
     if not found and len(odd) < 4:
         return text
-    sure = {own.written: own.plain for own in found if own.is_sure}
+    sure = {word.written: word.plain for word in found if word.is_sure}
     if len(found) < len(odd) / 2:
         abroad = list(filter(None, map(_in_other_languages, odd)))
         found = abroad if len(abroad) >= max(4, len(odd) / 2) else found
     if len(found) + len(sure) < 4 or len(found) < len(odd) / 3:
         return respell(text, _WORD, lambda word: sure.get(word, word)) if sure else text
-    swaps = Counter(swap for own in found for swap in own.swaps)
+    swaps = Counter(swap for word in found for swap in word.swaps)
     key = dict(swap for swap, _ in reversed(swaps.most_common()))
     # Where every t and o is a digit, 70 is likelier to be a word than a number.
     lower = text.lower()
@@ -109,7 +109,7 @@ def _odd_words(token: str) -> tuple[_Reading, ...]:
         return ()
     words = [word for word in _WORD.findall(token) if any(map(str.isalpha, word))]
     readings = (_read(word) for word in words if not _QUANTITY.fullmatch(word))
-    return tuple(own for own in readings if own.swaps and own.written.lower() not in english())
+    return tuple(read for read in readings if read.swaps and read.written.lower() not in english())
 
 
 def _in_other_languages(reading: _Reading) -> _Reading | None:
@@ -119,7 +119,7 @@ def _in_other_languages(reading: _Reading) -> _Reading | None:
 
 @lru_cache(20_000)
 def _read(word: str) -> _Reading:
-    """The signs at either end may be punctuation, or letters too: `(fr33!`, `!nv3st`."""
+    """Find a word's commonest reading. A sign at either end may be punctuation, or a letter."""
     before, core, after = _EDGES.findall(word)[0]
     best = None
     for start in dict.fromkeys((len(before), max(0, len(before) - 1))):

@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.15  # of a text's distinct words; poor spellers stay below it
 
 
 def correct_words(text: str) -> str:
-    """Ordinary typing errors are a writer's own, and stay."""
+    """Correct a text that is misspelt throughout. Ordinary typing errors stay."""
     words = set(lower_words(text))
     unknown = words.difference(english())
     if len(unknown) < (least := max(_LEAST_WORDS, _LEAST_SHARE * len(words))):
@@ -35,7 +35,7 @@ def correct_words(text: str) -> str:
 
 @lru_cache(50_000)
 def _is_misspelt(word: str) -> bool:
-    return any(frequency(own) >= COMMON for own in map(_shown, _edits(word)) if len(own) > 2)
+    return any(frequency(edit) >= COMMON for edit in map(_shown, _edits(word)) if len(edit) > 2)
 
 
 def _corrected(word: str) -> str:
@@ -45,7 +45,7 @@ def _corrected(word: str) -> str:
     best, found = _commonest_of(once)
     if not zipf and found < COMMON and len(word) > 5:
         best, found = _commonest_of(
-            [*once, *(own for edit in _shorter(word) for own in _shorter(edit))]
+            [*once, *(shorter for edit in _shorter(word) for shorter in _shorter(edit))]
         )
     return best if found > (zipf + 2 if zipf else 0) else word
 

@@ -16,7 +16,7 @@ _TOKEN = re.compile(rf"(?<!\S)[^\s#@]\S{{{_LEAST_LETTERS - 1},}}")  # no hashtag
 
 
 def missing_spaces(text: str) -> list[int]:
-    """The offsets before which a space belongs."""
+    """List the offsets before which a space belongs."""
     if max(map(len, lower_words(text)), default=0) < _LEAST_LETTERS:
         return []
     gaps, room = [], _MOST_LETTERS
@@ -40,6 +40,6 @@ def _gaps(letters: str) -> list[int]:
     ends = word_ends(letters, english(), 0)[1]
     words = [letters[start:end] for start, end in pairwise([0, *ends])]
     # Any letters can be cut into rare words of one or two letters.
-    common = [own for own in words if frequency(own) >= (COMMON if len(own) > 2 else 6)]
+    common = [word for word in words if frequency(word) >= (COMMON if len(word) > 2 else 6)]
     is_prose = sum(map(len, common)) >= _LEAST_SHARE * len(letters)
     return ends[:-1] if is_prose and len(set(common)) >= _LEAST_WORDS else []

@@ -40,7 +40,7 @@ class _Run(NamedTuple):
 
 
 def join_letters(text: str) -> str:
-    """Where no wider gap parts the words, the likeliest words are found."""
+    """Join spelt-out letters. Where no wider gap parts the words, find the likeliest ones."""
     if not _SIGN.search(f" {text} ".encode("ascii", "replace").translate(_SHAPES)):
         return text
     runs = {run: _read(run) for run in set(_RUN.findall(text))}
@@ -71,7 +71,7 @@ def _read(run: str) -> _Run:
     has_word_gaps = 15 * sum(" " in gap for gap in kept) >= len(gaps) > 0
     if not has_word_gaps:
         kept = _with_spaces(letters, lower, kept)
-    ends = (own.ljust(len(gap), GONE)[: len(gap)] for own, gap in zip(kept, gaps, strict=True))
+    ends = (left.ljust(len(gap), GONE)[: len(gap)] for left, gap in zip(kept, gaps, strict=True))
     plain = "".join(map(str.__add__, letters, [*ends, ""]))
     words = LETTERS.findall("".join(map(str.__add__, lower, [*kept, ""])))
     sure = sum(len(word) for word in words if _is_sure(word, separator, len(letters)))
@@ -88,7 +88,7 @@ def _is_sure(word: str, separator: str, run_length: int) -> bool:
 
 
 def _kept(gap: str, separator: str, is_mixed: bool, has_spaces: bool) -> str:
-    """What is left of a gap without its separators."""
+    """Give what is left of a gap without its separators."""
     if gap == separator or (len(gap) == 1 and gap != " " and (is_mixed or gap not in _PUNCTUATION)):
         return ""
     if gap.isspace():
@@ -114,7 +114,7 @@ def _with_spaces(letters: Sequence[str], lower: str, gaps: list[str]) -> list[st
     def ends_in(vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:
         found = [word_ends(lower[start:end], vocabulary, toll) for start, end in stretches]
         pairs = zip(stretches, found, strict=True)
-        return sum(own[0] for own in found), [s + end for (s, _), own in pairs for end in own[1]]
+        return sum(cut[0] for cut in found), [s + end for (s, _), cut in pairs for end in cut[1]]
 
     total, ends = ends_in(english(), 0)
     if total > len(letters) > 15:
@@ -137,7 +137,7 @@ def _continues(before: str, gap: str, after: str) -> bool:
 
 
 def word_ends(letters: str, vocabulary: Vocabulary, toll: float) -> tuple[float, list[int]]:
-    """The likeliest way to cut letters into words: its cost, and where each word ends."""
+    """Cut letters into the likeliest words. Return the cost, and where each word ends."""
     if letters.isdigit():
         return 0, [len(letters)]
     best = [(0.0, 0)]

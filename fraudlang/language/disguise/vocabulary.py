@@ -1,4 +1,4 @@
-"""How common a word is, which tells a disguised word from an honest oddity.
+"""Look up how common a word is, which tells a disguised word from an honest oddity.
 
 Frequencies are on the Zipf scale: 7 for `the`, 5 for `cash`, 3 for once in a million words.
 """
@@ -28,12 +28,12 @@ def english() -> Vocabulary:
 
 @cache
 def other_languages() -> Vocabulary:
-    """The words of 26 other languages in the Latin alphabet, together."""
+    """Load the words of 26 other languages in the Latin alphabet, together."""
     return _load("others")
 
 
 def frequency(word: str) -> float:
-    """How common a lower-case word is in English, or 0."""
+    """Give how common a lower-case word is in English, or 0."""
     return english().get(word, 0)
 
 
@@ -42,19 +42,19 @@ def is_known(word: str) -> bool:
 
 
 def cost(word: str, vocabulary: Vocabulary) -> float:
-    """Minus log10 of a lower-case word's probability. An unknown one pays for each letter."""
+    """Give minus log10 of a lower-case word's probability. An unknown one pays for each letter."""
     return 9 - zipf if (zipf := vocabulary.get(word)) else 6.5 + 0.9 * len(word)
 
 
 def spellings(options: Sequence[str]) -> Iterable[str]:
-    """Every way to take one letter from each of `options`, unless there are too many."""
+    """List every way to take one letter from each of `options`, unless there are too many."""
     if len(options) > LONGEST_WORD or prod(map(len, options)) > _MOST_SPELLINGS:
         return ["".join(letters[0] for letters in options)]
     return map("".join, product(*options))
 
 
 def commonest(words: Iterable[str]) -> tuple[str, float]:
-    """The commonest of some words in English, or else the first, and its frequency."""
+    """Pick the commonest of some words in English, or else the first, with its frequency."""
     best = max(words, key=lambda word: frequency(word.lower()))
     return best, frequency(best.lower())
 

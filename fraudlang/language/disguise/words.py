@@ -25,7 +25,7 @@ _ADDRESS = re.compile(
 # Every text passes through these two, and one step after another asks about the same one.
 @lru_cache(1)
 def lower_words(text: str) -> Sequence[str]:
-    """The runs of letters, in lower case."""
+    """Split a text into its runs of letters, in lower case."""
     if not text.isascii():
         text = _OTHER_SIGN.sub(" ", text)
     return text.lower().encode().translate(_ONLY_LETTERS).decode().split()
@@ -33,9 +33,9 @@ def lower_words(text: str) -> Sequence[str]:
 
 @lru_cache(1)
 def mixed_tokens(text: str) -> Sequence[str]:
-    """The distinct runs between spaces that hold more than letters and a closing sign."""
+    """List the distinct runs between spaces that hold more than letters and a closing sign."""
     tokens = dict.fromkeys(filterfalse(str.isalpha, text.split()))
-    return [own for own in tokens if own[-1] not in ".,!?:" or not own[:-1].isalpha()]
+    return [token for token in tokens if token[-1] not in ".,!?:" or not token[:-1].isalpha()]
 
 
 def is_address(token: str) -> bool:

@@ -1,1 +1,1 @@
-"""What is known of language beforehand: shipped word-piece vectors, and sentence encoders."""
+"""Pretrained models of language: the shipped word-piece vectors, and sentence encoders."""

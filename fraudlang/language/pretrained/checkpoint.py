@@ -31,7 +31,7 @@ def require_extra(purpose: str) -> None:
 
 
 def checkpoint_files(source: Source) -> list[Path]:
-    """The files that make up the model, its configuration first."""
+    """List the files that make up the model, its configuration first."""
     if not (source.first(WEIGHTS) and source.first([CONFIG])):
         raise FraudlangError(
             f"{source.name} has no {CONFIG} and {WEIGHTS[0]}. An ONNX export cannot be "

@@ -1,4 +1,4 @@
-"""What `--encoder` and `--fine-tune` ask for."""
+"""Work out which encoder `--encoder` and `--fine-tune` ask for."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from fraudlang.language.pretrained.source import Source
 
 
 class Choice(NamedTuple):
-    """At most one is set."""
+    """An encoder to use as it is, a checkpoint to fine-tune, or neither."""
 
     encoder: Encoder | None = None  # to use as it is
     checkpoint: Source | None = None  # to fine-tune
@@ -19,7 +19,10 @@ class Choice(NamedTuple):
 def choose_encoder(
     name: str | Path | None, fine_tune: bool | None, before: Choice | None = None
 ) -> Choice:
-    """What is None stays as it was `before`. A wrong choice fails now, before any parsing."""
+    """Find the encoder, so that a wrong choice fails before any parsing.
+
+    An option that is None stays as it was `before`.
+    """
     encoder, source = before or Choice()
     if not (source if fine_tune is None else fine_tune):
         name = name or (source.name if source else None)

@@ -65,7 +65,7 @@ class Encoder:
         return cls(**settings, converted=Network.from_arrays(arrays, _KEPT) if kept else None)
 
     def encode(self, parses: Sequence[Parse]) -> list[Parse]:
-        """The parses with a unit vector for each sentence, as the store would give them back."""
+        """Add a unit vector for each sentence to the parses, rounded as the store keeps them."""
         if not parses:
             return []
         with _loading:
@@ -80,7 +80,7 @@ class Encoder:
         found = {numbers: _unit_vector(output) for numbers, output in run(session, pieces)}
         bounds = np.cumsum([len(parse.sentence_starts) for parse in parses])[:-1]
         vectors = np.split(np.array([found[numbers] for numbers in pieces], np.float16), bounds)
-        return [replace(p, sentence_vectors=own) for p, own in zip(parses, vectors, strict=True)]
+        return [replace(p, sentence_vectors=part) for p, part in zip(parses, vectors, strict=True)]
 
 
 def _unit_vector(output: Floats) -> Floats:
@@ -110,7 +110,7 @@ def _unchanged_files(encoder: Encoder) -> tuple[Path, bytes, int]:
 
 
 def _files(source: Source) -> list[Path]:
-    """The network, its tokenizer, and any files of weights."""
+    """Find the network, its tokenizer, and any files of weights."""
     if not ((network := source.first(_NETWORK_FILES)) and (tokenizer := source.first([TOKENIZER]))):
         raise FraudlangError(
             f"{source.name} has neither {TOKENIZER} and {' or '.join(_NETWORK_FILES)}, nor "

@@ -39,7 +39,7 @@ class Network(NamedTuple):
 
 
 def run(session: Any, sequences: Sequence[Pieces]) -> Iterator[tuple[Pieces, Floats]]:
-    """Each distinct sequence with its output. With no padding, that is the same in any batch."""
+    """Yield each distinct sequence with its output, which is unpadded and so alike in any batch."""
     by_length = defaultdict(list)
     for pieces in dict.fromkeys(sequences):
         by_length[len(pieces)].append(pieces)
@@ -52,7 +52,7 @@ def run(session: Any, sequences: Sequence[Pieces]) -> Iterator[tuple[Pieces, Flo
 
 
 def external_weights(file: Path) -> list[str]:
-    """The files that an ONNX file keeps weights in, relative to its folder."""
+    """List the files that an ONNX file keeps weights in, relative to its folder."""
     import onnx
 
     def locations(message: Any) -> Iterator[str]:

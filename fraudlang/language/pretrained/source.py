@@ -1,4 +1,4 @@
-"""Where a pretrained model's files are: in a folder, or on the Hugging Face hub."""
+"""Find a pretrained model's files, in a folder or on the Hugging Face hub."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ class Source:
 
     @classmethod
     def find(cls, name: str | Path) -> Self:
-        """A hub model is pinned to one revision, so that all its files belong together."""
+        """Find a folder or a hub model, pinned to one revision so that its files agree."""
         if (folder := Path(name).expanduser()).is_dir():
             return cls(str(folder.absolute()))
         if not (file := cls(str(name)).first([TOKENIZER, CONFIG])):
@@ -30,7 +30,7 @@ class Source:
         return cls(str(name), file.parent.name)
 
     def first(self, files: Sequence[str]) -> Path | None:
-        """One of these files. The hub is asked only if none is on this machine yet."""
+        """Find one of these files. The hub is asked only if none is on this machine yet."""
         if Path(self.name).is_absolute():
             if not Path(self.name).is_dir():
                 raise FraudlangError(
@@ -42,7 +42,7 @@ class Source:
         return next(filter(None, found), None)
 
     def folder(self, patterns: list[str]) -> Path:
-        """A folder with all its files that match."""
+        """Give a folder that holds all the model's files that match, downloading if need be."""
         if Path(self.name).is_absolute():
             return Path(self.name)
         from huggingface_hub import snapshot_download
@@ -91,5 +91,5 @@ class Source:
 
 
 def cause_of(error: Exception) -> str:
-    """The start of another library's message."""
+    """Quote the start of another library's message."""
     return str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__

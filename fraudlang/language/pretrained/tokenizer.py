@@ -4,7 +4,7 @@ from typing import Any
 
 
 def ready(tokenizer: Any, most_pieces: int | None = None) -> Any:
-    """The tokenizer with no padding, cutting a text short only if `most_pieces` is given."""
+    """Turn off a tokenizer's padding, and cut texts short only if `most_pieces` is given."""
     import tokenizers
 
     if hasattr(tokenizer, "compile"):

@@ -19,7 +19,7 @@ _MOST_WEIGHTS = 500_000_000  # an ONNX network of one piece holds 2 GB
 
 
 def load(folder: Path) -> tuple[Any, bytes]:
-    """The model without any head, and its tokenizer. No code or pickle of the folder's is run."""
+    """Load the model without any head, and its tokenizer. No code or pickle of theirs is run."""
     local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     with _quiet():
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **local)
@@ -39,7 +39,7 @@ def load(folder: Path) -> tuple[Any, bytes]:
 
 
 def width_of(body: Any) -> int:
-    """The most pieces to give a model at once. RoBERTa leaves two of its positions unused."""
+    """Choose the most pieces to give a model at once. RoBERTa leaves two positions unused."""
     return min(_WIDTH, getattr(body.config, "max_position_embeddings", _WIDTH + 2) - 2)
 
 
@@ -54,7 +54,7 @@ class _Pooled(torch.nn.Module):
 
 
 def convert(folder: Path) -> Network:
-    """A network that gives a sentence's vector: the mean, unless the model asks for its first."""
+    """Export a network that gives a sentence's vector: the mean piece's, or else the first's."""
     body, tokenizer = load(folder)
     pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
     first_piece = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"

@@ -64,7 +64,7 @@ class Tuner:
         self._threads = min(torch.get_num_threads(), core_count())
 
     def tune(self, examples: Sequence[Example], seed: int) -> tuple[Network, float]:
-        """A network that gives each piece its weight, and the bias."""
+        """Train a fresh copy. Return a network that gives each piece its weight, and the bias."""
         torch.set_num_threads(self._threads)
         try:
             scorer = copy.deepcopy(self._start).to(self._device)
@@ -76,7 +76,7 @@ class Tuner:
             ) from error
         kept = self._program.model.graph.initializers
         tuned = scorer.cpu().named_parameters(remove_duplicate=False)
-        self._program.apply_weights({name: own.data for name, own in tuned if name in kept})
+        self._program.apply_weights({name: weight.data for name, weight in tuned if name in kept})
         graph = transformer.serialised(self._program)
         return Network(graph, self._tokenizer, self._width), scorer.head.bias.item()
 
@@ -86,7 +86,10 @@ class Tuner:
         scorer.head.bias.data.fill_(math.log((frauds + 1) / (total - frauds + 1)))
         rate = _RATE * min(1, _RATE_AT_WIDTH / scorer.head.in_features) ** 1.5
         groups = [
-            {"params": [own for own in scorer.body.parameters() if own.requires_grad], "lr": rate},
+            {
+                "params": [weight for weight in scorer.body.parameters() if weight.requires_grad],
+                "lr": rate,
+            },
             {"params": scorer.head.parameters(), "lr": _HEAD_RATE},
         ]
         optimiser = torch.optim.AdamW(groups, fused=True)
@@ -121,7 +124,7 @@ class Tuner:
 
 
 def _has_fast_bfloat16(device: str) -> bool:
-    """Where the hardware lacks it, it is emulated, and far slower than float32."""
+    """Whether the hardware has bfloat16. Emulated, it is far slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -140,9 +143,9 @@ def _batches(examples: Sequence[Example], random: np.random.Generator) -> list[l
 def passes(batch: Sequence[Example], most_padding: int = _MOST_PADDING) -> Iterator[list[Example]]:
     """Split a batch by length, which bounds both memory and the work lost on padding."""
     alike: list[Example] = []
-    for example in sorted(batch, key=lambda own: len(own.pieces)):
+    for example in sorted(batch, key=lambda item: len(item.pieces)):
         length = len(example.pieces)
-        padding = sum(length - len(own.pieces) for own in alike)
+        padding = sum(length - len(other.pieces) for other in alike)
         if padding > most_padding or length * (len(alike) + 1) > _PIECES_PER_PASS:
             yield alike
             alike = []
@@ -152,7 +155,7 @@ def passes(batch: Sequence[Example], most_padding: int = _MOST_PADDING) -> Itera
 
 
 def padded(examples: Sequence[Example]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The pieces as one matrix, and the mask of the real ones."""
+    """Pad the pieces into one matrix, and give the mask of the real ones."""
     rows = [torch.tensor(example.pieces) for example in examples]
     pad = torch.nn.utils.rnn.pad_sequence
     return pad(rows, batch_first=True), pad(list(map(torch.ones_like, rows)), batch_first=True)

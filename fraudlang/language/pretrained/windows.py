@@ -15,7 +15,7 @@ _LONGEST_WORD = 100  # characters
 
 
 class Windows(NamedTuple):
-    """One text. A run is a stretch of its words with no space between them."""
+    """One text, cut into windows. A run is a stretch of its words with no space between them."""
 
     pieces: list[Pieces]  # for each window, between the tokenizer's own marks
     run_of_piece: Integers
@@ -30,7 +30,7 @@ class Windows(NamedTuple):
 
 class Cutter:
     def __init__(self, tokenizer: bytes, width: int) -> None:
-        """`width` is the most pieces that the network reads at once."""
+        """Prepare to cut for a network that reads at most `width` pieces at once."""
         self._tokenizer = load_tokenizer(tokenizer)
         marked, bare = tuple(self._tokenizer.encode(" a").ids), self._split("a")
         start = marked.index(bare[0])

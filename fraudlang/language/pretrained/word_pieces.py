@@ -26,7 +26,7 @@ class WordPieces:
         self._split = lru_cache(100_000)(self._split_anew)
 
     def counts(self, words: Sequence[str]) -> sparse.csr_array:
-        """How often each word holds each piece. What no piece can spell counts for nothing."""
+        """Count how often each word holds each piece. What no piece can spell is left out."""
         found = list(map(self._split, words))
         bounds = np.cumsum([0, *map(len, found)])
         numbers = np.fromiter(chain.from_iterable(found), np.int32, bounds[-1])
@@ -51,7 +51,7 @@ class WordPieces:
 
 @cache
 def shipped_vectors() -> tuple[WordPieces, Floats]:
-    """The pieces, and a unit vector for each."""
+    """Load the shipped pieces, and a unit vector for each."""
     with np.load(SHIPPED_VECTORS / _FILE, allow_pickle=False) as saved:
         pairs = saved["levels"]
         vectors = (np.hstack([pairs >> 4, pairs & 15]).astype(np.float32) - LEVELS) * saved["steps"]
