@@ -92,8 +92,9 @@ class Workspace:
             raise FraudlangError(f"--kind takes text, transactions or enron, not {kind!r}.")
         from fraudlang.jobs.table_training import train_enron, train_transactions
 
-        train: Any = train_enron if kind == "enron" else train_transactions
-        return train(self.store, records, model, **options)
+        if kind == "enron":
+            return train_enron(records, model, **options)
+        return train_transactions(self.store, records, model, **options)
 
     def score(
         self,

@@ -102,9 +102,7 @@ def train_transactions(
     return saved
 
 
-def train_enron(
-    database: Store, records: Records, folder: str | Path, *, seed: int = 0, **options: Any
-) -> Model:
+def train_enron(records: Records, folder: str | Path, *, seed: int = 0, **options: Any) -> Model:
     """Train a model of persons of interest, and save it in `folder`.
 
     `options` are the fields of Enron's `Choices` and of `Goal`, and `base_rate`.

@@ -167,6 +167,7 @@ def test_a_file_with_no_text_at_all(link, known):
         ({"false_links": 5}, "between 0 and 1"),
         ({"ignore": "a@b.example"}, "leave out known="),
         ({"known": None}, "need known="),
+        ({"known": None, "author": None, "known_header": False}, "need known="),
         ({"known": None, "author": None, "keep": "?"}, "is no contact"),
     ],
 )

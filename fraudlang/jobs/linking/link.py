@@ -55,7 +55,8 @@ def link(
 ) -> LinkSummary:
     """Link and store every row of `records`, and write the links to `output`."""
     by_style = known is not None or account is not None
-    lacks_known = known is None and any((author, known_source, known_encoding, known_sheet))
+    of_known = author, known_source, known_encoding, known_sheet, known_header is not None
+    lacks_known = known is None and any(of_known)
     if lacks_known or (not by_style and (topic_masked or false_links is not None)):
         raise FraudlangError("--author and the other options for known writers need --known FILE.")
     if by_style and (ignore or keep):
