@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,10 +73,14 @@ def _retrain(store: Store, folder: Path) -> tuple[str, str]:
     from fraudlang.jobs.table_training import train_transactions
     from fraudlang.jobs.text_training import train_text
 
-    before = read_settings(folder)
+    before, versions = read_settings(folder), read_versions(folder)
     train = train_text if before["kind"] == "text" else train_transactions
-    live = train(store, None, folder, from_store=True).version
-    if live != version_of(before):
+    try:
+        train(store, None, folder, from_store=True)
+    except Unavailable:
+        if read_versions(folder) == versions:  # or else it is saved, and scoring will store it
+            raise
+    if (live := version_of(read_settings(folder))) != version_of(before):
         return "live", live
     newest = version_of(read_versions(folder)[-1])
     return "unchanged" if newest == live else "held back", newest
@@ -94,8 +99,12 @@ def _main() -> None:
         state, version = _retrain(store, folder)
     except FraudlangError as error:
         state, problem = "failed", storable(error.for_command)
-    with store.begin() as connection:
-        retrainings.finish(connection, attempt, state, version, problem)
+    while True:  # until the database is back, or the service ends
+        with suppress(Unavailable):
+            with store.begin() as connection:
+                retrainings.finish(connection, attempt, state, version, problem)
+            return
+        time.sleep(_BEAT)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import psycopg2
+import psycopg2.errors
 import sqlalchemy
 from psycopg2.extensions import parse_dsn
 from sqlalchemy import URL, Connection, Engine
@@ -20,7 +21,11 @@ from fraudlang.store.schema import SCHEMA, ensure_current
 
 URL_VARIABLE = "FRAUDLANG_DATABASE_URL"
 CONNECTIONS = 4
-_PASSING = (psycopg2.OperationalError, psycopg2.InterfaceError)
+_PASSING = (
+    psycopg2.OperationalError,
+    psycopg2.InterfaceError,
+    psycopg2.errors.InternalError_,  # such as a write that fails for a quota
+)
 # For each transaction and not the session, which a pooler would hand on to other clients.
 _SETTINGS = f"set local search_path = {SCHEMA}, public; set local jit = off"
 
@@ -90,8 +95,11 @@ class Store:
     def revive(self) -> None:
         """Start the embedded server again, if it has died while this store was open."""
         if self._engine and self.server and not self.server.status().running:
-            with self.server.running():
-                pass
+            try:
+                with self.server.running():
+                    pass
+            except FraudlangError as error:  # it ran before, so the cause may pass: a full disk
+                raise Unavailable(error.for_command) from None
 
     def keeping[Kept](self, kind: type[Kept]) -> Kept:
         """Give the one object of a class that lasts, and is closed, with this store."""
