@@ -53,6 +53,8 @@ def forget(
             "--account, and retrain.",
             *(name, column),
         )
+    for problem in gone.folder_problems:
+        log.warning("Warning: a model's folder was left as it is. %s", problem)
     return gone.count
 
 
@@ -84,10 +86,12 @@ def _describe(choice: Choice, gone: forgetting.Forgotten) -> Iterator[str]:
         yield f"  and its mention in the rule {name!r}"
     for name in gone.dropped_rules:
         yield f"  and the rule {name!r}, which names no other {choice.options[0]}"
+    for folder in gone.folders:
+        yield f"  and what the model in {folder} held of them"
     if len(choice.options) > 1 and (choice.account or choice.contact):
         yield "Rules, notes and verdicts on an account or contact stay unless it is given alone."
     if gone.models:
-        yield f"Models trained on them, which stay as they are: {', '.join(gone.models)}."
+        yield f"Models whose weights were learned from them: {', '.join(gone.models)}."
     elif gone.count:
         yield "No model that the store knows was trained on them."
     if gone.receipt:

@@ -5,6 +5,7 @@ Since format 3, words and the values of feature columns are saved as hashes.
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def settings_with_hashes(settings: dict[str, Any]) -> dict[str, Any]:
         training = settings["training"] | {"vocabulary": vocabulary | {"familiar": familiar}}
         settings = settings | {"training": training}
     return without_quotes(settings)
+
+
+def lists_words(names: Iterable[str]) -> bool:
+    """Tell by their names whether any of a model's arrays holds words as they are written."""
+    return not {*_WORD_LISTS, "columns"}.isdisjoint(names)
 
 
 def arrays_with_hashes(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

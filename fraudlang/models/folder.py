@@ -1,7 +1,7 @@
 """Read and write a model's folder: JSON, arrays and a card for each version. No code is run.
 
 `model.json` is a copy of the live version's manifest in `versions/`, and names its arrays. It is
-replaced last, and no arrays are deleted, so readers need no lock and a killed save does no harm.
+replaced last, and a save deletes nothing, so readers need no lock and a killed save does no harm.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ import numpy as np
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.thresholds import Decision
 from fraudlang.io.writing.atomic import explain_write_failures, replace_when_done
-from fraudlang.models.concealing import arrays_with_hashes, settings_with_hashes
+from fraudlang.models.concealing import arrays_with_hashes, lists_words, settings_with_hashes
 
 FORMAT = 3
 MANIFEST = "model.json"
@@ -134,13 +134,26 @@ def read_arrays(folder: Path, settings: Settings) -> dict[str, np.ndarray]:
 def read_versions(folder: Path) -> list[Settings]:
     """Read the settings of every version that can still be read, the oldest first."""
     found = {}
-    for manifest in (*folder.glob(f"{_VERSIONS}/*.json"), folder / MANIFEST):
+    for manifest in _manifests(folder):
         with suppress(FraudlangError):
             settings = read_settings(folder, manifest.relative_to(folder))
             found[settings["fingerprint"]] = settings
     return sorted(
         found.values() or [read_settings(folder)], key=lambda settings: settings["trained_at"]
     )
+
+
+def holds_words(folder: Path, settings: Settings) -> bool:
+    """Tell whether a version was saved with its words as they are written, before format 3."""
+    with explained_damage(folder), np.load(_arrays_of(folder, settings)) as file:
+        return lists_words(file.files)
+
+
+def unused_arrays(folder: Path) -> list[Path]:
+    """List the files of arrays that no version names, not even one that cannot be read."""
+    with explained_damage(folder):
+        named = b"".join(manifest.read_bytes() for manifest in _manifests(folder))
+        return [file for file in folder.glob("arrays-*.npz") if file.name.encode() not in named]
 
 
 @contextmanager
@@ -182,6 +195,10 @@ def _from_format_1(folder: Path, settings: Settings) -> Settings:
 def _arrays_as_saved(folder: Path, settings: Settings) -> dict[str, np.ndarray]:
     with np.load(_arrays_of(folder, settings), allow_pickle=False) as file:
         return dict(file)
+
+
+def _manifests(folder: Path) -> list[Path]:
+    return [*folder.glob(f"{_VERSIONS}/*.json"), folder / MANIFEST]
 
 
 def _arrays_of(folder: Path, settings: Settings) -> Path:

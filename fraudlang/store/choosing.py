@@ -12,9 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from fraudlang.linking.contacts import emails_in, find_contacts
+from fraudlang.arrays import Hashes
+from fraudlang.linking.contacts import find_contacts
+from fraudlang.models.tables.design import Roles
+from fraudlang.models.tables.ledger import Ledger
+from fraudlang.models.tables.values import Rows
 from fraudlang.models.transactions.kept_rows import ACCOUNT, CONTENT, ID, LABEL, OWN_ID
 from fraudlang.store.copying import copy_into, storable
+from fraudlang.store.event_mentions import events_of_accounts, mail_addressed
 from fraudlang.store.identity import LONGEST_ID, row_keys
 from fraudlang.store.packed_contacts import ContactSearch
 from fraudlang.store.row_batches import StoredBatch, load_batches
@@ -50,14 +55,6 @@ _UNMARKED = f"""
     from {_EVENTS} left join parses using (text_hash, parser)
     where not exists (select from event_marks where event_key = e.event_key and marks is not null)
 """
-# These tie no mail to another, so they are not among its marks.
-_ADDRESSED = f"""
-    select event_key::text, string_agg(value, ', ')
-    from {_EVENTS}, jsonb_each_text(fields) cell
-    where lower(cell.key) in ('sender', 'from', 'to', 'cc', 'bcc', 'reply_to', 'return_path')
-        and strpos(value, '@') > 0
-    group by event_key
-"""
 _WITH_CONTACT = f"""
     select event_key::text from event_marks
     where marks is not null and string_to_array(contacts, E'\\n') && %(contacts)s::text[]
@@ -84,7 +81,7 @@ _GATHER = f"""
         stored_at as arrived_at, last_run as run_id,
         exists (select from file_labels where (subject, source) = (e.subject, e.source))
             as has_file_label,
-        null::bigint as digest, null::integer as place,
+        null::bigint as digest, null::integer as place, null::bigint as look,
         case when %(is_any_id)s then uuid_hash_extended(lineage, 0) end as record
     from {_EVENTS};
 
@@ -108,7 +105,7 @@ _GROUP = """
     create temporary table chosen on commit drop as
     with copies as (
         select source, id, kept_in, key, subject, has_own_id, moment, run_id, has_file_label,
-            digest, place, is_named, is_person, kept_in = 'events' as is_text,
+            digest, place, look, is_named, is_person, kept_in = 'events' as is_text,
             coalesce(account, case when key is not null then max(account) over alike end) account,
             case when key is null then moment when kept_in <> 'events' then max(moment) over alike
                 end as row_moment,
@@ -173,13 +170,14 @@ _KEEP_OLD = """
         ) latest where time >= %(cutoff)s
     )
 """
-_OF_ACCOUNT, _OF_CONTACT = "account = any(%(accounts)s::text[])", "key = any(%(keys)s::uuid[])"
+_OF_ACCOUNT = "(account = any(%(accounts)s::text[]) or key = any(%(unnamed)s::uuid[]))"
+_OF_CONTACT = "key = any(%(keys)s::uuid[])"
 _HOLDS_CONTACT = f"""{_OF_CONTACT} or (source, digest, place) in (
     select * from unnest(%(in_sources)s::text[], %(digests)s::bigint[], %(places)s::integer[])
 )"""
 
 
-def choose(connection: Connection, choice: Choice) -> list[tuple[str, str]]:
+def choose(connection: Connection, choice: Choice, search: ContactSearch) -> list[tuple[str, str]]:
     """Make the table `chosen`, in which a record's copies share a `source`, `id` and `record`.
 
     Return the source and name of each training column that could not be searched for a contact.
@@ -190,7 +188,9 @@ def choose(connection: Connection, choice: Choice) -> list[tuple[str, str]]:
     # Unknown ids and those of several sources are refused, which takes a look at every source.
     sources = list(choice.source) if choice.source and not ids else all_sources(connection)
     values: dict[str, Any] = {"sources": sources, "ids": ids, "is_any_id": not ids}
-    values["accounts"] = list(choice.account)
+    if choice.account:
+        values["accounts"] = list(choice.account)
+        values["unnamed"] = events_of_accounts(connection, choice.account, sources)
     if choice.older_than is not None:
         values["cutoff"] = connection.exec_driver_sql(
             "select now() - make_interval(secs => least(%s, 1e10))", (choice.older_than,)
@@ -201,9 +201,7 @@ def choose(connection: Connection, choice: Choice) -> list[tuple[str, str]]:
     unsearched: list[tuple[str, str]] = []
     if choice.contact:
         values["keys"] = _keys_with(connection, choice.contact, values)
-        packed, unsearched = _packed_with(
-            connection, choice.contact, list(choice.source) or sources
-        )
+        packed, unsearched = _packed_with(connection, search, list(choice.source) or sources)
         values |= packed
     if is_search and values["is_any_id"]:
         values |= {"ids": _likely_ids(connection, choice, values), "is_any_id": False}
@@ -246,25 +244,23 @@ def _keys_with(
     unmarked = connection.exec_driver_sql(_UNMARKED, values, {"stream_results": True})
     keys += [key for key, text in unmarked if wanted.intersection(find_contacts(text))]
     if any(contact.startswith("email ") for contact in contacts):
-        addressed = connection.exec_driver_sql(_ADDRESSED, values, {"stream_results": True})
-        keys += [key for key, cells in addressed if wanted & emails_in(cells)]
+        keys += mail_addressed(connection, wanted, values["sources"])
     return keys
 
 
 def _packed_with(
-    connection: Connection, contacts: Sequence[str], sources: list[str]
+    connection: Connection, search: ContactSearch, sources: list[str]
 ) -> tuple[dict[str, list], list[tuple[str, str]]]:
-    """Find the packed rows that hold a contact, and the columns that cannot be searched."""
-    search, unsearched = ContactSearch(contacts), set[tuple[str, str]]()
+    """Find the training rows that hold a contact, and the columns that cannot be searched."""
+    unsearched = set[tuple[str, str]]()
     found: dict[str, list] = {"in_sources": [], "digests": [], "places": [], "packed_ids": []}
-    for batch in load_batches(connection, sources):
+    for batch in load_batches(connection, sources, only_training=True):
         places = search.places_in(batch)
         found["in_sources"] += [batch.source] * len(places)
         found["digests"] += batch.digests[places].tolist()
         found["places"] += batch.places[places].tolist()
         found["packed_ids"] += _ids(batch).take(places).to_pylist()
-        if CONTENT not in batch.rows.column_names:  # a scored row has its contacts with its score
-            unsearched.update((batch.source, name) for name in search.unsearchable(batch))
+        unsearched.update((batch.source, name) for name in search.unsearchable(batch))
     return found, sorted(unsearched)
 
 
@@ -288,6 +284,8 @@ def _gather_packed(connection: Connection, sources: list[str], ids: list[str] | 
             # Like a run, a batch has the scope that the keys are made with.
             keys = row_keys(batch, rows.rows[CONTENT].to_numpy())  # type: ignore[arg-type]
             columns |= {"kept_in": "batches", "key": keys, "subject": keys}
+        if batch.roles.get("entities"):
+            columns["look"] = _looks(rows).view(np.int64)
         copy_into(connection, "chosen", columns)
 
 
@@ -324,6 +322,18 @@ def _accounts(batch: StoredBatch) -> pa.Array:
     if ACCOUNT in batch.rows.column_names:
         return batch.rows[ACCOUNT].cast(pa.string())
     return pa.nulls(len(batch.rows), pa.string())
+
+
+def _looks(batch: StoredBatch) -> Hashes:
+    """Hash the rows as a model does that keeps them for their entities' history."""
+    roles, rows = Roles(**batch.roles), batch.rows
+    numbers = {
+        name: rows[name].to_numpy(zero_copy_only=False)
+        for name in (roles.time, roles.amount)
+        if name and name in rows.column_names
+    }
+    entities = {name: rows[name] for name in roles.entities}
+    return Ledger.of(roles, Rows(len(rows), numbers, entities, {})).looks
 
 
 def _moments(batch: StoredBatch) -> np.ndarray:

@@ -1,15 +1,22 @@
 """Delete events and table rows, with all that was stored about them, and leave a receipt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
+import numpy as np
 from sqlalchemy import Connection
 
+from fraudlang.errors import FraudlangError
+from fraudlang.models.erasing import Erasure, erase
+from fraudlang.models.folder import kind_in
 from fraudlang.store.choosing import Choice, choose
 from fraudlang.store.connection import Store
+from fraudlang.store.models import known_folders
 from fraudlang.store.packed_contacts import ContactSearch
-from fraudlang.store.row_batches import drop_rows
+from fraudlang.store.row_batches import drop_rows, load_batches
+from fraudlang.store.sources import all_sources
 
 _COUNT = """
     select source, count(*) from (select distinct source, id, record from chosen) records
@@ -86,7 +93,6 @@ _CATEGORIES = """
     select model, number, feature, words, settings #>> '{design,roles,account}' = feature
     from model_features join models using (model) where words is not null
 """
-_FORGOTTEN_CATEGORY = "a value that was since forgotten"
 _HOLDING_DATA = (
     *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
     *("row_batches", "verdicts", "judged_records", "contact_notes", "rules", "model_features"),
@@ -105,6 +111,8 @@ class Forgotten:
     categories: int = 0  # features of models that had it as one
     changed_rules: list[str] = field(default_factory=list)
     dropped_rules: list[str] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)  # of models, that were rewritten
+    folder_problems: list[str] = field(default_factory=list, compare=False)
     receipt: tuple[int, datetime] | None = None  # its number and time
     unsearched: list[tuple[str, str]] = field(default_factory=list, compare=False)  # see `choose`
 
@@ -119,17 +127,27 @@ class Forgotten:
 
 def forget(store: Store, choice: Choice, *, dry_run: bool = False) -> Forgotten:
     """Delete all that was chosen and store a receipt, or else change nothing."""
+    search = ContactSearch(choice.contact)
+    if choice.contact:  # the slow part, for which scoring need not wait
+        with store.begin() as connection:
+            sources = list(choice.source) or all_sources(connection)
+            for batch in load_batches(connection, sources, only_training=True):
+                search.places_in(batch)
     with store.begin() as connection:
         if not dry_run:
             connection.exec_driver_sql("select lock_records()")
             # `link` holds this table while it groups the events into campaigns.
             connection.exec_driver_sql("lock table event_versions in share row exclusive mode")
-        unsearched = choose(connection, choice)
+        unsearched = choose(connection, choice, search)
         whole_sources = list(choice.source) if choice.options == ["source"] else []
         counts = dict(map(tuple, connection.exec_driver_sql(_COUNT)))
         models = list(connection.exec_driver_sql(_MODELS).scalars())
         gone = Forgotten(dict.fromkeys(whole_sources, 0) | counts, models, unsearched=unsearched)
         _drop_mentions(connection, choice, gone)
+        erasure = _erasure(connection, choice, search)
+        gone.categories = _rename_categories(connection, erasure)
+        if not dry_run:  # before the commit, so that running it again finishes a killed one
+            _erase_from_folders(connection, erasure, gone)
         if dry_run or gone.is_nothing:
             connection.rollback()
             return gone
@@ -154,6 +172,19 @@ def _delete(connection: Connection, whole_sources: list[str]) -> None:
     connection.exec_driver_sql("select sweep()")
 
 
+def _erasure(connection: Connection, choice: Choice, search: ContactSearch) -> Erasure:
+    """Say what models must lose. A name stays if only some of its records are to go."""
+    options, accounts = choice.options, {name.lower() for name in choice.account}
+
+    def is_meant(column: str, is_account: bool, category: str) -> bool:
+        if options == ["account"]:
+            return is_account and category in accounts
+        return options == ["contact"] and search.is_category(column, category)
+
+    looks = connection.exec_driver_sql("select array_agg(look) from chosen where look is not null")
+    return Erasure(is_meant, np.array(looks.scalar() or [], np.int64).view(np.uint64))
+
+
 def _drop_mentions(connection: Connection, choice: Choice, gone: Forgotten) -> None:
     """Delete what names an account or a contact, unless only some of its records are to go."""
     if choice.options == ["account"]:
@@ -161,37 +192,33 @@ def _drop_mentions(connection: Connection, choice: Choice, gone: Forgotten) -> N
             "delete from verdicts where account = any(%s)", (list(choice.account),)
         ).rowcount
         _drop_from_rules(connection, "account", choice.account, gone)
-        accounts = {name.lower() for name in choice.account}
-        gone.categories = _rename_categories(
-            connection, lambda _, is_account, word: is_account and word in accounts
-        )
     elif choice.options == ["contact"]:
         gone.contact_notes = connection.exec_driver_sql(
             "delete from contact_notes where contact = any(%s)", (list(choice.contact),)
         ).rowcount
         _drop_from_rules(connection, "contact", choice.contact, gone)
-        search = ContactSearch(choice.contact)
-        gone.categories = _rename_categories(
-            connection,
-            lambda column, _, word: any(
-                search.holds(kind, word) for kind in search.columns_among([column]).values()
-            ),
-        )
 
 
-def _rename_categories(connection: Connection, is_meant: Callable[[str, bool, str], bool]) -> int:
-    """`is_meant` is given a column, whether that is the account's, and one of its categories."""
+def _rename_categories(connection: Connection, erasure: Erasure) -> int:
+    """Rename the store's copies of models' categories, and count the features that had any."""
     count = 0
     for model, number, column, words, is_account in connection.exec_driver_sql(_CATEGORIES).all():
-        # Stored evidence names a category by its place, so the others must keep theirs.
-        kept = [_FORGOTTEN_CATEGORY if is_meant(column, is_account, own) else own for own in words]
-        if kept != words:
+        if (kept := erasure.categories(column, is_account, words)) != words:
             count += 1
             connection.exec_driver_sql(
                 "update model_features set words = %s where (model, number) = (%s, %s)",
                 (kept, model, number),
             )
     return count
+
+
+def _erase_from_folders(connection: Connection, erasure: Erasure, gone: Forgotten) -> None:
+    for folder in known_folders(connection):
+        try:
+            if kind_in(folder) and erase(folder, erasure):
+                gone.folders.append(folder)
+        except FraudlangError as error:
+            gone.folder_problems.append(error.for_command)
 
 
 def _drop_from_rules(

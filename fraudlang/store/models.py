@@ -1,6 +1,7 @@
 """The models that the store knows, with their thresholds and the sources that they have seen."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -30,6 +31,12 @@ _RELATIVES = f"""
     )
     select model from related
 """
+_ADD_FOLDER = """
+    update models set settings = jsonb_set(
+        settings, '{folders}', coalesce(settings -> 'folders', '[]') || to_jsonb(%(folder)s::text)
+    )
+    where model = %(model)s and not coalesce(settings -> 'folders' ? %(folder)s, false)
+"""
 
 
 def register_model(connection: Connection, model: Model) -> int:
@@ -42,6 +49,9 @@ def register_model(connection: Connection, model: Model) -> int:
             f"without_training_text(%(settings)s), %(threshold)s) on conflict do nothing; {find}",
             values | {"settings": storable_json(model.settings())},
         ).scalar_one()
+    if model.folder:  # for `forget`
+        values["folder"] = storable(str(model.folder))
+        connection.exec_driver_sql(_ADD_FOLDER, values)
     if features := [
         (model.version, number, storable(feature.name), list(map(storable, feature.words)) or None)
         for number, feature in enumerate(model.features, 1)
@@ -50,6 +60,14 @@ def register_model(connection: Connection, model: Model) -> int:
             "insert into model_features values (%s, %s, %s, %s) on conflict do nothing", features
         )
     return model_id
+
+
+def known_folders(connection: Connection) -> list[Path]:
+    """List the folders that models were saved in or have scored from."""
+    query = (
+        "select distinct jsonb_array_elements_text(settings -> 'folders') from models order by 1"
+    )
+    return list(map(Path, connection.exec_driver_sql(query).scalars()))
 
 
 def apply_threshold(connection: Connection, model: Model) -> None:

@@ -1,4 +1,4 @@
-"""Search the packed rows of transactions for contacts."""
+"""Search the packed rows of training files for contacts. A scored row has its own stored."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -21,6 +21,7 @@ class ContactSearch:
         self.holds: Callable[[str, str], bool] = lru_cache(2**16)(
             lambda kind, cell: any(own.lower() in wanted for own in cell_contacts(kind, cell))
         )
+        self._found: dict[tuple, Integers] = {}
 
     def columns_among(self, names: Sequence[str]) -> dict[str, str]:
         """Give the kind of each column that could hold one of the contacts."""
@@ -32,7 +33,17 @@ class ContactSearch:
         }
 
     def places_in(self, batch: StoredBatch) -> Integers:
-        """Find the rows that hold one."""
+        """Find the rows that hold one. A batch is searched again only if it has changed."""
+        key = batch.source, hash(batch.digests.tobytes()), hash(batch.run_ids.tobytes())
+        if key not in self._found:
+            self._found[key] = self._search(batch)
+        return self._found[key]
+
+    def is_category(self, column: str, category: str) -> bool:
+        """Tell whether a model's category of this column is one of the contacts."""
+        return any(self.holds(kind, category) for kind in self.columns_among([column]).values())
+
+    def _search(self, batch: StoredBatch) -> Integers:
         found, texts = np.zeros(len(batch.rows), bool), _text_columns(batch)
         for name, kind in self.columns_among(list(texts)).items():
             cells = texts[name].cast(pa.string()).fill_null("").dictionary_encode()

@@ -200,6 +200,22 @@ def test_a_contact_is_found_by_marks_or_else_by_text(workspace, score_file):
     assert column("select mark from contact_notes") == [2] and not column("select 1 from rules")
 
 
+def test_an_account_is_found_in_a_file_that_was_scored_without(workspace, score_file):
+    header = ("id", "text", "Seller", "user")
+    score_file("a.csv", [(1, SCAM, "81", "5"), (2, HONEST, "5", "81")], header, account=None)
+    score_file("b.csv", [(3, "A lamp.", "81")], ("id", "text", "shop"), account=None)
+    score_file("c.csv", [(4, "A desk.", "7")], ("id", "text", "shop"), account="shop")
+    assert workspace.forget(account="81") == 2
+    assert texts() == ["A desk.", HONEST]
+
+
+def test_an_address_is_found_among_the_headers_of_a_raw_mail(workspace, score_file):
+    mail = "From: ada@example.com\nTo: bob@example.com,\n {}\nSubject: Hi\nDate: 1 May 2024\n\nHi."
+    score_file("a.csv", [(n, mail.format(f"{n}@example.com"), "") for n in ("quokka", "cy")])
+    assert workspace.forget(contact="quokka@example.com") == 1
+    assert holders("quokka") == [] and len(texts()) == 1
+
+
 def test_a_page_does_not_take_its_site(workspace, score_file):
     score_file("a.csv", [(n, f"See https://shop.example.org/p{n} now.", "") for n in (1, 2, 3)])
     assert workspace.forget(contact="shop.example.org/p1") == 1

@@ -37,10 +37,15 @@ class Ledger(NamedTuple):
         keys = hash_rows([looks, repeat_numbers(looks)], len(times))
         return cls(keys, times, amounts, labels, entities)
 
+    @property
+    def looks(self) -> Hashes:
+        """Hash each row's time, amount and entities, which rows that look alike share."""
+        return _looks(self.times, self.amounts, self.entities)
+
     def after(self, holders: Mapping[int, str], ids: Sequence[str]) -> Ledger:
         """Number these rows after those alike whose keys other ids hold, as one file would."""
         holders, keys = dict(holders), self.keys.copy()
-        looks = _looks(self.times, self.amounts, self.entities)
+        looks = self.looks
         most = np.arange(len(holders) + len(ids), dtype=np.uint64)
         for place, own in enumerate(ids):
             choices = hash_rows([looks[place].repeat(len(most)), most], len(most)).tolist()
