@@ -135,7 +135,8 @@ def _embedded_server() -> EmbeddedServer:
 def _print_contents() -> None:
     (counts,) = fraudlang.sql(
         "select (select count(*) from sources) as sources, (select count(*) from events) as events,"
-        ' (select count(*) from scores where not is_text) as "table scores",'
+        " (select count(*) from scores where not is_text)"
+        ' + (select coalesce(sum(row_count), 0) from score_packs) as "table scores",'
         " (select count(*) from models) as models"
     )
     click.echo("Stored: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fraudlang.arrays import Booleans, Floats
+from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.decisions.reasons import account_reasons
 from fraudlang.decisions.rules import Hit
 from fraudlang.evaluation.calibration import log_odds, probability
@@ -62,6 +62,17 @@ class Decisions(NamedTuple):
     account_terms: Floats | None
     terms: dict[int, list[dict[str, Any]]]
     reasons: dict[int, str]  # wherever the store had a say
+
+    def take(self, rows: Integers) -> Decisions:
+        """Give the decisions on some rows, numbered anew."""
+
+        def among(by_row: Mapping[int, Any]) -> dict[int, Any]:
+            return {new: by_row[row] for new, row in enumerate(rows.tolist()) if row in by_row}
+
+        return Decisions._make(
+            among(own) if isinstance(own, dict) else None if own is None else own[rows]
+            for own in self
+        )
 
     def actions(self) -> pa.Array:
         codes = self.flagged.astype(np.int8)

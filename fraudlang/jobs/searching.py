@@ -10,7 +10,7 @@ from fraudlang.errors import FraudlangError
 from fraudlang.store.connection import Store
 from fraudlang.store.groups import known_accounts
 from fraudlang.store.records import Version, versions_with_id
-from fraudlang.store.search import Place, Stage, Step, pattern_of, scan_records
+from fraudlang.store.search import Place, Stage, Step, pattern_of, scan_packs, scan_records
 from fraudlang.store.search_cells import scan_cells
 from fraudlang.web.records import record_lines
 
@@ -72,5 +72,5 @@ def _scan(
 def _steps(connection: Connection, pattern: str, after: Place) -> Iterator[Step]:
     stages = get_args(Stage)
     for place in (after, *map(Place, stages[stages.index(after.stage) + 1 :])):
-        scan = scan_cells if place.stage == "cells" else scan_records
+        scan = {"packs": scan_packs, "cells": scan_cells}.get(place.stage, scan_records)
         yield from scan(connection, pattern, place)

@@ -1,7 +1,7 @@
 """The steps that score a batch of table rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -33,9 +33,10 @@ from fraudlang.scoring.memory import ties_to_fraud
 from fraudlang.store.identity import row_keys
 from fraudlang.store.judged import catch_up
 from fraudlang.store.row_batches import save_batch
+from fraudlang.store.row_packing import PackIndexes
+from fraudlang.store.row_scores import save_row_scores, stored_ids
 from fraudlang.store.rules import active_rules
 from fraudlang.store.runs import Run
-from fraudlang.store.scores import save_row_scores, stored_ids
 
 
 class Stretch(NamedTuple):
@@ -61,6 +62,7 @@ class RowSteps:
     account_column: str | None
     header: tuple[str, ...]
     run: Run | None = None
+    _packed: PackIndexes = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, model: TableModel, given: Input, table: Any) -> Self:
@@ -136,12 +138,13 @@ class RowSteps:
         with run.loading() as connection:
             known = self._recall(connection, prepared, row_keys(run, contents), contacts, past)
             decided, decisions = self._decided(scored, known)
-            about = prepared.accounts, self._moments(prepared), contacts
+            about = prepared.accounts, self._moments(prepared), contacts, self._packed
+            if self.model.kind == "transactions":
+                save_batch(connection, run, *self._kept(prepared, contents, decided))
+            # Last, since other loads of the source wait from here until the commit.
             save_row_scores(
                 connection, run, batch, prepared.ids, contents, decided, decisions, *about
             )
-            if self.model.kind == "transactions":
-                save_batch(connection, run, *self._kept(prepared, contents, decided))
         return Scored(decided.output)
 
     def _moments(self, prepared: PreparedRows) -> Floats | None:

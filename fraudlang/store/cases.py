@@ -32,12 +32,15 @@ _DECISIONS = """
     select decided_at, model, score, risk, action, reasons, threshold, block_threshold, (
         select coalesce(jsonb_agg(to_jsonb(term)), '[]') from terms_of(account_terms, terms) term
     ) as terms
-    from decisions where (source, id, key) = (%(source)s, %(id)s, %(key)s::uuid) order by decided_at
+    from decisions where (source, id, key) = (%(source)s, %(id)s, %(key)s::uuid)
+        and (first_id is null or %(id)s between first_id and last_id)
+    order by decided_at
 """
 _EVIDENCE = """
     with own as materialized (
-        select * from record_score_history
-        where (source, id, key, model) = (%(source)s, %(id)s, %(key)s::uuid, %(model)s)
+        select s.*, model
+        from sources o, scores_of(o.source_id, %(id)s) s join models using (model_id)
+        where (source, key, model) = (%(source)s, %(key)s::uuid, %(model)s)
             and abs(score - %(score)s) <= 1e-6 * least(score, 1 - score) + 1e-15
     )
     select 'bias' as kind, null as detail, bias as contribution from own where bias is not null

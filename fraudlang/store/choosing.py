@@ -48,6 +48,7 @@ class Choice(NamedTuple):
 _IN_SCOPE = "source = any(%(sources)s::text[]) and (%(is_any_id)s or {} = any(%(ids)s::text[]))"
 _EVENTS = f"(select * from event_versions where {_IN_SCOPE.format('event_id')}) e"
 _ROWS = f"scores join sources using (source_id) where {_IN_SCOPE.format('record_id')}"
+_PACKED_ROWS = f"packed_{_ROWS}"
 _HISTORY = f"row_history h where {_IN_SCOPE.format('row_id')}"
 
 _UNMARKED = f"""
@@ -70,6 +71,7 @@ _OLD_IDS = f"""
     select event_id from {_EVENTS} where coalesce(as_time(moment), stored_at) < %(cutoff)s
     union select record_id from {_ROWS}
         and not is_text and coalesce(as_time(moment), scored_at) < %(cutoff)s
+    union select record_id from {_PACKED_ROWS} and coalesce(as_time(moment), scored_at) < %(cutoff)s
     union select row_id from {_HISTORY} and coalesce(
         as_time(moment), (select started_at from runs where run_id = last_run)
     ) < %(cutoff)s
@@ -90,6 +92,12 @@ _GATHER = f"""
         model_id in (select model_id from models where settings ->> 'kind' = 'enron'),
         account, moment, scored_at, last_run
     from {_ROWS} and not is_text;
+
+    insert into chosen
+    select source, record_id, 'scores', key, subject, has_own_id,
+        model_id in (select model_id from models where settings ->> 'kind' = 'enron'),
+        null, moment, scored_at, last_run
+    from {_PACKED_ROWS};
 
     insert into chosen (source, id, kept_in, has_own_id, moment, run_id)
     select source, row_id, 'history', has_own_id, moment, last_run from {_HISTORY}

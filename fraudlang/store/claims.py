@@ -25,7 +25,7 @@ _ESCALATED = """(
     from open_escalations e join sources o using (source) left join lateral (
         select is_text, score, coalesce(store_risk, score) as risk,
             action_of(flagged, is_blocked) as action
-        from scores where (source_id, record_id, key) = (o.source_id, e.record_id, e.key)
+        from scores_of(o.source_id, e.record_id) where key = e.key
         order by last_run desc limit 1
     ) s on true  -- an event of a training file has no score
     where coalesce(e.source = %(source)s, true)

@@ -111,6 +111,31 @@ def fetch_bytes(connection: Connection, query: str, values: Any) -> memoryview:
     return _fetch(connection, query, values)[6:]
 
 
+def fetch_arrays(connection: Connection, query: str, values: Any, kind: str) -> np.ndarray:
+    """Fetch one column of arrays of numbers, none of them empty, and join them."""
+    sent, parts, start = _fetch(connection, query, values), [np.empty(0, kind)], 0
+    while start < len(sent):
+        end = start + 6 + int.from_bytes(sent[start + 2 : start + 6])
+        elements = sent[start + 6 + _ARRAY_HEADER_SIZE : end]
+        parts.append(np.frombuffer(elements, _field(kind))["value"])
+        start = end
+    return np.concatenate(parts, dtype=kind)
+
+
+def split_arrays(values: np.ndarray | pa.Array, kind: str, bounds: np.ndarray) -> list[bytes]:
+    """Cut texts, numbers or a matrix's rows at `bounds` into encoded Postgres arrays."""
+    if kind == "text":
+        fields = pc.binary_join_element_wise(*_column_fields(values, kind), b"")
+        _, offsets, data = fields.buffers()
+        flat, ends, width = memoryview(data), np.frombuffer(offsets, np.int32)[bounds], 1
+    else:
+        elements = _sized(values, kind).reshape(len(values), -1)
+        flat, width = memoryview(elements.view(np.uint8).ravel()), elements.shape[1]
+        ends = bounds * elements[0].nbytes
+    spans = zip(np.diff(bounds).tolist(), pairwise(ends.tolist()), strict=True)
+    return [_array_header(kind, range(n * width)) + flat[start:end] for n, (start, end) in spans]
+
+
 def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
     """Read what `array_send` gives for an array of integers that is not empty."""
     return np.frombuffer(sent, _field(kind), offset=_ARRAY_HEADER_SIZE)["value"].astype(np.int32)
@@ -177,7 +202,9 @@ def _as_list(values: list[Any] | np.ndarray | pa.Array, kind: str) -> list[Any]:
 def _list_fields(values: list[Any], kind: str) -> list[bytes]:
     """The size and bytes of each Python value."""
     present = [own for own in values if own is not None]
-    if kind == "_text":
+    if kind.startswith("_") and present and isinstance(present[0], bytes):
+        pass  # from `split_arrays`
+    elif kind == "_text":
         present = [
             _array_header(kind[1:], own) + b"".join(_list_fields(own, "text")) for own in present
         ]

@@ -66,6 +66,13 @@ _DELETE = """
     delete from scores s using chosen c join sources o using (source)
     where kept_in in ('events', 'scores')
         and (s.source_id, s.record_id, s.key) = (o.source_id, c.id, c.key);
+    select unpack(pack_id, array_agg(record_id), false) from packed_scores
+    where source_id in (select source_id from sources where source in (select source from chosen))
+        and (source_id, record_id, content) in (
+            select source_id, id, content_of(key) from chosen join sources using (source)
+            where kept_in = 'scores'
+        )
+    group by pack_id;
     delete from row_history h using chosen c where kept_in = 'history'
         and (h.source, h.row_id, h.moment, h.last_run) = (c.source, c.id, c.moment, c.run_id);
     delete from event_versions where event_key in (select key from chosen where kept_in = 'events')
@@ -96,7 +103,7 @@ _CATEGORIES = """
 _HOLDING_DATA = (
     *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
     *("row_batches", "verdicts", "judged_records", "contact_notes", "rules", "model_features"),
-    *("escalations", "style_matches", "learned_writers", "learned_pieces"),
+    *("escalations", "style_matches", "learned_writers", "learned_pieces", "score_packs"),
 )
 
 

@@ -45,10 +45,15 @@ def identify_event(run: Run, event: Event, text: str) -> EventIdentity:
     return EventIdentity(key, lineage, subject, event.cells_hash, fields)
 
 
+def scope_hash(scope: str) -> bytes:
+    """Give the first half of the key of each table row in a scope."""
+    return text_hash(scope)[:8]
+
+
 def row_keys(run: Run, contents: Hashes) -> np.ndarray:
     """Each table row's key, which is also its subject, from the hash of its cells."""
     keys = np.empty((len(contents), 2), ">u8")
-    keys[:, 0], keys[:, 1] = int.from_bytes(text_hash(run.scope)[:8]), contents
+    keys[:, 0], keys[:, 1] = int.from_bytes(scope_hash(run.scope)), contents
     return keys
 
 

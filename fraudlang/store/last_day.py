@@ -17,17 +17,29 @@ _ALL_TIMES = f"""
             select subject, moment, stored_at from event_versions
             union all
             select subject, moment, scored_at from scores where not is_text
+            union all
+            select subject, moment, scored_at from packed_scores
         ) arrivals group by subject
     ) times using (subject)
 """
 # For a few scores of a large store. No index leads to a table row's copies in other sources.
 _OWN_TIMES = f"""
+    left join (
+        select source_id, key, min(moment) as moment, min(scored_at) as scored_at
+        from (
+            select source_id, min(id) as least_id, max(id) as greatest_id from scored
+            where is_packed group by source_id
+        ) span join packed_scores using (source_id)
+        where last_id >= least_id and first_id <= greatest_id group by source_id, key
+    ) packed using (source_id, key)
     cross join lateral (
         select {TIME_OF_SUBJECT} as time from (
             select moment, stored_at from event_versions where subject = s.subject
             union all
             select moment, scored_at from scores
             where (source_id, record_id, key) = (s.source_id, s.id, s.key) and not is_text
+            union all
+            select packed.moment, packed.scored_at where is_packed
         ) arrivals
     ) times
 """

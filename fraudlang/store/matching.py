@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row
 from fraudlang.errors import FraudlangError
 from fraudlang.store.copying import storable
 from fraudlang.store.identity import LONGEST_ID, account_subject
+from fraudlang.store.row_unpacking import unpack_named
 
 _CANDIDATES = """
     select g.number, v.source, v.id, v.key::text, v.subject::text, v.is_text, v.has_own_id,
@@ -22,7 +23,8 @@ _CANDIDATES = """
             select from waiting w where (w.subject, w.source) = (v.subject, v.source) offset 0
         ) as waits,
         -- A spreadsheet may have spoilt the id, so it is doubted only if it names another event.
-        v.id <> g.id and exists (select from versions_of(g.id, v.source) offset 0) as has_other_id
+        v.id <> g.id and exists (select from versions_of(g.id, v.source, {packed}) offset 0)
+            as has_other_id
     from unnest(%s::text[], %s::text[], %s::uuid[], %s::bigint[], %s::float8[])
         with ordinality given (source, id, key, content, time, number),
     lateral (
@@ -40,7 +42,7 @@ _CANDIDATES = """
             lineage <> event_key as has_own_id, moment, last_run, last_run as scored_run
         from event_versions where event_key = g.key
         union all
-        select g.id, * from versions_of(g.id, g.source) own
+        select g.id, * from versions_of(g.id, g.source, {packed}) own
         where g.key is null and g.content is null
             or not is_text and (own.key = g.key or content_of(own.key) = g.content)
         offset 0
@@ -69,16 +71,22 @@ class _Account:
     has_own_id = False
 
 
-def find_records(connection: Connection, names: Sequence[Name]) -> list[list[Any]]:
-    """Find what each name stands for: nothing, one record, or the text and the row of one."""
-    found = _candidates(connection, names)
+def find_records(
+    connection: Connection, names: Sequence[Name], *, unpack: bool = False
+) -> list[list[Any]]:
+    """Find what each name stands for: nothing, one record, or the text and the row of one.
+
+    With `unpack`, table rows that have these ids are first moved out of their packs.
+    """
+    found = _candidates(connection, names, unpack)
     # Other programs keep the apostrophe with which our CSV files guard a cell such as =1.
     if guarded := {
         place: name._replace(source=name.source and _unguarded(name.source), id=_unguarded(name.id))
         for place, name in enumerate(names)
         if not found[place] and "'" in name.id[:1] + (name.source or "")[:1]
     }:
-        for place, rows in zip(guarded, _candidates(connection, [*guarded.values()]), strict=True):
+        again = _candidates(connection, [*guarded.values()], unpack)
+        for place, rows in zip(guarded, again, strict=True):
             found[place] = rows
     return [
         [_Account(name.id, str(UUID(bytes=account_subject(name.id))))]
@@ -92,13 +100,16 @@ def _unguarded(cell: str) -> str:
     return re.sub("^'(?=[-=+@])", "", cell)
 
 
-def _candidates(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
+def _candidates(connection: Connection, names: Sequence[Name], unpack: bool) -> list[list[Row]]:
     cells = (
         (n.source and storable(n.source), storable(n.id[:LONGEST_ID]), *n[2:4], n.time)
         for n in names
     )
     found: list[list[Row]] = [[] for _ in names]
-    for row in connection.exec_driver_sql(_CANDIDATES, tuple(map(list, zip(*cells, strict=True)))):
+    values = tuple(map(list, zip(*cells, strict=True)))
+    if unpack:
+        unpack_named(connection, *values[:2])
+    for row in connection.exec_driver_sql(_CANDIDATES.format(packed=not unpack), values):
         found[row.number - 1].append(row)
     return found
 

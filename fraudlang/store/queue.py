@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from fraudlang.store.row_unpacking import unpack_flagged
+
 _QUEUED = "select ctid, * from scores where queued_in is not null and"
 _FLAGGED = "is_flagged(ruling, coalesce(store_risk, score), threshold)"
 _REQUEUE = f"""
@@ -43,6 +45,7 @@ def requeue_subjects(connection: Connection, subjects: list[str]) -> None:
 
 def requeue_models(connection: Connection, model_ids: Sequence[int]) -> None:
     """Queue by these models' new thresholds."""
+    unpack_flagged(connection, model_ids)
     connection.exec_driver_sql(f"{_REQUEUE} s.model_id = any(%s::integer[])", (model_ids,))
     _trim(connection, f"({_QUEUED} model_id = any(%s::integer[]))", model_ids)
 

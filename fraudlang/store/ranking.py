@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.models.model import Model
+from fraudlang.store.latest_scores import latest_scores
 from fraudlang.store.models import relatives_of
 from fraudlang.store.records import Version, stored_records
 
@@ -15,20 +16,35 @@ _VERSIONS = """
     select model_id from models where model = any(%(relatives)s::text[])
         and settings ->> 'method' is not distinct from %(method)s
 """
-_ALL = f"select * from record_score_history where model_id in ({_VERSIONS})"
+_COLUMNS = """
+    source, id, score, flagged, label, key, subject, model, source_id, model_id, has_own_id,
+    last_run, risk
+"""
+_ALL = f"""
+    select {_COLUMNS}, false as is_packed from record_score_history where model_id in ({_VERSIONS})
+    union all
+    select {_COLUMNS}, true from packed_score_history where model_id in ({_VERSIONS})
+"""
 _LATEST = f"""
-    select own.* from ({_VERSIONS}) m, lateral (
-        select * from record_score_history where model_id = m.model_id
-        order by last_run desc limit %(latest)s
-    ) own
+    select own.* from ({_VERSIONS}) m, lateral ({latest_scores("m.model_id", _COLUMNS)}) own
     order by last_run desc limit %(latest)s
+"""
+_LATEST_RISKS = f"""
+    select risk from models m, lateral ({latest_scores("m.model_id", "id, last_run, risk")}) own
+    where model = %(model)s and risk is not null
+"""
+_BEYOND_LATEST = f"""
+    select (
+        select count(*) from (
+            select from scores where model_id = any(array({_VERSIONS})) limit %(latest)s + 1
+        ) unpacked
+    ) + (select coalesce(sum(row_count), 0) from score_packs where model_id in ({_VERSIONS}))
+        > %(latest)s
 """
 # Each record under the version that scored it last, and once however many exports hold it.
 _SCORED = """
     create temporary table scored on commit drop as
-    select source, id, score, flagged, label, key, subject, model, source_id, model_id, has_own_id,
-        last_run, risk
-    from ({scores}) own where coalesce(source = %(source)s, true);
+    select * from ({scores}) own where coalesce(source = %(source)s, true);
     analyze scored (source_id, id, subject, last_run, has_own_id);
     delete from scored s where (select min(last_run) < max(last_run) from scored)
         and exists (
@@ -63,12 +79,7 @@ def latest_above(
     connection: Connection, version: str, thresholds: Sequence[float | None], latest: int
 ) -> Sequence[int]:
     """Count a version's latest scores, and then those whose risk is above each threshold."""
-    risks = connection.exec_driver_sql(
-        "select coalesce(store_risk, score) from scores "
-        "where model_id = (select model_id from models where model = %s) and score is not null "
-        "order by last_run desc limit %s",
-        (version, latest),
-    )
+    risks = connection.exec_driver_sql(_LATEST_RISKS, {"model": version, "latest": latest})
     found = np.array(risks.scalars().all())
     return [len(found), *(0 if own is None else int((found > own).sum()) for own in thresholds)]
 
@@ -94,8 +105,7 @@ class Ranking:
 
     def is_partial(self) -> bool:
         """Whether there are more scores than the `latest` that were read."""
-        beyond = f"select 1 from scores where model_id = any(array({_VERSIONS})) offset %(latest)s"
-        return bool(self.latest and self._query(f"{beyond} limit 1").scalar())
+        return bool(self.latest and self._query(_BEYOND_LATEST).scalar())
 
     def counts(self) -> Counts:
         return Counts(

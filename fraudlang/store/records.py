@@ -46,7 +46,7 @@ _RECORDS = f"""
     left join lateral (select * from event_versions where event_key = g.key offset 0) e
         on (e.source, e.event_id) = (g.source, g.id)
     left join lateral (
-        select * from scores where (source_id, record_id, key) = (o.source_id, g.id, g.key)
+        select * from scores_of(o.source_id, g.id) where key = g.key
             and (g.model is null or model_id = (select model_id from models where model = g.model))
         order by last_run desc limit 1
     ) s on true

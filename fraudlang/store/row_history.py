@@ -8,8 +8,8 @@ from fraudlang.models.tables.ids import Ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.windows import BY_REVIEWER
 from fraudlang.store.copying import fetch_columns, upsert
+from fraudlang.store.row_scores import stored_ids
 from fraudlang.store.runs import Run
-from fraudlang.store.scores import stored_ids
 
 _ROWS_AT_ONCE = 2**17
 _UPDATE = (

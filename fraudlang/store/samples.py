@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from fraudlang.store.latest_scores import latest_scores
+
 LATEST, JUDGED = 5_000, 2_000
 _IS_SMALL = """
-    select (select count(*) from (select from scores limit %(latest)s) s) < %(latest)s
+    select (select count(*) from (select from scores limit %(latest)s) s)
+            + (select coalesce(sum(row_count), 0) from score_packs) < %(latest)s
         and (select count(*) from (select from event_versions limit %(latest)s) e) < %(latest)s
 """
-_SAMPLE = """
+_SAMPLE = f"""
     select is_text, key::text, source, record_id from (
         (
-            select s.* from models m, lateral (
-                select is_text, key, source_id, record_id, last_run from scores
-                where model_id = m.model_id order by last_run desc limit %(latest)s
+            select is_text, key, source_id, id as record_id, last_run from models m, lateral (
+                {latest_scores("m.model_id", "is_text, key, source_id, id, last_run")}
             ) s order by last_run desc limit %(latest)s
         ) union all
         select s.* from unnest(%(accounts)s::text[]) name, lateral (

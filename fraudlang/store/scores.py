@@ -1,20 +1,15 @@
 """Stored scores: one row per version of a record and model, with every level of evidence."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from fraudlang.arrays import Booleans, Floats, Hashes
 from fraudlang.decisions.risk import Decisions, by_row
-from fraudlang.io.reading.formats import texts_of
-from fraudlang.models.tables.ids import Ids
-from fraudlang.records import Batch, Event, Scored
+from fraudlang.records import Event, Scored
 from fraudlang.store.copying import Columns, storable, storable_json, upsert
-from fraudlang.store.identity import LONGEST_ID, EventIdentity, row_keys
+from fraudlang.store.identity import LONGEST_ID, EventIdentity
 from fraudlang.store.queue import trim_records
 from fraudlang.store.runs import Run
 from fraudlang.store.unindexed import reindex
@@ -51,69 +46,12 @@ def save_event_scores(
         ],
         "by_passage": [own and own.passage is not None for own in evidence],
     }
-    _save(connection, run, scored.output, decisions, columns)
+    save_scores(connection, run, scored.output, decisions, columns)
     if decisions.flagged.any() or not all(own.is_first for own in identities):
         trim_records(connection, run.source_id, ids)
 
 
-def save_row_scores(
-    connection: Connection,
-    run: Run,
-    batch: Batch,
-    ids: Ids,
-    contents: Hashes,
-    scored: Scored,
-    decisions: Decisions,
-    accounts: pa.Array | None,
-    moments: Floats | None,
-    contacts: Mapping[int, list[str]],
-) -> None:
-    """`contents` are the hashes of the rows' cells."""
-    scores = scored.evidence
-    keys, unscored = row_keys(run, contents), np.broadcast_to(~scores.scored, scores.values.T.shape)
-    columns = {
-        "record_id": stored_ids(ids),
-        "key": keys,
-        "subject": _subjects(connection, run, keys, ids, moments),
-        "is_text": False,
-        "has_own_id": ids.own & run.source_is_known,
-        "account": accounts,
-        "moment": None if moments is None else pa.array(moments, from_pandas=True),
-        "bias": scores.bias,
-        "contributions": np.ma.array(scores.contributions, mask=unscored.T),
-        "feature_values": np.ma.array(scores.values, mask=unscored.T),
-        "fields": _as_typed(batch, decisions.flagged),
-        "contacts": [contacts.get(row) for row in range(len(keys))] if contacts else None,
-    }
-    _save(connection, run, scored.output, decisions, columns)
-
-
-def _subjects(
-    connection: Connection, run: Run, keys: np.ndarray, ids: Ids, moments: Floats | None
-) -> np.ndarray:
-    """A row with the id and time of a judged one is that row, however its cells are written now."""
-    if moments is None or np.isnan(moments).all():
-        return keys
-    judged = connection.exec_driver_sql(
-        "select record_id, moment, uuid_send(subject) from verdicts join sources using (source) "
-        "where not is_text and moment between %s and %s "
-        "and case when is_named then source else '' end = %s order by verdict_id",
-        (float(np.nanmin(moments)), float(np.nanmax(moments)), run.scope),
-    )
-    if not (known := {(id, moment): subject for id, moment, subject in judged}):
-        return keys
-    subjects, rows = keys.copy(), np.flatnonzero(ids.own & np.isin(moments, [m for _, m in known]))
-    for row, id in zip(rows.tolist(), stored_ids(ids.take(rows)).to_pylist(), strict=True):
-        if subject := known.get((id, moments[row])):
-            subjects[row] = np.frombuffer(subject, keys.dtype)
-    return subjects
-
-
-def stored_ids(ids: Ids) -> pa.Array:
-    return pc.utf8_slice_codeunits(ids.texts, 0, LONGEST_ID)
-
-
-def _save(
+def save_scores(
     connection: Connection, run: Run, output: pa.RecordBatch, decisions: Decisions, own: Columns
 ) -> None:
     """Saving a record again, in any batch, never adds a second row."""
@@ -149,11 +87,3 @@ def _save(
     upsert(connection, "scores", columns, ", ".join(_KEY), update, mostly_new=True)
     if banned := [row for row, found in terms if found[0]["kind"] == "banned"]:
         reindex(connection, [bytes(own["subject"][row]) for row in banned])
-
-
-def _as_typed(batch: Batch, wanted: Booleans) -> pa.Array:
-    chosen = batch.filter(wanted)
-    names = [storable(name) for name in batch.column_names]
-    cells = (map(storable, texts_of(column).to_pylist()) for column in chosen.columns)
-    objects = [json.dumps(dict(zip(names, row, strict=True))) for row in zip(*cells, strict=True)]
-    return pa.array(objects, pa.string()).take(pa.array(np.cumsum(wanted) - 1, mask=~wanted))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import groupby
 from typing import Literal, NamedTuple
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, Row
 from fraudlang.store.records import Version
 
 STEP = 1000  # records
+_PACKS_AT_ONCE = 20
 AROUND = 90  # characters on each side of a match
 _UNSEEN = "[\u00ad\u200b-\u200d\u2060\ufeff]*"  # which may be put into a word to hide it
 
@@ -60,9 +62,24 @@ _ROWS = f"""
     ) s {_PASSAGE.format(cells=_ROW_CELLS)}
     order by source_id desc, record_id desc, s.key desc, model_id desc
 """
+# Of a packed row, only the id is here to match. A pack that was left half read comes again.
+_PACKS = f"""
+    select source, pack_id, row_count, record_id as id, key::text, passage.*
+    from (
+        select pack_id, source_id, row_count from score_packs
+        where %(digest)s is null or pack_id < %(digest)s::bigint + (%(id)s is not null)::integer
+        order by pack_id desc limit {_PACKS_AT_ONCE}
+    ) p join sources using (source_id) left join lateral (
+        select record_id, key from packed_scores
+        where pack_id = p.pack_id and record_id collate "default" ~ %(pattern)s
+            and (pack_id <> %(digest)s::bigint or record_id > %(id)s) is not false
+        offset 0
+    ) s on true {_PASSAGE.format(cells='''select 'id', record_id collate "default" ''')}
+    order by pack_id desc, record_id
+"""
 
 
-Stage = Literal["events", "rows", "cells"]
+Stage = Literal["events", "rows", "packs", "cells"]
 
 
 class Place(NamedTuple):
@@ -75,7 +92,7 @@ class Place(NamedTuple):
     id: str | None = None
     model_id: int | None = None
     source: str | None = None  # these name a batch of cells, and how many of its rows are read
-    digest: str | None = None
+    digest: str | None = None  # or the number of a pack
     rows_read: int | None = None
 
 
@@ -113,12 +130,26 @@ def scan_records(connection: Connection, pattern: str, place: Place) -> Iterator
         for row in rows:
             read += row.counts
             if row.found is not None:
-                passage = {own: getattr(row, own) for own in ("name", "before", "found", "after")}
-                yield Step(_place_of(place.stage, row), read, Version(*row[:3]), passage)
+                yield Step(_place_of(place.stage, row), read, Version(*row[:3]), _passage(row))
                 read = 0
         if not rows:
             return
         yield Step(place := _place_of(place.stage, rows[-1]), read)
+
+
+def scan_packs(connection: Connection, pattern: str, place: Place) -> Iterator[Step]:
+    """Read the ids of the packed rows after a place, to their end."""
+    while rows := connection.exec_driver_sql(_PACKS, place._asdict() | {"pattern": pattern}).all():
+        for pack, found in groupby(rows, lambda row: (str(row.pack_id), row.row_count)):
+            for row in found:
+                if row.found is not None:
+                    version = Version(row.source, row.id, row.key)
+                    yield Step(Place("packs", id=row.id, digest=pack[0]), 0, version, _passage(row))
+            yield Step(place := Place("packs", digest=pack[0]), pack[1])
+
+
+def _passage(row: Row) -> dict[str, str]:
+    return {own: getattr(row, own) for own in ("name", "before", "found", "after")}
 
 
 def _place_of(stage: Stage, row: Row) -> Place:

@@ -1,12 +1,14 @@
 """Spot checks: a random sample of the passed records, and what it says of the fraud that is missed.
 
-The sample is chosen by a hash, so scoring does nothing for it, and no action changes.
+The sample is chosen by a hash, so no action changes. Its table rows are never packed.
 """
 
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, Row
 
+from fraudlang.arrays import Booleans
 from fraudlang.evaluation.missed import LEAST_CHECKS, Stratum, estimate_missed
 from fraudlang.store.claims import IS_FREE, NOT_ESCALATED, Desk
 
@@ -54,6 +56,22 @@ _STRATA = f"""
     where c.subject is not null and label is not null or exists ({_UNSETTLED})
     group by source_id, is_text
 """
+
+
+def in_sample(subjects: np.ndarray) -> Booleans:
+    """Tell which subjects may be drawn. This is Postgres's `uuid_hash`, Jenkins's lookup3."""
+    words = np.ascontiguousarray(subjects).view("=u4").reshape(-1, 4).T
+
+    def turned(word: np.ndarray, bits: int) -> np.ndarray:
+        return word << bits | word >> 32 - bits
+
+    a, b, c = words[:3] + np.uint32(0x9E3779B9 + 16 + 3923095)
+    for bits in (4, 6, 8, 16, 19, 4):
+        a, b, c = b, c + b, (a - c) ^ turned(c, bits)
+    a = a + words[3]
+    for bits in (14, 11, 25, 16, 4, 14, 24):
+        a, b, c = b, (c ^ b) - turned(b, bits), a
+    return b.view(np.int32) % ONE_IN == 0
 
 
 def draw(connection: Connection, desk: Desk) -> Row | None:

@@ -87,7 +87,7 @@ def save_verdicts(
 def lock_and_find(connection: Connection, names: Sequence[Name]) -> list[list[Row]]:
     """Become the log's only writer, so that its numbers rise in the order of their commits."""
     connection.exec_driver_sql("select lock_records()")
-    return find_records(connection, names)
+    return find_records(connection, names, unpack=True)
 
 
 def add_verdicts(

@@ -1,4 +1,4 @@
-"""Table rows stored faster."""
+"""Store the scores of passed table rows in packs."""
 
 from pathlib import Path
 

@@ -32,7 +32,7 @@ $$;
 
 -- Every stored version of the records with an id. `offset 0`, here and below, keeps a step to an
 -- index probe: with no statistics on ids, the planner cannot tell how few rows will match.
-create or replace function versions_of(id text, in_source text)
+create or replace function versions_of(id text, in_source text, packed boolean default true)
 returns table (
     source text, key uuid, subject uuid, is_text boolean, has_own_id boolean,
     moment double precision, last_run bigint, scored_run bigint
@@ -47,6 +47,15 @@ returns table (
         select * from fraudlang.scores where source_id = o.source_id and record_id = id offset 0
     ) s
     where coalesce(source = in_source, true) and not is_text
+    union all
+    select source, key, subject, false, has_own_id, moment, last_run, last_run
+    from fraudlang.sources o, lateral (
+        select key, subject, has_own_id, moment, last_run from fraudlang.packed_scores
+        where source_id = o.source_id and id between first_id and last_id and id = any(ids)
+            and record_id = id
+        offset 0
+    ) s
+    where coalesce(source = in_source, true) and packed
 $$;
 
 -- A table row's key ends in the hash of its cells.

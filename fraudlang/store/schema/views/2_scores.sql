@@ -23,7 +23,7 @@ where not exists (
         )
 );
 
-create or replace view latest_record_scores as
+create or replace view latest_unpacked_scores as
 select * from record_score_history s
 where not exists (
     select from scores later
@@ -33,6 +33,24 @@ where not exists (
             or s.is_text and later.subject = s.subject and same_row(later.key, s.key)
         )
 );
+
+-- Packed rows are never replaced, and so need none of those checks.
+create or replace view packed_score_history as
+select o.source, record_id as id, model, score, false as flagged, false as flagged_then, status,
+    v.label, null::text as account, as_time(moment) as time, scored_at, key, is_text, bias,
+    contributions, feature_values, source_id, model_id, has_own_id, last_run, subject,
+    null::jsonb as fields, score as risk, 'pass' as action, null::text as reasons, content,
+    is_latest, first_id, last_id
+from packed_scores join sources o using (source_id) join models m using (model_id)
+left join standing_verdicts v using (subject);
+
+create or replace view latest_record_scores as
+select * from latest_unpacked_scores
+union all
+select source, id, model, score, flagged, flagged_then, status, label, account, time, scored_at, key,
+    is_text, bias, contributions, feature_values, fields, null, null, null, null, null, subject,
+    source_id, model_id, has_own_id, last_run, risk, action, reasons, null, null, null
+from packed_score_history where is_latest;
 
 create or replace view score_history as
 select e.source, e.event_id, model, score, flagged_then as flagged,
@@ -48,7 +66,7 @@ from record_scores s join event_versions e on e.event_key = s.key and s.is_text;
 create or replace view latest_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
     description, e.fields, event_key, lineage, s.last_run, s.account, s.time, risk, action, reasons
-from latest_record_scores s join event_versions e on e.event_key = s.key and s.is_text;
+from latest_unpacked_scores s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view sentence_scores as
 select e.source, e.event_id, s.model,
@@ -80,18 +98,26 @@ from record_scores s join event_versions e on e.event_key = s.key and s.is_text
 join parses p on p.text_hash = e.text_hash and p.parser = s.parser,
 dependencies_of(p, s.contributions) d;
 
+create or replace view packed_row_scores as
+select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
+    contributions, feature_values, source_id::bigint, content, has_own_id,
+    last_run, label, account, time, key, risk, action, reasons
+from packed_score_history;
+
 create or replace view row_score_history as
 select source, id as row_id, model, score, flagged_then as flagged,
     status, bias, fields, scored_at,
     contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
     last_run, label, account, time, key, risk, action, reasons
-from record_score_history where not is_text;
+from record_score_history where not is_text
+union all select * from packed_row_scores;
 
 create or replace view row_scores as
 select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,
     contributions, feature_values, source_id::bigint, content_of(key) as content, has_own_id,
     last_run, label, account, time, key, risk, action, reasons
-from record_scores where not is_text;
+from record_scores where not is_text
+union all select * from packed_row_scores;
 
 create or replace view latest_row_scores as
 select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,

@@ -3,9 +3,8 @@
 create or replace function is_stored(in_source text, id text, version uuid) returns boolean
 language sql stable as $$
     select exists (select from fraudlang.event_versions where event_key = version) or exists (
-        select from fraudlang.scores
-        where source_id = (select source_id from fraudlang.sources where source = in_source)
-            and record_id = id and key = version
+        select from fraudlang.sources o, fraudlang.scores_of(o.source_id, id)
+        where source = in_source and key = version
     )
 $$;
 

@@ -25,15 +25,21 @@ create or replace trigger keep_decision before update of last_run on scores for 
 create or replace view decisions as
 select o.source, record_id as id, m.model, decided_at, score, coalesce(store_risk, score) as risk,
     action_of(flagged, is_blocked) as action, reasons, r.threshold, r.block_threshold, key,
-    account_terms, terms, source_id
+    account_terms, terms, source_id, first_id, last_id
 from (
     select source_id, record_id, key, model_id, coalesce(first_run, last_run) as run_id,
-        scored_at as decided_at, score, store_risk, flagged, is_blocked, reasons, account_terms, terms
+        scored_at as decided_at, score, store_risk, flagged, is_blocked, reasons, account_terms, terms,
+        null::text collate "C" as first_id, null::text collate "C" as last_id  -- of a pack
     from scores
     union all
     select source_id, record_id, key, model_id, run_id, decided_at, score, store_risk, flagged,
-        is_blocked, reasons, account_terms, terms
+        is_blocked, reasons, account_terms, terms, null, null
     from earlier_decisions
+    union all
+    select source_id, record_id, key, model_id, coalesce(first_run, last_run), scored_at, score,
+        null::double precision,
+        flagged, null::boolean, null::text, null::real[], null::jsonb, first_id, last_id
+    from packed_scores
 ) made join sources o using (source_id) join models m using (model_id) left join runs r using (run_id);
 
 create or replace function terms_of(account_terms real[], terms jsonb)
@@ -95,7 +101,7 @@ with records as (
         -- A ban speaks for itself while it stands, and for nothing once it is withdrawn.
         select account, subject, is_text, label, flagged and not by_ban as flagged,
             case when by_ban then score else risk end as risk
-        from latest_record_scores,
+        from latest_unpacked_scores,
             coalesce(terms @> '[{"kind": "banned"}]', false) by_ban
         where account is not null
         union all
