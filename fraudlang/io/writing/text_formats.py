@@ -25,7 +25,11 @@ def _write_lines(text: IO[str], batch: Any, separator: str) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    lines = pc.binary_join_element_wise(*(_cells(c, separator) for c in batch.columns), separator)
+    cells: list[Any] = []
+    for column in batch.columns:  # the risks are often the scores again
+        same = (own for own, other in zip(cells, batch.columns, strict=False) if other == column)
+        cells.append(next(same, None) or _cells(column, separator))
+    lines = pc.binary_join_element_wise(*cells, separator)
     if batch.num_columns == 1:
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)
     text.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py())
@@ -39,8 +43,7 @@ def _cells(column: Any, separator: str) -> Any:
 
     if pa.types.is_floating(column.type):
         distinct = column.dictionary_encode()
-        texts = pa.array(map(repr, distinct.dictionary.to_pylist()), pa.string())
-        return texts.take(distinct.indices).fill_null("")
+        return _reprs(distinct.dictionary.cast(pa.float64())).take(distinct.indices).fill_null("")
     texts = column.cast(pa.string()).fill_null("")
     # Searching the bytes at once is far quicker than searching cell by cell.
     data = bytes(texts.buffers()[2] or b"")
@@ -52,6 +55,24 @@ def _cells(column: Any, separator: str) -> Any:
         return texts
     cells = [_cell(value, separator) for value in texts.filter(special).to_pylist()]
     return pc.replace_with_mask(texts, special, pa.array(cells, pa.string()))
+
+
+def _reprs(numbers: Any) -> Any:
+    """Write numbers as `repr` does. Arrow gives the same digits faster, but other exponents."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    texts, values = numbers.cast(pa.string()), numbers.to_numpy()
+    done = (abs(values) >= 1e-4) & (abs(values) < 1e9) & (values != values.round())
+    for zeros, low, high in ((4, 1e-5, 1e-4), (5, 1e-6, 1e-5)):  # where many scores are
+        small = (values >= low) & (values < high)
+        digits = pc.binary_slice(texts.filter(small).cast(pa.binary()), 2 + zeros, 99)
+        first, others = pc.binary_slice(digits, 0, 1), pc.binary_slice(digits, 1, 99)
+        point = pc.if_else(pc.equal(others, b""), b"", b".")
+        written = pc.binary_join_element_wise(first, point, others, b"e-0%d" % (zeros + 1), b"")
+        texts, done = pc.replace_with_mask(texts, small, written.cast(pa.string())), done | small
+    others = pa.array(map(repr, values[~done].tolist()), pa.string())
+    return pc.replace_with_mask(texts, ~done, others)
 
 
 def _cell(value: object, separator: str) -> str:
