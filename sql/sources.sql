@@ -10,6 +10,10 @@ left join (
     from fraudlang.events group by source
 ) texts using (source)
 left join (
-    select source, count(*) as table_scores from fraudlang.row_scores group by source
-) tables using (source)
+    select source_id, sum(count)::bigint as table_scores from (
+        select source_id, count(*) from fraudlang.scores where not is_text group by source_id
+        union all select source_id, -1 from fraudlang.replaced_rows
+        union all select source_id, row_count from fraudlang.score_packs
+    ) parts group by source_id
+) tables using (source_id)
 order by last_stored_at desc;

@@ -25,7 +25,8 @@ from score_packs p, lateral (
     ) arrays, lateral (
         select unnest(arrays.ids) as record_id, generate_series(1, p.row_count) as place
     ) places
-    offset 0
+    -- This sorts nothing. It keeps whole arrays out of joins, and unlike `offset 0` lets filters in.
+    order by p.pack_id
 ) own;
 
 -- The scores of the records with an id, packed or not.
