@@ -19,8 +19,8 @@ from fraudlang.models.transactions.gaps import warn_of_gaps
 from fraudlang.progress import advance
 from fraudlang.scoring.rows import RowSteps
 from fraudlang.store.row_history import load_history, load_history_of, save_history, stored_keys
+from fraudlang.store.row_scores import stored_ids
 from fraudlang.store.runs import begin_run
-from fraudlang.store.scores import stored_ids
 
 
 class Held(NamedTuple):
