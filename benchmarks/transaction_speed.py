@@ -17,6 +17,7 @@ from fraudlang.io.reading.tables import open_table
 from fraudlang.io.writing.tables import open_output
 
 PEER = (sys.executable, "-m", "benchmarks.forest_peer")
+QUERIES = ("row_queue", "row_evidence", "row_drivers", "row_score_distribution", "sources")
 Lines = Iterator[tuple[str, str, str]]
 
 
@@ -51,11 +52,15 @@ def paysim(file: Path, trees: int, folder: Path) -> Lines:
     run(home, FRAUDLANG, "db", "start")
     try:
         yield timed("score --no-store", home, *score, "--no-store")
-        yield timed("score", home, *score)
-        yield timed("sql row_queue", home, FRAUDLANG, "sql", "row_queue")
+        yield (stored := timed("score", home, *score))
+        yield timed("score again", home, *score)
+        for query in QUERIES:
+            yield timed(f"sql {query}", home, FRAUDLANG, "sql", query)
     finally:
         run(home, FRAUDLANG, "db", "stop")
-    yield timed("peer: score 100 trees", home, *PEER, "score", file, folder / "forest", *output)
+    forest = folder / "forest"
+    yield (peer := timed("peer: score 100 trees", home, *PEER, "score", file, forest, *output))
+    yield "score, times as fast as the peer", f"{float(peer[1]) / float(stored[1]):.2f}", ""
 
 
 if __name__ == "__main__":

@@ -177,7 +177,7 @@ def _encode(connection: Connection, table: str, columns: Columns) -> bytes:
             pieces.append(_list_fields(_as_list(values, kind), kind))
         else:
             pieces += _column_fields(values, kind)
-    if count <= _FEW_ROWS:
+    if all(isinstance(own, bytes | list) for own in pieces):
         cells = zip(
             *(own if isinstance(own, list) else [own] * count for own in pieces), strict=True
         )

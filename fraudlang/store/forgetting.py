@@ -66,7 +66,7 @@ _DELETE = """
     delete from scores s using chosen c join sources o using (source)
     where kept_in in ('events', 'scores')
         and (s.source_id, s.record_id, s.key) = (o.source_id, c.id, c.key);
-    select unpack(pack_id, array_agg(record_id), false) from packed_scores
+    select take_from_pack(pack_id, array_agg(record_id), false) from packed_scores
     where source_id in (select source_id from sources where source in (select source from chosen))
         and (source_id, record_id, content) in (
             select source_id, id, content_of(key) from chosen join sources using (source)

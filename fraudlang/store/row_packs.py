@@ -1,6 +1,6 @@
 """Store passed table rows in packs, with an array entry for each.
 
-schema/views/00_packs.sql says which rows may be packed, and shows them to SQL.
+schema/views/00_row_packs.sql says which rows may be packed, and shows them to SQL.
 """
 
 from typing import NamedTuple

@@ -64,6 +64,8 @@ def save_row_scores(
     else:
         make_way(connection, run, texts, None if has_own_id else contents)
     unscored = np.broadcast_to(~scores.scored[rest, None], (len(rest), len(scores.features)))
+    explained = decisions.flagged.copy()
+    explained[list(decisions.reasons)] = True
     columns = {
         "record_id": texts,
         "key": keys[rest],
@@ -75,6 +77,7 @@ def save_row_scores(
         "bias": scores.bias[rest],
         "contributions": np.ma.array(scores.contributions[rest], mask=unscored),
         "feature_values": np.ma.array(scores.values[rest], mask=unscored),
+        "reasons": pc.if_else(explained, output["reasons"], None),
         "fields": _as_typed(batch, decisions.flagged),
         "contacts": list(map(contacts.get, rest.tolist())) if contacts else None,
     }

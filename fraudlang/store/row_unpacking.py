@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from fraudlang.store.copying import integer_array
 
 _UNPACK = """
-    select unpack(pack_id, array_agg(record_id), true) from packed_scores
+    select take_from_pack(pack_id, array_agg(record_id), true) from packed_scores
     where pack_id = any(%(packs)s::bigint[]) and record_id = any(%(ids)s::text[])
         and (%(contents)s is null or content = any(%(contents)s::bigint[]))
     group by pack_id order by pack_id

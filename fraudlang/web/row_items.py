@@ -41,7 +41,7 @@ def _evidence(row: Row, features: Sequence[StoredFeature]) -> Json:
     reasons = [column for column in columns if column["amount"] > 0 or not row.flagged]
     headline = "; ".join(f"{c['name']} is {c['value']}" for c in reasons[:_HEADLINE_REASONS])
     return {
-        # A row has stored reasons only where the store had a say, and then they tell more.
+        # A row has stored reasons if it was flagged or the store had a say, and they tell more.
         "headline": cut(row.reasons, LONGEST_HEADLINE) if row.reasons else headline,
         "bias": bias,
         "sentences": [],

@@ -203,11 +203,11 @@ def test_retraining_reaches_packed_rows_and_their_verdicts(workspace, tmp_path):
 @pytest.mark.parametrize("dump", ["format-1/schema-0005.dump", "format-2/schema-0010.dump"])
 def test_rows_of_an_earlier_schema_are_not_stored_again(tmp_path, dump):
     folder = (FORMATS / dump).parent
-    query = "select row_id, key from row_score_history where source = 'payments.csv' order by 1, 2"
+    query = "select row_id, key from row_score_history where source = 'transactions' order by 1, 2"
     with fraudlang.Workspace(home=tmp_path) as workspace:
         workspace.restore(FORMATS / dump)
         before = workspace.sql(query)
-        workspace.score(folder / "payments.csv", folder / "transactions", source="payments.csv")
+        workspace.score(folder / "payments.csv", folder / "transactions", source="transactions")
         assert before and workspace.sql(query) == before
         workspace.score(folder / "payments.csv", folder / "transactions", source="new")
         assert packed(workspace)

@@ -14,11 +14,15 @@ from fraudlang.arrays import Booleans, Floats
 from fraudlang.io.reading.numbers import matches
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PART = r"\d{1,4}|[a-z]{3,9}"
+_GERMAN_AND_DUTCH = {"mär": 3, "mrz": 3, "mrt": 3, "mai": 5, "mei": 5, "okt": 10, "dez": 12}
+_MONTH_NUMBERS = {name: number for number, name in enumerate(_MONTHS, 1)} | _GERMAN_AND_DUTCH
+_PART = r"\d{1,4}|[a-zä]{3,9}"
+_RUN_TOGETHER = r"(?i)^(\d\d?)([a-zä]{3})(\d\d(?:\d\d)?)\b"  # 04MAR2024, as SAS writes it
+_ORDINAL = r"(?i)\b(\d\d?)(?:st|nd|rd|th)\b"
 _DATE = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
     rf"(?P<first>{_PART})[-/. ]+(?P<second>{_PART})(?:[-/.] ?|,? +)(?P<third>\d{{1,4}})"
-    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?)?"
+    r"(?:(?:[T:]|,? +)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?)?"
     r" ?(?P<half>[ap]m)? ?(?:Z|UTC|GMT)?"
     r"(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
@@ -129,6 +133,9 @@ def day_comes_first(texts: pa.Array) -> bool | None:
 
 def _both_readings(texts: pa.Array) -> tuple[Floats, Floats]:
     """Read each cell as Unix time twice: with the day first, and with the month first."""
+    if matches(texts, r"(?i)\d[a-z][a-zä]").any():
+        texts = pc.replace_substring_regex(texts, _RUN_TOGETHER, r"\1 \2 \3")
+        texts = pc.replace_substring_regex(texts, _ORDINAL, r"\1")
     found = pc.extract_regex(texts, _DATE)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))
@@ -181,5 +188,6 @@ def _number(texts: pa.Array) -> Floats:
 
 def _named_month(texts: pa.Array) -> Floats:
     starts = pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, 3))
-    found = pc.index_in(starts, pa.array(_MONTHS, starts.type))
-    return found.cast(pa.float64()).to_numpy(zero_copy_only=False) + 1
+    found = pc.index_in(starts, pa.array(_MONTH_NUMBERS, starts.type))
+    months = pa.array(_MONTH_NUMBERS.values(), pa.float64())
+    return months.take(found).to_numpy(zero_copy_only=False)

@@ -14,12 +14,14 @@ _CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|zł|Kč)"
 _SPACE = "[ \u00a0\u202f]"
 _GAP = "[ \u00a0\u202f'’]"
 _PARTS = (
-    r"^(?P<side_before>(?i:dr|db|cr)\.? +|)"
+    r"^(?P<side_before>(?:(?i:dr|db|cr)\.?|[SH]) +|)"
     rf"(?P<open>\(?)(?P<sign>[-+−]?){_SPACE}?(?P<before>{_CURRENCY}?){_SPACE}?"
     rf"(?P<inner>[-−(]?)(?P<digits>[.,]?\d(?:{_GAP}?[\d.,])*(?:[eE][-+]?\d+)?)"
-    rf"{_SPACE}?(?P<after>{_CURRENCY}|%|)(?P<close>[-)]?)"
-    r"(?P<side_after> *\(?(?i:dr|db|cr|debit|credit)\.?\)?| [DC]|)$"
+    rf"{_SPACE}?(?P<after>{_CURRENCY}|%|)(?P<close>[-+)]?)"
+    r"(?P<side_after> *\(?(?i:dr|db|cr|debit|credit)\.?\)?| [DC]"
+    rf"|{_SPACE}?(?:[SH]|(?i:soll|haben|af|bij))|)$"
 )
+_CREDIT = "[cCH]|(?i:haben|bij)"  # Soll and Haben are German for debit and credit, af and bij Dutch
 _SYMBOLS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
 
 
@@ -37,7 +39,7 @@ def read_numbers(texts: pa.Array, decimal: str, currency: str = "") -> Floats:
         _is_one_of(parts[name], "-", "−").astype(int) for name in ("sign", "inner", "close")
     )
     # As on a card statement: a debit is money spent, and a credit is money back.
-    credit = sum(matches(parts[name], "[cC]") for name in ("side_before", "side_after"))
+    credit = sum(matches(parts[name], _CREDIT) for name in ("side_before", "side_after"))
     negative = opened + minuses + credit
     readable &= (opened == _is_one_of(parts["close"], ")")) & (negative < 2)
     if currency:
@@ -114,7 +116,14 @@ def matches(texts: pa.Array, pattern: str) -> Booleans:
 
 def _parts(texts: pa.Array) -> dict[str, pa.Array]:
     found = pc.extract_regex(texts, _PARTS)
-    return dict(zip(found.type.names, found.flatten(), strict=True))
+    parts = dict(zip(found.type.names, found.flatten(), strict=True))
+    # Without cents, 24 H is more likely hours, and 18+ an age.
+    around = (parts[name] for name in ("side_before", "close", "side_after"))
+    marks = pc.binary_join_element_wise(*around, pa.scalar("", texts.type))
+    if (is_marked := matches(marks, r"\+|^\PL*[SH]\PL*$")).any():
+        is_other = is_marked & ~matches(parts["digits"], r"[.,]\d\d$")
+        parts["digits"] = pc.if_else(is_other, None, parts["digits"])
+    return parts
 
 
 def _fits(digits: pa.Array, decimal: str) -> Booleans:

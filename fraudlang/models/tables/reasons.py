@@ -8,18 +8,15 @@ import pyarrow.compute as pc
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.models.tables.design import Feature
+from fraudlang.models.tables.flag_reasons import MOST_REASONS
 
-_MOST_REASONS = 3
 
-
-def reasons(
-    features: Sequence[Feature], values: Floats, contributions: Floats, flagged: Booleans
-) -> pa.Array:
-    """For a flagged row, what speaks most against it; for any other, what counts most."""
+def reasons(features: Sequence[Feature], values: Floats, contributions: Floats) -> pa.Array:
+    """Word what counts most for or against each row. Flagged ones get `flag_reasons` instead."""
     hundredths = np.rint(contributions * 100).astype(np.int32)
-    sizes = np.where(flagged[:, None], hundredths, np.abs(hundredths))
+    sizes = np.abs(hundredths)
     rows, pieces = np.arange(len(values)), []
-    for rank in range(min(_MOST_REASONS, len(features))):
+    for rank in range(min(MOST_REASONS, len(features))):
         chosen = sizes.argmax(axis=1)
         counts = sizes[rows, chosen] > 0
         sizes[rows, chosen] = 0

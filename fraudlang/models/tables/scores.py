@@ -1,16 +1,19 @@
 """The scores of one batch, with their evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.evaluation.calibration import probability
 from fraudlang.models.tables.design import Feature
+from fraudlang.models.tables.flag_reasons import flag_reasons
 from fraudlang.models.tables.reasons import reasons
+from fraudlang.models.tables.usual_values import Usual
 from fraudlang.records import SCORE_COLUMNS
 
 COLUMNS = SCORE_COLUMNS | {"reasons": str}
@@ -26,6 +29,7 @@ class Scores:
     bias: Floats
     threshold: float
     problems: Mapping[int, str]  # by place, why a row has no score
+    usual: Sequence[Usual] | None = None  # of each feature
 
     @cached_property
     def scored(self) -> Booleans:
@@ -51,12 +55,14 @@ class Scores:
 
     def table(self, ids: pa.Array) -> pa.RecordBatch:
         """With the `COLUMNS` of every scoring command."""
-        counted = self.contributions * self.scored[:, None]
+        brief = reasons(self.features, self.values, self.contributions * self.scored[:, None])
+        flagged = zip(self.values[self.flagged], self.contributions[self.flagged], strict=True)
+        told = [flag_reasons(self.features, self.usual, a.tolist(), b.tolist()) for a, b in flagged]
         columns = [
             ids,
             pa.array(self.scores, mask=~self.scored),
             pa.array(self.flagged, mask=~self.scored),
             self.statuses,
-            reasons(self.features, self.values, counted, self.flagged),
+            pc.replace_with_mask(brief, self.flagged, pa.array(told, pa.string())),
         ]
         return pa.record_batch(columns, names=list(COLUMNS))

@@ -10,6 +10,7 @@ from fraudlang.arrays import Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.verdict_bias import Review
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
+from fraudlang.io.reading.near_misses import warn_of_near_miss
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.word_types import word_types
 from fraudlang.models.text.corpus import Corpus, Fields
@@ -63,6 +64,8 @@ class Annotations:
 
     def _format(self, name: str) -> ColumnFormat:
         form = ColumnFormat.infer(name, cells := self._cells(name))
+        if form.kind == "category":
+            warn_of_near_miss(name, cells)
         if (unreadable := form.unreadable(cells) & self._labelled).any():
             row = int(unreadable.argmax())
             raise FraudlangError(

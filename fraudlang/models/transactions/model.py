@@ -59,6 +59,7 @@ class TransactionModel(TableModel):
             np.full(rows.count, self.scorer.bias + self.decision.shift),
             self.decision.threshold,
             rows.problems,
+            self.training.get("usual"),
         )
 
     def ledger(self, batch: Batch, rows: Rows | None = None) -> Ledger:

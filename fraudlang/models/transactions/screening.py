@@ -10,6 +10,7 @@ from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.leaks import category_gives_away, number_gives_away
 from fraudlang.io.reading.formats import ColumnFormat
+from fraudlang.io.reading.near_misses import warn_of_near_miss
 from fraudlang.models.tables.design import Design, Feature, Roles
 from fraudlang.models.tables.values import read_categories
 from fraudlang.models.tables.windows import DAY
@@ -49,6 +50,8 @@ def choose_design(
             continue
         column = formats.get(name) or choices.format_of(table, name)
         if column.kind == "category" or is_id:
+            if not (is_id or name in (*roles.entities, *choices.columns("category", table))):
+                warn_of_near_miss(name, table[name])
             column = ColumnFormat(name, "category")
             made, why = _of_categories(name, read_categories(table[name]).take(rows), fraud)
         else:

@@ -17,6 +17,7 @@ from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.ids import row_ids
 from fraudlang.models.tables.ledger import Ledger
 from fraudlang.models.tables.scorer import Scorer
+from fraudlang.models.tables.usual_values import usual_values
 from fraudlang.models.tables.verdicts import class_counts
 from fraudlang.models.tables.windows import DAY
 from fraudlang.models.transactions.choices import Choices
@@ -25,6 +26,7 @@ from fraudlang.models.transactions.kept_rows import ACCOUNT, ID, LABEL, OWN_ID, 
 from fraudlang.models.transactions.labelled import Examples, Labelled
 from fraudlang.models.transactions.model import TransactionModel
 
+_SAMPLE = 50_000  # rows of each class, from which usual values are taken
 _ALSO_TUNED = " The calibration and the threshold were set on the same rows."
 
 
@@ -33,6 +35,7 @@ class Learned(NamedTuple):
     decision: Decision
     validation: Figures | None
     method: str  # of validation, in words
+    sample: Examples  # of the training rows
 
     @classmethod
     def of(
@@ -40,11 +43,13 @@ class Learned(NamedTuple):
     ) -> Self:
         """With the threshold aimed, and the figures that it gives on the held-out examples."""
         decision = fitted.decision.aimed(goal, base_rate)
+        sides = np.flatnonzero(examples.fraud), np.flatnonzero(~examples.fraud)
+        sample = examples.take(np.concatenate([own[:: len(own) // _SAMPLE + 1] for own in sides]))
         if not len(fitted.tested):
-            return cls(fitted.scorer, decision, None, fitted.method)
+            return cls(fitted.scorer, decision, None, fitted.method, sample)
         _, fraud, weights, _, groups = examples.take(fitted.tested)
         validation = figures_at(decision, fraud, fitted.scores, weights, groups, seed)
-        return cls(fitted.scorer, decision, validation, fitted.method + _ALSO_TUNED)
+        return cls(fitted.scorer, decision, validation, fitted.method + _ALSO_TUNED, sample)
 
     def model(
         self,
@@ -61,6 +66,7 @@ class Learned(NamedTuple):
             "seed": seed,
             "validation": self.method,
             "left_out": left_out,
+            "usual": usual_values(design.features, *self.sample[:3]),
         }
         return TransactionModel(
             design,

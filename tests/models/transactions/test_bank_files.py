@@ -40,6 +40,8 @@ def learned(frame):
             PLAIN.assign(date=WHEN.dt.strftime(form))
             for form in ("%d.%m.%y %H:%M", "%d-%m-%y %H:%M", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S")
         ),
+        PLAIN.assign(date=WHEN.dt.strftime("%d%b%Y:%H:%M:%S").str.upper()),
+        PLAIN.assign(amount=PLAIN.amount.map("{:.2f} S".format).str.replace(".", ",")),
         PLAIN.assign(date=SERIAL),
         PLAIN.assign(date=SERIAL.map("{:.10f}".format)),
         APART,
@@ -71,6 +73,38 @@ def test_debits_and_credits_are_learned_by_size_and_sign():
 def test_a_credit_is_negative():
     cells = ["1,200.50 DR", "3.00Cr", "CR 4.00", "$5.00 Dr.", "6.00 C", "7.00"]
     assert ColumnFormat.infer("sum", cells).numbers(cells).tolist() == [1200.5, -3, -4, 5, -6, 7]
+
+
+def test_german_and_dutch_sides_are_signs():
+    cells = ["1.212,50 S", "3,00 H", "4,10H", "H 5,00", "6,00 Bij", "7,00 Af", "8,00+", "9,00 € S"]
+    numbers = ColumnFormat.infer("Umsatz", cells).numbers(cells)
+    assert numbers.tolist() == [1212.5, -3, -4.1, -5, -6, 7, 8, 9]
+    for others in (["12 H", "24 H"], ["18+", "65+"], ["S 1", "S 2"]):
+        assert ColumnFormat.infer("code", others).kind == "category"
+
+
+@pytest.mark.parametrize("cell", ["04MAR2024", "4mar24", "4. März 2024", "March 4th, 2024"])
+def test_months_by_name(cell):
+    assert ColumnFormat.infer("booked", [cell]).numbers([cell]) == [1_709_510_400]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (PLAIN.amount.map("{:.2f} Rs".format), "numbers"),
+        (PLAIN.amount.astype(str).where(PLAIN.index % 4 > 0, "pending"), "numbers"),
+        (WHEN.dt.strftime("%d juillet %Y"), "dates"),
+        (WHEN.dt.strftime("%Y年%m月%d日"), "dates"),
+        (PLAIN.index.map("{:04}".format), None),
+        (PLAIN.index.map("B{}X".format), None),
+        (PLAIN.index.map("{} High Street".format), None),
+    ],
+)
+def test_a_column_that_is_nearly_numbers_or_dates_is_named(cells, kind, caplog):
+    for category in ((), "other"):
+        data = Labelled.read(PLAIN.assign(other=cells), Choices(category=category))
+        data.prepare(data.usable())
+    assert caplog.text.count(f"'other' looks like {kind or ''}") == bool(kind)
 
 
 @pytest.mark.parametrize(

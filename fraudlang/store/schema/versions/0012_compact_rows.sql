@@ -1,5 +1,5 @@
 -- The scores of passed table rows, a few hundred to a pack, with an array entry for each row.
--- views/00_packs.sql says which rows may be here. Those stored before stay in `scores`.
+-- views/00_row_packs.sql says which rows may be here. Those stored before stay in `scores`.
 create table score_packs (
     pack_id bigint generated always as identity primary key,
     first_run bigint not null,

@@ -58,7 +58,7 @@ end
 $$;
 
 -- Take the rows with these ids out of a pack: to `scores`, or if not `keep` for good.
-create or replace function unpack(pack bigint, wanted text[], keep boolean) returns void
+create or replace function take_from_pack(pack bigint, wanted text[], keep boolean) returns void
 language plpgsql set search_path = fraudlang as $$
 declare
     held text[];
