@@ -30,7 +30,7 @@ def addresses_of(design: Design, rows: Rows) -> list[tuple[str, ...]]:
 
 
 def require_mail_of(people: Correspondents, addresses: Sequence[Sequence[str]]) -> None:
-    if not people.own.nnz:
+    if not people.owned.nnz:
         ours = next((person[0] for person in addresses if person), "")
         raise FraudlangError(
             f"Nobody in the table has mail in --mail. The table's addresses look like {ours!r}, "

@@ -102,7 +102,7 @@ class EnronModel(TableModel):
             name_keys(traffic.addresses),
         )
         addresses, known = self.suspects
-        if not people.own.nnz:
+        if not people.owned.nnz:
             log.warning("Warning: none of these people has mail in the mailbox.")
         elif not np.isin(addresses, keys).any():
             log.warning("Warning: the mailbox has none of the model's persons of interest.")
