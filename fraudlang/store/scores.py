@@ -83,7 +83,6 @@ def save_scores(
     update = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in _KEY)
     columns = {name: values for name, values in columns.items() if values is not None}
     update += ", first_run = coalesce(stored.first_run, stored.last_run)"
-    update += " where stored.last_run <= excluded.last_run"
     upsert(connection, "scores", columns, ", ".join(_KEY), update, mostly_new=True)
     if banned := [row for row, found in terms if found[0]["kind"] == "banned"]:
         reindex(connection, [bytes(own["subject"][row]) for row in banned])

@@ -1,18 +1,26 @@
 -- Decisions as they were made, and the accounts behind the records.
 
+-- Of two runs that score a record, the one that began later stands. If the other has decided
+-- otherwise, that is kept too, whichever came first: its caller has acted on it.
 create or replace function keep_decision() returns trigger
 language plpgsql set search_path = fraudlang as $$
+declare
+    is_late constant boolean := new.last_run < old.last_run;
+    other scores := old;
 begin
+    new.scored_at := now();
+    new.first_run := null;
+    if is_late then
+        other := new;
+    end if;
     insert into earlier_decisions (
         run_id, source_id, record_id, key, model_id, score, store_risk, flagged, is_blocked,
         reasons, account_terms, terms, decided_at
     ) values (
-        coalesce(old.first_run, old.last_run), old.source_id, old.record_id, old.key, old.model_id,
-        old.score, old.store_risk, old.flagged, old.is_blocked, old.reasons, old.account_terms,
-        old.terms, old.scored_at
+        coalesce(other.first_run, other.last_run), other.source_id, other.record_id, other.key,
+        other.model_id, other.score, other.store_risk, other.flagged, other.is_blocked,
+        other.reasons, other.account_terms, other.terms, other.scored_at
     );
-    new.scored_at := now();
-    new.first_run := null;
     return new;
 end
 $$;
@@ -21,6 +29,11 @@ create or replace trigger keep_decision before update of last_run on scores for 
     is distinct from
     (new.score::real, coalesce(new.store_risk, new.score)::real, new.flagged, new.ruling)
 ) execute function keep_decision();
+
+create or replace function skip_row() returns trigger language plpgsql as 'begin return null; end';
+-- Triggers fire in the order of their names.
+create or replace trigger skip_late_run before update of last_run on scores for each row
+    when (new.last_run < old.last_run) execute function skip_row();
 
 create or replace view decisions as
 select o.source, record_id as id, m.model, decided_at, score, coalesce(store_risk, score) as risk,
