@@ -34,6 +34,7 @@ from fraudlang.progress import advance, log
 from fraudlang.store.connection import Store
 from fraudlang.store.identity import text_hash
 from fraudlang.store.models import own_sources
+from fraudlang.store.packed_contacts import with_contact_cells
 from fraudlang.store.row_batches import load_batches, save_training_rows
 from fraudlang.store.runs import Run, begin_run
 from fraudlang.store.sources import check_source
@@ -87,7 +88,8 @@ def train_transactions(
             storing = []
             origin = records if is_path(records) else place
 
-            def keep(rows: pa.RecordBatch) -> None:
+            def keep(rows: pa.RecordBatch, table: pa.Table) -> None:
+                rows = with_contact_cells(rows, table)
                 storing.append(
                     background.submit(_keep, database, origin, one_source(sources), rows)
                 )

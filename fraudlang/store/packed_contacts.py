@@ -7,9 +7,21 @@ import numpy as np
 import pyarrow as pa
 
 from fraudlang.arrays import Integers
+from fraudlang.io.reading.formats import arrow_cells, texts_of
 from fraudlang.linking.contacts import cell_contacts, contact_columns
 from fraudlang.models.transactions.kept_rows import ACCOUNT, ID
 from fraudlang.store.row_batches import StoredBatch
+
+_AS_TYPED = " contact "  # before the name of a column that is kept only to be searched
+
+
+def with_contact_cells(rows: pa.RecordBatch, table: pa.Table) -> pa.RecordBatch:
+    """Add the contact columns that the model leaves out or reads as numbers, for `forget`."""
+    for name in contact_columns(table.column_names):
+        if name not in rows.column_names or not pa.types.is_dictionary(rows[name].type):
+            cells = texts_of(arrow_cells(table[name])).dictionary_encode()
+            rows = rows.append_column(_AS_TYPED + name, cells)
+    return rows
 
 
 class ContactSearch:
@@ -52,7 +64,7 @@ class ContactSearch:
         return np.flatnonzero(found)
 
     def unsearchable(self, batch: StoredBatch) -> set[str]:
-        """Name the columns that were left out, or kept as numbers that have lost digits."""
+        """Name the contact columns whose text an earlier fraudlang did not keep."""
         names = [name for name in batch.rows.column_names if not name.startswith(" ")]
         return self.columns_among([*names, *batch.left_out]).keys() - _text_columns(batch).keys()
 
@@ -60,6 +72,11 @@ class ContactSearch:
 def _text_columns(batch: StoredBatch) -> dict[str, pa.Array]:
     """The columns that were kept as text, by their names in the file."""
     named = {ID: batch.roles.get("id"), ACCOUNT: batch.roles.get("account")}
+    named |= {
+        name: name.removeprefix(_AS_TYPED)
+        for name in batch.rows.column_names
+        if name.startswith(_AS_TYPED)
+    }
     return {
         named.get(name) or name: cells
         for name, cells in zip(batch.rows.column_names, batch.rows.columns, strict=True)

@@ -10,6 +10,7 @@ from fraudlang.io.reading.durations import read_duration
 from fraudlang.store.choosing import ACCOUNT
 from fraudlang.store.row_batches import _save, load_batches
 from tests.corpora import messages
+from tests.faults.traces import relations_with
 from tests.listings import HONEST, SCAM, column, run, write_csv
 from tests.payments import payments
 
@@ -338,12 +339,19 @@ class TestTableRows:
         left = set(map(str, workspace.sql(others)))
         assert left < set(evidence) and any("user8@example.com" in row for row in left)
 
-    def test_a_contact_as_the_account_or_in_a_column_not_kept(self, workspace, tmp_path, caplog):
-        past = self.PAST.assign(email=self.PAST.id + "@example.com", phone="+44 7700 900123")
+    def test_a_contact_as_the_account_or_in_a_column_left_out(self, workspace, tmp_path, caplog):
+        phones = "+44 7700 90" + self.PAST.id.str[1:]
+        past = self.PAST.assign(email=self.PAST.id + "@example.com", phone=phones)
         workspace.train(past, tmp_path / "c", kind="transactions", account="email", source="past")
         assert workspace.forget(contact="00007@example.com") == 1
-        assert "not searched" not in caplog.text
-        assert workspace.forget(contact="+44 7700 900123") == 0
+        assert workspace.forget(contact="07700 900123") == 1
+        assert "not searched" not in caplog.text and not relations_with(workspace, "7700 900123")
+
+        with workspace.store.begin() as connection:  # as an earlier fraudlang kept them
+            (batch,) = load_batches(connection, ["past"])
+            rows = batch.rows.drop_columns(" contact phone")
+            _save(connection, "past", int(batch.digests[0]), int(batch.run_ids[0]), rows)
+        assert workspace.forget(contact="07700 900124") == 0
         assert "'past' were kept without the text of the column 'phone'" in caplog.text
 
     def test_rows_that_were_only_trained_on(self, workspace, cards):

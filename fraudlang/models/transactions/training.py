@@ -86,7 +86,7 @@ def train_here(
     choices: Choices,
     conclude: Conclude,
     seed: int,
-    keep: Callable[[pa.RecordBatch], object] | None = None,
+    keep: Callable[[pa.RecordBatch, pa.Table], object] | None = None,
 ) -> TransactionModel:
     """Train on every usable row. `keep` is given all the rows, for retraining."""
     data = Labelled.read(records, choices)
@@ -96,7 +96,8 @@ def train_here(
     if keep:
         ids = row_ids(data.table, design.roles.id)
         facts = {ID: ids.texts, OWN_ID: ids.own, LABEL: data.marks.verdicts}
-        keep(kept_rows(design, cells, facts if accounts is None else facts | {ACCOUNT: accounts}))
+        facts |= {} if accounts is None else {ACCOUNT: accounts}
+        keep(kept_rows(design, cells, facts), data.table)
     examples = data.examples(values, rows)
     del data, values, cells  # they are most of the memory
     learned = conclude(fitted := fit(examples, design.features, seed), examples)
