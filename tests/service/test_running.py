@@ -1,121 +1,53 @@
 """The command itself, with its workers, signals and crashes."""
 
-import os
 import re
 import signal
-import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import count
+from contextlib import closing
 
-import httpx
 import psutil
-import pytest
 
 import fraudlang
-from tests.listings import COMMAND, SCAM, run
+from tests.faults.serving import Backend, Service, client_of
+from tests.listings import SCAM, run
 
 
-@pytest.fixture
-def start(tmp_path):
-    """Starts the command on a database of its own, and reads its greeting."""
-    servers = []
-    variables = os.environ | {"FRAUDLANG_HOME": str(tmp_path), "FRAUDLANG_DATABASE_URL": ""}
-
-    def start(*arguments):
-        with (tmp_path / "log").open("a") as log:
-            command = [*COMMAND, "serve", "--port=0", *map(str, arguments)]
-            server = subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=log)
-        servers.append(server)
-        server.greeting = server.stdout.read1().decode()
-        server.url = re.search(r"http://\S+", server.greeting)[0]
-        return server
-
-    yield start
-    for server in servers:
-        server.terminate()
-        server.communicate()
-
-
-class Backend:
-    """Posts listings from several threads, and remembers those that were answered."""
-
-    def __init__(self, url, secret):
-        self.url, self.answered, self.statuses, self._numbers = url, set(), set(), count()
-        self.client = httpx.Client(headers={"Authorization": f"Bearer {secret}"}, timeout=60)
-        self._stopping, self._pool = threading.Event(), ThreadPoolExecutor(6)
-        self._posting = [self._pool.submit(self._keep_posting) for _ in range(6)]
-
-    def _keep_posting(self):
-        while not self._stopping.is_set():
-            id = str(next(self._numbers))
-            while not (self._stopping.is_set() or id in self.answered):
-                with suppress(httpx.TransportError):
-                    body = {"id": id, "description": f"{SCAM} Zanzibar {id}."}
-                    response = self.client.post(f"{self.url}/v1/score", json=body)
-                    self.statuses.add(response.status_code)
-                    if response.is_success:
-                        self.answered.add(id)
-                time.sleep(0.01)
-
-    def wait_for_more(self):
-        enough, deadline = len(self.answered) + 40, time.monotonic() + 60
-        while len(self.answered) < enough:
-            assert time.monotonic() < deadline, self.statuses
-            time.sleep(0.02)
-
-    def stop(self):
-        self._stopping.set()
-        for posting in self._posting:
-            posting.result()
-
-
-def test_no_answered_request_is_lost_or_doubled_by_any_crash(start, model_folder, tmp_path):
-    server = start("--model", model_folder, "--workers=2")
-    assert "/sign-in?token=" in server.greeting
+def test_workers_share_their_metrics_and_end_with_the_command(model_folder, tmp_path):
     with fraudlang.Workspace(home=tmp_path) as workspace:
-        backend = Backend(server.url, workspace.add_user("site", "app"))
-        try:
-            backend.wait_for_more()
-            metrics = backend.client.get(f"{server.url}/metrics").text
-            assert float(re.search(r"fraudlang_records_total\S+ (\S+)", metrics)[1]) >= 40
+        with closing(Service(tmp_path, "--model", model_folder, "--workers=2")) as service:
+            assert "/sign-in?token=" in service.greeting
+            secret = workspace.add_user("site", "app")
+            with Backend([service], secret, "site") as backend, client_of(secret) as client:
+                backend.wait_for_more()
+                answered, metrics = len(backend.answers), client.get(f"{service.url}/metrics").text
+                counts = re.findall(r"^fraudlang_records_total\S+ (\S+)", metrics, re.MULTILINE)
+                assert sum(map(float, counts)) >= answered
 
-            children = psutil.Process(server.pid).children()
-            workers = [own for own in children if "spawn_main" in " ".join(own.cmdline())]
-            server.kill()
-            server = start("--model", model_folder)
-            assert "token" not in server.greeting
-            assert len(psutil.wait_procs(workers, 10)[0]) == 2
-            backend.url = server.url
-            backend.wait_for_more()
-
-            pid = (workspace.store.server.status().data_folder / "postmaster.pid").read_text()
-            postgres = psutil.Process(int(pid.split()[0]))
-            for process in (postgres, *postgres.children()):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-            backend.wait_for_more()
-
-            server.send_signal(signal.SIGTERM)
-            assert server.wait(30) == 0
-        finally:
-            backend.stop()
-        stored = [row["id"] for row in workspace.sql("select id from decisions")]
-    assert backend.answered <= set(stored) and len(stored) == len(set(stored))
-    assert backend.statuses <= {200, 503}
+                children = psutil.Process(service.process.pid).children()
+                workers = [own for own in children if "spawn_main" in " ".join(own.cmdline())]
+                service.kill()
+                service.arguments = "--model", model_folder
+                service.start()
+                assert "token" not in service.greeting
+                assert len(psutil.wait_procs(workers, 10)[0]) == 2
+                backend.wait_for_more()
+                service.process.terminate()
+                assert service.process.wait(30) == 0
+        stored = [row["event_id"] for row in workspace.sql("select event_id from score_history")]
+    assert {own["id"] for own in backend.answers} <= set(stored)
+    assert len(stored) == len(set(stored)) and backend.statuses == {200}
     assert not re.search("Zanzibar|Traceback", (tmp_path / "log").read_text())
 
 
-def test_the_demo_is_a_working_site_in_one_command(start, browser):
-    server = start("--demo")
-    page = browser.new_page()
-    page.goto(server.greeting.split()[-1])
-    page.get_by_text("choir-2").first.wait_for()
-    page.close()
-    server.send_signal(signal.SIGINT)
-    assert server.wait(30) == 0
+def test_the_demo_is_a_working_site_in_one_command(tmp_path, browser):
+    with closing(Service(tmp_path, "--demo")) as service:
+        page = browser.new_page()
+        page.goto(service.greeting.split()[-1])
+        page.get_by_text("choir-2").first.wait_for()
+        page.close()
+        service.process.send_signal(signal.SIGINT)
+        assert service.process.wait(30) == 0
 
 
 def test_overload_is_refused_with_a_time_to_wait(serve, model_folder, monkeypatch):
