@@ -34,25 +34,26 @@ def core_count() -> int:
 
 
 def on_all_cores[Item, Result](
-    work: Callable[[Item], Result], items: Iterable[Item]
+    work: Callable[[Item], Result], items: Iterable[Item], *, spare: bool = False
 ) -> Generator[Result]:
     """Map `work` over the items on a pool of threads, lazily and in order.
 
     Threads suffice, as the heavy steps release the interpreter's lock, and unlike processes they
-    share one model, start at once and cannot outlive a killed run.
+    share one model, start at once and cannot outlive a killed run. A `spare` thread keeps the
+    cores busy where much of the work waits for that lock or for the database.
     """
     waiting = iter(items)
     first = list(islice(waiting, 2))
     if len(first) < 2:  # starting a thread would take longer than scoring one event
         yield from map(work, first)
         return
-    cores = core_count()
-    pool = ThreadPoolExecutor(cores)
+    threads = min(core_count() + spare, _MOST_THREADS)
+    pool = ThreadPoolExecutor(threads)
     running: deque[Future[Result]] = deque()
     try:
         for item in chain(first, waiting):
             running.append(pool.submit(work, item))
-            if len(running) > cores + 1:
+            if len(running) > threads + 1:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

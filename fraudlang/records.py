@@ -4,7 +4,7 @@ A record is an event (a text) or a table row. It has a source and an id, and may
 and a time.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -93,6 +93,21 @@ def predict_batch(steps: Steps, batch: Any) -> tuple[Any, Scored]:
 def score_batch(steps: Steps, batch: Any) -> Scored:
     """Run the three steps on a batch that has no accounts."""
     return steps.record(*predict_batch(steps, batch), None)
+
+
+def record_with_accounts(
+    steps: Steps, predicted: Iterable[tuple[Any, Scored]], waiting: Any, each: Callable = map
+) -> Iterator[Scored]:
+    """Record batches once all have their scores, since a risk depends on its account's others.
+
+    Until then they are appended to `waiting`. `each` maps a function over them, in order.
+    """
+    trails = []
+    for batch in predicted:
+        waiting.append(batch)
+        trails.append(steps.trail(*batch))
+    pairs = zip(waiting, steps.pasts(trails), strict=True)
+    return each(lambda pair: steps.record(*pair[0], pair[1]), pairs)
 
 
 @dataclass

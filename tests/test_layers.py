@@ -7,7 +7,7 @@ from tests.listings import ROOT
 
 # Each may import only from itself and from earlier lines.
 LAYERS = (
-    "arrays batches errors progress records",
+    "arrays batches errors progress records sparse",
     "io",
     "evaluation postgres",
     "language",

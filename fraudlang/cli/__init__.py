@@ -1,5 +1,6 @@
 """The command line. Each command is a thin caller of the public API."""
 
+import atexit
 import gc
 
 import click
@@ -75,5 +76,6 @@ refuse_repeats(commands)
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # or exiting would search every object for cycles
     with reporting_to_terminal():
         commands(prog_name="fraudlang")

@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from fraudlang.batches import on_all_cores
 from fraudlang.io.reading.input import Input
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output
 from fraudlang.progress import advance
-from fraudlang.records import Scored, Summary, predict_batch, score_batch
+from fraudlang.records import Scored, Summary, predict_batch, record_with_accounts, score_batch
 
 _HELD_BYTES = 2**26
 
@@ -44,7 +44,7 @@ class LocalEngine:
         if steps.run and steps.account_column:
             results = self._with_accounts(steps, batches)
         else:
-            results = on_all_cores(partial(score_batch, steps), batches)
+            results = on_all_cores(partial(score_batch, steps), batches, spare=True)
         for scored in self._stack.enter_context(closing(results)):
             for receive in self._receivers:
                 receive(scored.output)
@@ -54,14 +54,29 @@ class LocalEngine:
         return summary
 
     def _with_accounts(self, steps: Any, batches: Iterator[Any]) -> Generator[Scored]:
-        """Score every batch before deciding any. They wait in a private file."""
-        waiting, trails = self._stack.enter_context(SpooledTemporaryFile(_HELD_BYTES)), []  # noqa: SIM115
-        with closing(on_all_cores(partial(predict_batch, steps), batches)) as results:
-            for predicted in results:
-                pickle.dump(predicted, waiting, pickle.HIGHEST_PROTOCOL)
-                trails.append(steps.trail(*predicted))
-                advance("Scoring", self.table.fraction_read())
-        waiting.seek(0)
-        pasts = steps.pasts(trails)
-        held = ((*pickle.load(waiting), past) for past in pasts)
-        yield from on_all_cores(lambda batch: steps.record(*batch), held)
+        each = partial(on_all_cores, spare=True)
+        with (
+            SpooledTemporaryFile(_HELD_BYTES) as file,
+            closing(each(partial(predict_batch, steps), batches)) as predicted,
+        ):
+            yield from record_with_accounts(steps, self._advancing(predicted), _Spool(file), each)
+
+    def _advancing(self, batches: Iterator[Any]) -> Iterator[Any]:
+        for batch in batches:
+            yield batch
+            advance("Scoring", self.table.fraction_read())
+
+
+class _Spool:
+    """A list that is kept in a private file, to be read once."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._count = file, 0
+
+    def append(self, item: object) -> None:
+        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.evaluation.calibration import calibration_error
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fraudlang.arrays import Booleans, Floats, Integers
 
@@ -29,10 +28,15 @@ def join_groups(*keys: Integers) -> Integers:
 
 def linked_groups(count: int, these: Integers, those: Integers) -> Integers:
     """Number the groups that form when each of these rows is tied to one of those."""
-    from scipy.sparse.csgraph import connected_components
-
-    graph = sparse.coo_array((np.ones(len(these), bool), (these, those)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+    lowest = np.arange(count)  # the lowest row known to be in each row's group
+    these, those = np.asarray(these, np.int64), np.asarray(those, np.int64)
+    while (apart := these != those).any():
+        these, those = these[apart], those[apart]
+        np.minimum.at(lowest, np.maximum(these, those), np.minimum(these, those))
+        while not np.array_equal(lower := lowest[lowest], lowest):
+            lowest = lower
+        these, those = lowest[these], lowest[those]
+    return (np.cumsum(lowest == np.arange(count), dtype=np.int32) - 1)[lowest]
 
 
 def grouped_folds(fraud: Booleans, groups: Integers | None, count: int, seed: int) -> list[Split]:

@@ -11,7 +11,7 @@ from fraudlang.errors import FraudlangError, Unavailable
 from fraudlang.io.reading.events import with_subject
 from fraudlang.io.reading.tables import open_table
 from fraudlang.jobs.scoring import steps_of
-from fraudlang.records import Scored, predict_batch
+from fraudlang.records import Scored, predict_batch, record_with_accounts
 from fraudlang.scoring.requests import Expected, Request, Shape
 from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.connection import Store
@@ -97,11 +97,10 @@ class Answerer:
             if predicted is None:
                 table = Held(table.all_marked_batches())
                 predicted = _predicted(steps, table, history_in_stream(table, steps))
-            pasts: Sequence[Any] = [None] * len(predicted)
             if has_accounts:
-                trails = [steps.trail(*own) for own in predicted]
-                pasts = steps.pasts(trails)
-            outputs = [steps.record(*own, past) for own, past in zip(predicted, pasts, strict=True)]
+                outputs = list(record_with_accounts(steps, predicted, []))
+            else:
+                outputs = [steps.record(*own, None) for own in predicted]
         rows = (row for scored in outputs for row in scored.output.to_pylist())
         return [
             [

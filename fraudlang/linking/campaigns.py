@@ -6,8 +6,8 @@ from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Integers, distinct
 from fraudlang.evaluation.splits import linked_groups
 from fraudlang.language.near_duplicates import LEAST_SHARED

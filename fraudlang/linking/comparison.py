@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.batches import on_all_cores
 from fraudlang.language.dependencies import Dependencies

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.near_duplicates import sketch
@@ -36,7 +37,7 @@ class Entry(NamedTuple):
 class Reading(NamedTuple):
     """New texts, as a panel weighs them."""
 
-    values: sparse.csr_array  # traits x texts, for the traits that the panel knows
+    values: sparse.Matrix  # traits x texts, for the traits that the panel knows
     own_rows: Integers  # of those traits in the texts' profiles
     rows: Integers  # and in the panel's
 
@@ -59,7 +60,9 @@ class Panel:
         system = products(weighted(places, weights[shared]), weighted(places))
         system *= self.scales * self.scales[:, None]
         np.fill_diagonal(system, 1 + self.penalty)
-        self.inverse = linalg.inv(system, overwrite_a=True, check_finite=False, assume_a="pos")
+        self.inverse = scipy.linalg.inv(
+            system, overwrite_a=True, check_finite=False, assume_a="pos"
+        )
         targets = (self.hands[:, None] == self.writers).astype(np.float32)
         self._shares = self.inverse @ targets
         self._chance = np.minimum(1, _FEW_TEXTS / targets.sum(axis=0))
@@ -114,7 +117,7 @@ class Panel:
 
     def own_likeness(self) -> Floats:
         """Compare the panel's texts with each other."""
-        system = linalg.inv(self.inverse, check_finite=False, assume_a="pos")
+        system = scipy.linalg.inv(self.inverse, check_finite=False, assume_a="pos")
         return system - self.penalty * np.eye(len(system), dtype=np.float32)
 
     def scores(self, likeness: Floats, left_out: Sequence[Rows]) -> Floats:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.language.near_duplicates import LEAST_SHARED, Sketches
 from fraudlang.linking.profiles import Text, characters_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Hashes, Integers, starts_of_runs
 from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.language.dependencies import Dependencies
@@ -22,7 +22,7 @@ _DENSE_ROWS = 4096
 
 class Profiles(NamedTuple):
     traits: Hashes  # in order
-    places: sparse.csr_array  # traits x texts: the word that first shows it; a stored 0 is a place
+    places: sparse.Matrix  # traits x texts: the word that first shows it; a stored 0 is a place
 
     @classmethod
     def of(cls, batch: Dependencies, topic_masked: bool) -> Profiles:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Integers, distinct
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.linking.comparison import Comparison

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.batches import on_all_cores
 from fraudlang.evaluation.splits import linked_groups

@@ -3,17 +3,19 @@
 Frequencies are on the Zipf scale: 7 for `the`, 5 for `cash`, 3 for once in a million words.
 """
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fraudlang.arrays import unpack_words
 
-type Vocabulary = dict[str, float]
+type Vocabulary = Mapping[str, float]
 
 TABLES = Path(__file__).with_name("tables")
 COMMON = 3.5
@@ -21,15 +23,39 @@ LONGEST_WORD = 20
 _MOST_SPELLINGS = 700
 
 
+class _SortedVocabulary(Mapping[str, float]):
+    """Loads ten times sooner than a dict, for a large vocabulary that few words are sought in."""
+
+    def __init__(self, words: list[str], tenths: bytes) -> None:
+        self._words, self._tenths = words, tenths
+
+    def get(self, word: str, default: Any = None) -> Any:
+        place = bisect_left(self._words, word, hi=len(self._words) - 1)
+        return self._tenths[place] / 10 if self._words[place] == word else default
+
+    def __getitem__(self, word: str) -> float:
+        if (zipf := self.get(word)) is None:
+            raise KeyError(word)
+        return zipf
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._words)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+
 @cache
-def english() -> Vocabulary:
-    return _load("english")
+def english() -> dict[str, float]:
+    words, tenths = _load("english")
+    shared = [own / 10 for own in range(90)]  # to save memory
+    return dict(zip(words, map(shared.__getitem__, tenths), strict=True))
 
 
 @cache
 def other_languages() -> Vocabulary:
     """Load the words of 26 other languages in the Latin alphabet, together."""
-    return _load("others")
+    return _SortedVocabulary(*_load("others"))
 
 
 def frequency(word: str) -> float:
@@ -59,7 +85,7 @@ def commonest(words: Iterable[str]) -> tuple[str, float]:
     return best, frequency(best.lower())
 
 
-def _load(name: str) -> Vocabulary:
+def _load(name: str) -> tuple[list[str], bytes]:
+    """Read a table's words, in order, and their frequencies in tenths."""
     with np.load(TABLES / f"{name}.npz", allow_pickle=False) as saved:
-        shared = np.array([tenths / 10 for tenths in range(90)], object)  # to save memory
-        return dict(zip(unpack_words(saved["words"]), shared[saved["tenths"]], strict=True))
+        return unpack_words(saved["words"]), saved["tenths"].tobytes()

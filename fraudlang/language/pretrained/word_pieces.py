@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fraudlang.arrays import Floats, pack_words, unpack_words
+from fraudlang import sparse
+from fraudlang.arrays import Floats, Integers, pack_words, unpack_words
 from fraudlang.language.pretrained.tokenizer import ready
 from fraudlang.language.word_types import split_run_together
 
@@ -27,11 +27,21 @@ class WordPieces:
 
     def counts(self, words: Sequence[str]) -> sparse.csr_array:
         """Count how often each word holds each piece. What no piece can spell is left out."""
-        found = list(map(self._split, words))
-        bounds = np.cumsum([0, *map(len, found)])
-        numbers = np.fromiter(chain.from_iterable(found), np.int32, bounds[-1])
+        numbers, bounds = self._pieces_of(words)
         shape = (len(words), len(self.pieces))
         return sparse.csr_array((np.ones(len(numbers), np.float32), numbers, bounds), shape=shape)
+
+    def sums(self, words: Sequence[str], weights: Floats) -> Floats:
+        """Give `counts(words) @ weights`, with no matrix built."""
+        numbers, bounds = self._pieces_of(words)
+        holders = np.arange(len(words)).repeat(np.diff(bounds))
+        columns = weights.take(numbers, axis=0).T
+        return np.column_stack([np.bincount(holders, own, len(words)) for own in columns])
+
+    def _pieces_of(self, words: Sequence[str]) -> tuple[Integers, Integers]:
+        found = list(map(self._split, words))
+        bounds = np.cumsum([0, *map(len, found)])
+        return np.fromiter(chain.from_iterable(found), np.int32, bounds[-1]), bounds
 
     def _split_anew(self, word: str) -> tuple[int, ...]:
         if (number := self._numbers.get(word.lower())) is not None:

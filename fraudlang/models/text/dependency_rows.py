@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.parsing.scheme import RELATIONS, TAGS
@@ -16,8 +16,8 @@ _LABEL_COUNTS = (len(RELATIONS), len(TAGS), len(TAGS) + 1)
 class Rows(NamedTuple):
     """The matrix `choices @ meanings`, in which what many dependencies share stands once."""
 
-    choices: sparse.csr_array
-    meanings: sparse.csr_array | Floats
+    choices: sparse.Matrix
+    meanings: sparse.Matrix | Floats
 
     def times(self, weights: Floats) -> Floats:
         return self.choices @ (self.meanings @ weights)

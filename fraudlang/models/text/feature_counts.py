@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers, distinct, starts_of_runs
 from fraudlang.batches import on_all_cores
 from fraudlang.language.dependencies import Dependencies
@@ -15,7 +15,7 @@ _LEAST_EVENTS = 2
 _EVENTS_AT_ONCE = 1000
 _LAST = np.array([2**64 - 1], np.uint64)  # no feature, but where every search ends
 
-Counted = tuple[Hashes, sparse.csr_array]  # features in order, and each event's count of each
+type Counted = tuple[Hashes, sparse.csr_array]  # features in order, and each event's counts
 
 
 class Tally(NamedTuple):

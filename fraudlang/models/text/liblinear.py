@@ -3,8 +3,7 @@
 import threading
 from typing import Any
 
-from scipy import sparse
-
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats
 
 # The solver has one random generator for the whole process, so fits at once would not repeat.

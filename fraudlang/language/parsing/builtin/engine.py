@@ -24,8 +24,8 @@ VERSION_FILE = "version.txt"
 
 # Arc scores grow with the square of a sentence's length.
 LONGEST_SENTENCE = 120
-_WORDS_PER_GROUP = 500  # keeps the networks' working set in the processor's cache
-_GROUPS_PER_CALL = 200  # bounds the memory of a huge text's arc scores
+_WORDS_PER_GROUP = 1000  # keeps the networks' working set in the processor's cache
+_GROUPS_PER_CALL = 150  # bounds the memory of a huge text's arc scores
 
 
 class BuiltinEngine:

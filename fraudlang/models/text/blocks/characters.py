@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Hashes, Integers, starts_of_runs
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.models.text.blocks import Block, Material

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Hashes
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.models.text.blocks import Block, Material

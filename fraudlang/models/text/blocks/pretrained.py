@@ -37,7 +37,8 @@ class Pretrained(Block):
         return cls(pieces, vectors @ weights, bias)
 
     def weigh(self, dependencies: Dependencies) -> Floats:
-        return _piece_rows(dependencies, self.pieces).times(self.weights)
+        by_type = self.pieces.sums(dependencies.forms, self.weights)
+        return by_type.take(dependencies.word_types, axis=0)
 
     def arrays(self) -> dict[str, np.ndarray]:
         pieces = pack_words(self.pieces.pieces)

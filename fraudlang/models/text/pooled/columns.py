@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
 from fraudlang.language.word_hashes import word_hash

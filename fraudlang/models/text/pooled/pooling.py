@@ -5,8 +5,8 @@ words, which tend to say what a text is about. Arrays of weights have these as t
 """
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fraudlang import sparse
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.models.text.dependency_rows import Rows
