@@ -43,15 +43,19 @@ def parse_csv(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def run(*arguments, stdin="", status=0):
-    """Run the command in this process, which spares it seconds of imports."""
-    with CliRunner().isolation(stdin) as (stdout, stderr, _), _own_terminal():
+def run(*arguments, stdin="", status=0, interleaved=False):
+    """Run the command in this process, which spares it seconds of imports.
+
+    With `interleaved`, `stdout` holds both streams, as a terminal shows them.
+    """
+    with CliRunner().isolation(stdin) as (stdout, stderr, both), _own_terminal():
         command = patch("sys.argv", ["fraudlang", *map(str, arguments)])
         with command, pytest.raises(SystemExit) as ending:
             main()
         sys.stdout.flush()
         sys.stderr.flush()
-        printed = [stream.getvalue().decode().replace("\r\n", "\n") for stream in (stdout, stderr)]
+        streams = (both if interleaved else stdout, stderr)
+        printed = [stream.getvalue().decode().replace("\r\n", "\n") for stream in streams]
     return _checked(subprocess.CompletedProcess(arguments, ending.value.code, *printed), status)
 
 

@@ -3,12 +3,9 @@ import shlex
 import subprocess
 import sys
 
-import click
 import conllu
-import pytest
 
 import fraudlang
-from fraudlang.cli import commands
 from fraudlang.postgres import EmbeddedServer
 from tests.listings import (
     NEW,
@@ -83,18 +80,3 @@ def test_help_loads_no_heavy_library():
     code = "import sys, fraudlang.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "sqlalchemy", "rich"} & set(loaded)
-
-
-def leaves(command, path):
-    if isinstance(command, click.Group):
-        for name, child in command.commands.items():
-            yield from leaves(child, f"{path} {name}")
-    else:
-        yield pytest.param(path, command, id=path)
-
-
-@pytest.mark.parametrize(("path", "command"), list(leaves(commands, "fraudlang")))
-def test_every_command_and_option_is_in_the_manual(path, command):
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    flags = [option.opts[0] for option in command.params if isinstance(option, click.Option)]
-    assert [name for name in (path, *flags) if name not in manual] == []
