@@ -34,7 +34,9 @@ class Pretrained(Block):
     def fit(cls, prepared: list[Floats], sample: Sample) -> Self:
         pieces, vectors = shipped_vectors()
         weights, bias = fit_dense([sums[sample.rows] for sums in prepared], sample)
-        return cls(pieces, vectors @ weights, bias)
+        # In parts, or NumPy would first copy all the vectors to double precision.
+        parts = [part @ weights for part in np.array_split(vectors, 100)]
+        return cls(pieces, np.vstack(parts), bias)
 
     def weigh(self, dependencies: Dependencies) -> Floats:
         by_type = self.pieces.sums(dependencies.forms, self.weights)
