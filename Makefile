@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/fraudlang demo
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

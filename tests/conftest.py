@@ -1,4 +1,6 @@
 import os
+from contextlib import ExitStack, nullcontext
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -6,6 +8,7 @@ from hypothesis import settings
 import fraudlang
 from fraudlang.postgres import EmbeddedServer
 from tests import listings
+from tests.learning_once import learning_once
 from tests.pages import browser_path
 from tests.payments import payments, saved
 
@@ -17,16 +20,27 @@ settings.load_profile("quick")
 def home(tmp_path_factory):
     """No test may reach the developer's own store. Tests empty the one named for them."""
     folder = tmp_path_factory.mktemp("home") / "with a space"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FRAUDLANG_HOME", str(folder))
-        patch.setenv("FRAUDLANG_DATABASE_URL", os.environ.get("FRAUDLANG_TEST_DATABASE_URL", ""))
+    with pytest.MonkeyPatch.context() as own:
+        own.setenv("FRAUDLANG_HOME", str(folder))
+        own.setenv("FRAUDLANG_DATABASE_URL", os.environ.get("FRAUDLANG_TEST_DATABASE_URL", ""))
         yield folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def learners(request):
+    """The tests of the learners themselves, and of their seeds, always run them anew."""
+    is_about_learning = request.node.nodeid.startswith(("tests/models", "tests/language"))
+    with nullcontext() if is_about_learning else learning_once():
+        yield
 
 
 @pytest.fixture(scope="session")
 def shared_server(home):
     server = EmbeddedServer(home)
-    with server.running():
+    with ExitStack() as stack:
+        # A flush only matters when the power fails.
+        with patch.dict("fraudlang.postgres.cluster._TUNING", fsync="off"):
+            stack.enter_context(server.running())
         yield server
 
 
@@ -34,7 +48,7 @@ def shared_server(home):
 def store(shared_server):
     """A real Postgres with nothing stored."""
     tables = ("sources", "parses", "models", "rules", "verdicts", "contact_notes", "receipts")
-    tables += ("users",)
+    tables += ("users", "cookie_key")
     fraudlang.sql("; ".join(f"delete from {table}" for table in tables), write=True)
     return shared_server
 

@@ -12,10 +12,27 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+# A worker takes a whole file at a time, or else one of these folders, whose fixtures are costly.
+_KEPT_TOGETHER = ("tests/engines/spark", "tests/hard_cases")
+# The longest come first, so that the workers end together.
+_FIRST = (*_KEPT_TOGETHER, "tests/faults", "tests/store", "tests/language", "tests/service")
+
 
 def pytest_sessionstart():
     # With torch, Spark and the rest imported, there are millions of objects to look through.
     gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def place(item):
+        return next((n for n, own in enumerate(_FIRST) if item.nodeid.startswith(own)), len(_FIRST))
+
+    items.sort(key=place)
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        group = next(filter(file.startswith, _KEPT_TOGETHER), file)
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -144,8 +144,11 @@ def test_the_page_says_when_a_verdict_is_not_stored(site, visit, workspace):
         route.fetch()
         route.abort()
 
+    # One route for both, since a route that is added as another expires may be dropped with it.
+    faults = []
+    page.route("**/site/verdicts", lambda own: faults.pop()(own) if faults else own.continue_())
     for fault in (lambda route: route.abort(), lose_the_answer):
-        page.route("**/site/verdicts", fault, times=1)
+        faults.append(fault)
         page.keyboard.press("f")
         expect(page.locator(".trouble")).to_contain_text("Not stored")
         assert (opened(page), page.inner_text("#status")) == (id, "")
