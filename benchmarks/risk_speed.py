@@ -1,6 +1,6 @@
 """What the store's memory adds to the time of `score`, beside a small store and a large one.
 
-python -m benchmarks.risk_speed DATA [--stored 10000 1000000] [--keep DIR]
+python -m benchmarks.risk_speed DATA [--stored 10000 1000000] [--keep DIR] [--rounds 3]
 """
 
 import argparse
@@ -20,7 +20,7 @@ from fraudlang.decisions.risk import Knowledge
 from fraudlang.scoring.events import EventSteps
 from fraudlang.scoring.parsed_batch import ParsedBatch
 
-DAY, ROUNDS, ACCOUNTS = 10_000, 3, 5000
+DAY, ACCOUNTS = 10_000, 5000
 
 
 def one_round(workspace: fraudlang.Workspace, data: Path, at: Path) -> list[float]:
@@ -44,10 +44,19 @@ def one_round(workspace: fraudlang.Workspace, data: Path, at: Path) -> list[floa
     return [bare, timed(), timed(account="author")]
 
 
-def row(data: Path, stored: int, folder: Path) -> list[str]:
+def ban_scammers(workspace: fraudlang.Workspace, data: Path, at: Path) -> None:
+    """Add real writers. Generated ones have no style, so alone they are compared with nobody."""
+    mails = pd.read_csv(data / "text/scammers-known.csv")
+    workspace.score(mails, at / "model", source="scammers", account="author")
+    workspace.label(mails[["id"]].assign(label="fraud"), source="scammers")
+    workspace.score(mails[:1], at / "model", source="scammers", account="author")  # learns them
+
+
+def row(data: Path, stored: int, folder: Path, rounds: int) -> list[str]:
     with fraudlang.Workspace(home=(home := folder / str(stored))) as workspace:
         fill(workspace, data, home, stored)
-        bare, *others = medians(ROUNDS, lambda: one_round(workspace, data, home))
+        ban_scammers(workspace, data, home)
+        bare, *others = medians(rounds, lambda: one_round(workspace, data, home))
     return [f"{stored:,}", f"{bare:.1f}", *(f"{own:.1f} ({own / bare - 1:+.0%})" for own in others)]
 
 
@@ -56,9 +65,13 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--stored", type=int, nargs="+", default=[10_000, 1_000_000])
     parser.add_argument("--keep", type=Path, help="a folder to keep the filled stores in")
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         print_table(
             ["stored events", "seconds without memory", "with it", "with --account too"],
-            (row(given.data, stored, given.keep or Path(scratch)) for stored in given.stored),
+            (
+                row(given.data, stored, given.keep or Path(scratch), given.rounds)
+                for stored in given.stored
+            ),
         )

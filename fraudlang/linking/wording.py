@@ -22,7 +22,7 @@ def has_wording(parse: Parse) -> bool:
 
 class Wording:
     def __init__(self, sketches: Sketches) -> None:
-        self.sketches = sketches
+        self.sketches, self._glances = sketches, sketches[:, :_GLANCE].T.copy()
         self._has_footer = False
         if len(sketches) < _FEWEST_TEXTS:
             return
@@ -44,8 +44,9 @@ class Wording:
 
     def copied(self, new: Sketches) -> Integers:
         """Find those of these texts that one new text copies."""
-        maybe = (self.sketches[:, :_GLANCE] == new[:_GLANCE]).sum(axis=1) >= _GLANCE // 8
-        rows = np.flatnonzero(maybe)
+        agreements = (self._glances == new[:_GLANCE, None]).sum(axis=0, dtype=np.uint8)
+        if not len(rows := np.flatnonzero(agreements >= _GLANCE // 8)):
+            return rows
         return rows[self.shared(new, self.sketches[rows]) >= LEAST_SHARED]
 
     def between(self, these: Integers, those: Integers) -> Floats:

@@ -3,10 +3,11 @@
 Texts are cleaned and not empty, as `Parse.text` is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,8 +35,6 @@ from fraudlang.linking.ratios import (
 from fraudlang.linking.shared_habits import shared_habits
 from fraudlang.linking.trials import clues_of, run_trials
 from fraudlang.linking.wording import has_wording
-
-type Explained = bool | Literal["linked"]  # which accounts get their habits
 
 FALSE_LINKS = 0.02
 _GROWTH = 1.05  # of the known texts, after which the trials are run again
@@ -103,16 +102,27 @@ class KnownWriters:
         accounts: Sequence[Sequence[Text]],
         names: Sequence[str] = (),
         *,
-        habits: Explained = False,
+        habits: bool = False,
     ) -> list[Attribution]:
         """Find the likeliest writers of each account, which is one text or more. Thread-safe.
 
         With the accounts' `names`, one that is itself a known writer is set against the others.
         """
-        numbers = map(self._numbers.get, names)
-        batches = in_batches(map(Account._make, zip_longest(accounts, numbers)), _batch_size)
-        found = on_all_cores(lambda batch: self._compare(batch, habits), batches)
-        return [one for batch in found for one in batch]
+        found = self._in_batches(partial(self._compare, habits=habits), accounts, names)
+        return [one for batch in found for one in batch.values()]
+
+    def links(
+        self, accounts: Sequence[Sequence[Text]], names: Sequence[str] = ()
+    ) -> list[Attribution | None]:
+        """Like `compare` with habits, but quicker, as an account that is not linked gets None."""
+        if not self.scale:
+            return [None] * len(accounts)
+
+        def in_batch(batch: list[Account]) -> list[Attribution | None]:
+            found = self._compare(batch, habits=True, only_links=True)
+            return list(map(found.get, range(len(batch))))
+
+        return [one for batch in self._in_batches(in_batch, accounts, names) for one in batch]
 
     def ratios(self, accounts: Sequence[Sequence[Text]]) -> Floats:
         """Give every account's likelihood ratio for each of `authors`, or NaN if there is none."""
@@ -163,7 +173,18 @@ class KnownWriters:
         with threadpool_limits(1):  # on many small sums, threads only wait for each other
             self.scale = Scale.fit(run_trials(self._panels, self._seed), self._false_links)
 
-    def _compare(self, accounts: list[Account], habits: Explained) -> list[Attribution]:
+    def _in_batches[Result](
+        self,
+        work: Callable[[list[Account]], Result],
+        accounts: Sequence[Sequence[Text]],
+        names: Sequence[str],
+    ) -> Iterator[Result]:
+        named = map(Account._make, zip_longest(accounts, map(self._numbers.get, names)))
+        return on_all_cores(work, in_batches(named, _batch_size))
+
+    def _compare(
+        self, accounts: list[Account], habits: bool, only_links: bool = False
+    ) -> dict[int, Attribution]:
         comparison = Comparison(self._panels, accounts)
         scores = comparison.scores()
         themselves = np.array(
@@ -176,8 +197,10 @@ class KnownWriters:
             ratios, passes = self.scale.weigh(clues_of(scores, leaders), comparison.sizes)
             outcomes = [comparison.words < FEWEST_WORDS, passes[:, 0]]
             verdicts = np.select(outcomes, [TOO_SHORT, LINKED], NONE_OF_THESE).tolist()
-        found = []
+        found = {}
         for line, (verdict, writers) in enumerate(zip(verdicts, leaders.tolist(), strict=True)):
+            if only_links and (verdict != LINKED or comparison.only_copies[line]):
+                continue
             ranked = list(zip(writers, map(_rounded, ratios[line]), strict=True))
             copied = comparison.copied[line]
             if copied and (verdict != LINKED or comparison.only_copies[line]):
@@ -187,12 +210,8 @@ class KnownWriters:
                 Candidate(self.authors[writer], ratio, comparison.nearest(line, writer).row)
                 for writer, ratio in ranked[:2]
             )
-            found.append(Attribution(verdict, best, others[0] if others else None, []))
-        wanted = {
-            line: self._numbers[one.best.author]
-            for line, one in enumerate(found)
-            if habits in (True, one.verdict)
-        }
+            found[line] = Attribution(verdict, best, others[0] if others else None, [])
+        wanted = {line: self._numbers[one.best.author] for line, one in found.items() if habits}
         for line, shared in shared_habits(comparison, wanted).items():
             found[line] = found[line]._replace(habits=shared)
         return found

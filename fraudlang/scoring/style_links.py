@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from fraudlang.decisions.risk import Finding
 from fraudlang.decisions.style import style_finding
-from fraudlang.linking.ratios import LINKED
 from fraudlang.linking.writers import Attribution
 from fraudlang.models.accounts import Past, in_order
 from fraudlang.records import Event
@@ -53,10 +52,10 @@ class Comparison(NamedTuple):
                 held |= texts_by_hash(connection, missing)
         asked = [own for own in asked if all(hash in held for hash in own[1])]  # unless forgotten
         accounts = [[held[hash][:LONGEST_TEXT] for hash in hashes] for _, hashes in asked]
-        found = method.compare(accounts, [name for name, _ in asked], habits="linked")
+        found = method.links(accounts, [name for name, _ in asked])
         pasted_row = cache(partial(self.writers.pasted_row, run.store))
         for question, own in zip(asked, found, strict=True):
-            is_link = own.verdict == LINKED and pasted_row(question[0], own.best.author) is None
+            is_link = own and pasted_row(question[0], own.best.author) is None
             self.done[question] = own if is_link else None
         return {row: link for row, own in self.windows.items() if (link := self.done.get(own[:2]))}
 
