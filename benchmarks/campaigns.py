@@ -11,14 +11,23 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from datasketch import MinHash, MinHashLSH
 
 from benchmarks.measuring import FRAUDLANG, peak_megabytes, print_table, read_rows, run, seconds
 from fraudlang.evaluation.splits import linked_groups
 from fraudlang.io.writing.tables import open_output
+from fraudlang.store.connection import Store
 
 FOOTER = "Questions? help@market.example"
+FORGET_CAMPAIGNS = "truncate campaign_members, campaign_ties"
+FORGET_MARKS = """
+    truncate mark_holders;
+    update event_versions set is_filed = false, contacts = null, sketch = null,
+        run_1 = null, run_2 = null, run_3 = null
+"""
 PHONE_FORMS = ("0{} {} {}", "+44 {}-{}-{}", "(0{}) {}{}", "0044{}{}{}")
 
 
@@ -47,16 +56,18 @@ def generate(words: list[str], events: int) -> list[tuple[str, int, str]]:
     return [(f"{text}\n{FOOTER}", number, kind) for text, number, kind in adverts]
 
 
-def datasketch_groups(file: Path) -> list[int]:
-    from datasketch import MinHash, MinHashLSH
-
+def datasketch_sketches(file: Path) -> list[MinHash]:
     texts = [re.findall(r"\w+", row["text"].lower()) for row in read_rows(file)]
     runs = ([" ".join(t[n : n + 3]).encode() for n in range(len(t) - 2)] for t in texts)
+    return list(MinHash.generator(runs, num_perm=72))
+
+
+def datasketch_groups(sketches: list[MinHash]) -> list[int]:
     index, pairs = MinHashLSH(threshold=0.5, num_perm=72), []
-    for row, sketch in enumerate(MinHash.generator(runs, num_perm=72)):
+    for row, sketch in enumerate(sketches):
         pairs += [(row, other) for other in index.query(sketch)[:3]]
         index.insert(row, sketch, check_duplication=False)
-    return linked_groups(len(texts), *np.transpose(pairs)).tolist()
+    return linked_groups(len(sketches), *np.transpose(pairs)).tolist()
 
 
 def pair_figures(found: Sequence[Hashable], adverts: list[tuple[str, int, str]]) -> list[str]:
@@ -87,17 +98,38 @@ if __name__ == "__main__":
         command = (FRAUDLANG, "link", file, "--output", output)
         peaks: list[float] = []
         theirs: list[int] = []
-        cold = seconds(lambda: peaks.append(peak_megabytes(home, *command)))
-        ours = [row["campaign"] or -int(row["id"]) for row in read_rows(output)]
-        forget = "truncate event_marks, campaign_members, campaign_ties"
-        run(home, FRAUDLANG, "sql", forget, "--write")
-        warm = run(home, *command)
-        peer = seconds(lambda: theirs.extend(datasketch_groups(file)))
+        sketches: list[MinHash] = []
+
+        def link_after(forgetting: str) -> list[Any]:
+            """Give the seconds and the quality of `link`, once the store has lost its answer."""
+            with Store(home=home) as store:
+                with store.begin() as connection:
+                    connection.exec_driver_sql(forgetting)
+                store.maintain("vacuum (full, analyze)", "event_versions")
+            return [run(home, *command), *quality()]
+
+        def quality() -> list[str]:
+            found = [row["campaign"] or -int(row["id"]) for row in read_rows(output)]
+            return pair_figures(found, adverts)
+
+        first = seconds(lambda: peaks.append(peak_megabytes(home, *command)))
+        cold: list[Any] = [first, *quality()]
+        unmarked = link_after(f"{FORGET_CAMPAIGNS}; {FORGET_MARKS}")
+        marked = link_after(FORGET_CAMPAIGNS)
+        sketching = seconds(lambda: sketches.extend(datasketch_sketches(file)))
+        grouping = seconds(lambda: theirs.extend(datasketch_groups(sketches)))
+    peers = pair_figures(theirs, adverts)
+    rows = [
+        (f"link, new texts ({peaks[0]:.0f} MB)", None, *cold),
+        ("link, stored texts", sketching + grouping, *unmarked),
+        ("datasketch, from texts", None, sketching + grouping, *peers),
+        ("link, stored sketches", grouping, *marked),
+        ("datasketch, from its sketches", None, grouping, *peers),
+    ]
     print_table(
-        ("", "seconds", "precision", "recall: wording", "recall: contacts"),
-        [
-            (f"link, new texts ({peaks[0]:.0f} MB)", f"{cold:.0f}", *pair_figures(ours, adverts)),
-            ("link, stored parses", f"{warm:.0f}", "", "", ""),
-            ("datasketch", f"{peer:.0f}", *pair_figures(theirs, adverts)),
-        ],
+        ("", "seconds", "against datasketch", "precision", "recall: wording", "recall: contacts"),
+        (
+            (name, f"{taken:.1f}", f"{peer / taken:.2f}x" if peer else "", *figures)
+            for name, peer, taken, *figures in rows
+        ),
     )

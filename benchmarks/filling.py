@@ -10,15 +10,22 @@ from benchmarks.everything.generated_events import write_events
 SCORED, JUDGED = 10_000, 2000
 # Each copy gets keys, ids, accounts and marks of its own, so every index grows as it would.
 _KEY = "md5({0}::text || copy)::uuid"
+_TEXT_HASH = "overlay({0}::text placing left(md5(left({0}::text, 8) || copy), 8) from 1)::uuid"
 _NAME = "{0} || '-' || copy"
 _CHANGES = {
-    "parses": {"text_hash": _KEY},
+    # A parse's key begins with 12 bytes of its text's hash, so both change only at the start.
+    "parses": {"parse_key": _TEXT_HASH},
     "event_versions": {
-        **dict.fromkeys(("event_key", "lineage", "subject", "text_hash"), _KEY),
+        **dict.fromkeys(("event_key", "subject"), _KEY),
         **dict.fromkeys(("event_id", "account"), _NAME),
+        **dict.fromkeys(("run_1", "run_2", "run_3"), "hashint4({0} # copy)"),
+        "text_hash": _TEXT_HASH,
+        "stored_at": "{0} - copy * interval '1 day'",
     },
-    "scores": {"key": _KEY, "subject": _KEY, "record_id": _NAME, "account": _NAME},
-    "event_marks": {"event_key": _KEY},
+    "scores": {
+        **dict.fromkeys(("key", "subject"), _KEY),
+        **dict.fromkeys(("record_id", "account"), _NAME),
+    },
     "mark_holders": {"event_key": _KEY, "mark": "hashint8extended({0}, copy)"},
     "campaign_members": {"event_key": _KEY, "campaign": "{0} + copy * 100000"},
     "campaign_ties": {"event_key": _KEY, "other_key": _KEY},

@@ -59,10 +59,11 @@ KINDS = {
 HOSTS = {"sms": ("sms", "phones"), "phishing": ("letters",)}
 # Fills the store with earlier days, far faster than scoring them would.
 _OLDER_COPIES = """
-    insert into event_versions (event_key, lineage, subject, source, event_id, description, fields,
-        text_hash, parser, last_run, moment)
-    select gen_random_uuid(), gen_random_uuid(), gen_random_uuid(), source, day || '-' || event_id,
-        description, fields, text_hash, parser, last_run, moment - day * 86400
+    insert into event_versions (event_key, subject, source, event_id, description, fields,
+        text_hash, parser, last_run, moment, cleaned, branch, has_own_id, is_first)
+    select gen_random_uuid(), gen_random_uuid(), source, day || '-' || event_id,
+        description, fields, text_hash, parser, last_run, moment - day * 86400, cleaned, '',
+        true, true
     from (select * from event_versions where source = 'site' order by moment limit 10000) e,
         generate_series(1, {copies}) day;
     analyze event_versions

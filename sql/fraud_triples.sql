@@ -1,15 +1,17 @@
 -- The (relation, head, dependent) triples most typical of fraud.
 -- Counts labelled events. Where there are none it counts flags, and `basis` says so.
 -- Settings: source (default: all), min_events (default: 3), limit (default: 50).
-with chosen as (
-    select event_key, label from fraudlang.events
-    where text_hash is not null
+with labelled as materialized (
+    select label as fraud, 'labels' as basis, text, text_hash, parser from fraudlang.labelled_versions
+    where text_hash is not null and event_key not in (select event_key from fraudlang.replaced_events)
         and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
 ), verdicts as (
-    select event_key, label as fraud, 'labels' as basis from chosen where label is not null
+    table labelled
     union all
-    select event_key, flagged, 'flags' from chosen join fraudlang.latest_scores using (event_key)
-    where not exists (select from chosen where label is not null)
+    select flagged, 'flags', text, text_hash, parser
+    from fraudlang.events e join fraudlang.latest_scores using (event_key, source, event_id)
+    where not exists (select from labelled) and text_hash is not null
+        and coalesce(source = nullif(current_setting('fraudlang.source', true), ''), true)
 ), totals as (
     select count(*) filter (where fraud) as frauds, count(*) filter (where not fraud) as others,
         min(basis) as basis
@@ -20,8 +22,8 @@ with chosen as (
         count(*) filter (where not fraud) as other_events
     from verdicts v, lateral (
         select distinct relation, lower(head) as head, lower(dependent) as dependent
-        from fraudlang.dependencies d
-        where d.event_key = v.event_key and relation not in ('root', 'punct')
+        from fraudlang.parses p, fraudlang.dependencies_of(p, v.text)
+        where parse_key = fraudlang.parse_key(v.text_hash, v.parser) and relation not in ('root', 'punct')
     ) own
     group by relation, head, dependent
 )

@@ -2,11 +2,14 @@
 -- Kinds: contact, wording, style (writes like a known writer who has a confirmed fraud) and
 -- campaign (tied only by way of other events). A tie is a lead, and no proof of identity.
 -- Settings: source (default: all), limit (default: 100).
-with fraud as (
-    select event_key, source, event_id from fraudlang.linkable_events where label
+with fraud as materialized (
+    select event_key, source, event_id from fraudlang.labelled_versions
+    where label and event_key not in (select event_key from fraudlang.unlinkable_events)
 ), ties as (
-    select event_key, other_source, other_id, kind, detail
-    from fraudlang.linked_events where other_label and kind <> 'style'
+    select tie.* from fraud, lateral (
+        select event_key, other_source, other_id, kind, detail from fraudlang.linked_events
+        where other_key = fraud.event_key and kind <> 'style' offset 0
+    ) tie
     union all
     select a.event_key, writer.source, writer.event_id, 'style', 'writes like ' || a.author
     from fraudlang.author_links a
@@ -17,11 +20,15 @@ with fraud as (
     where a.verdict = 'linked'
 ), indirect as (
     select m.event_key, one.source, one.event_id, 'campaign', 'campaign ' || campaign
-    from fraudlang.campaign_members m
-    join (
+    from (
         select distinct on (campaign) campaign, source, event_id
-        from fraud join fraudlang.campaign_members using (event_key) order by 1, 2, 3
-    ) one using (campaign)
+        from fraud, lateral (
+            select campaign from fraudlang.campaign_members where event_key = fraud.event_key offset 0
+        ) own
+        order by 1, 2, 3
+    ) one, lateral (
+        select event_key from fraudlang.campaign_members where campaign = one.campaign offset 0
+    ) m
     where not exists (select from ties t where t.event_key = m.event_key and t.kind <> 'style')
 )
 select e.source, e.event_id, t.kind, t.detail, t.other_source as fraud_source,
@@ -29,9 +36,10 @@ select e.source, e.event_id, t.kind, t.detail, t.other_source as fraud_source,
 from (
     select distinct on (event_key, kind) * from (table ties union all table indirect) every
     order by event_key, kind, other_source, other_id, detail
-) t
-join fraudlang.events e using (event_key)
-where e.label is null
+) t, lateral (
+    select source, event_id, label from fraudlang.event_history where event_key = t.event_key offset 0
+) e
+where e.label is null and t.event_key not in (select event_key from fraudlang.replaced_events)
     and coalesce(e.source = nullif(current_setting('fraudlang.source', true), ''), true)
 order by array_position(array['contact', 'wording', 'style', 'campaign'], t.kind), 1, 2
 limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100);

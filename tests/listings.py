@@ -87,3 +87,11 @@ def _own_terminal():
 def column(query, **settings):
     """The first column of a query's rows."""
     return [next(iter(row.values())) for row in fraudlang.sql(query, settings)]
+
+
+def parsed_texts():
+    """List the text of each stored parse, with None for one that no event has."""
+    return column(
+        "select (select cleaned_text(e) from event_versions e "
+        "where parse_key(text_hash, parser) = parse_key limit 1) from parses"
+    )

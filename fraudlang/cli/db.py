@@ -134,7 +134,8 @@ def _embedded_server() -> EmbeddedServer:
 
 def _print_contents() -> None:
     (counts,) = fraudlang.sql(
-        "select (select count(*) from sources) as sources, (select count(*) from events) as events,"
+        "select (select count(*) from sources) as sources,"
+        " (select coalesce(sum(events), 0)::bigint from event_counts) as events,"
         " (select count(*) from scores where not is_text)"
         ' + (select coalesce(sum(row_count), 0) from score_packs) as "table scores",'
         " (select count(*) from models) as models"

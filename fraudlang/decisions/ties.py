@@ -161,7 +161,7 @@ def _is_weak(probe: Probe, tie: Tie, context: Context) -> bool:
         return True
     marks, least = ({mark}, 1) if tie.kind == "contact" else (set(probe.marks.runs), 2)
     return any(
-        len(marks.intersection(use.marks)) >= least
+        use.count_among(marks) >= least
         and (
             use.stored_at < fraud.stored_at
             if None in (use.moment, fraud.moment)

@@ -63,7 +63,9 @@ def similar_records(store: Store, source: str, id: str, key: UUID | None) -> Jso
         history, place = _history(connection, source, id, key)
         row = stored_records(connection, [history[place]], LONGEST_TEXT)[0]
     words = words_of(clean(row.text or ""))
-    found, stored = nearest(store, words, row.subject, None, _MOST_SIMILAR) if words else ([], 0)
+    found, is_cut = (
+        nearest(store, words, row.subject, None, _MOST_SIMILAR) if words else ([], False)
+    )
     similarities = {
         Version(event.source, event.id, str(event.event_key)): share for event, share in found
     }
@@ -71,7 +73,7 @@ def similar_records(store: Store, source: str, id: str, key: UUID | None) -> Jso
         lines = record_lines(connection, list(similarities))
     for line in lines:
         line["similarity"] = similarities[Version(line["source"], line["id"], line["key"])]
-    return {"records": lines, "only_latest": MOST_LATEST if stored > MOST_LATEST else None}
+    return {"records": lines, "only_latest": MOST_LATEST if is_cut else None}
 
 
 def case(store: Store, source: str | None, id: str) -> list[Json]:

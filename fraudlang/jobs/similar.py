@@ -41,11 +41,11 @@ def similar(
         asked = None if id is None else event_with_id(connection, str(id), source)
     if not (words := words_of(asked.text if asked else clean(str(text)))):
         raise FraudlangError("That text has no words to compare. Give another.")
-    found, stored = nearest(store, words, asked.subject if asked else None, source, top)
-    if stored > MOST_LATEST:
+    found, is_cut = nearest(store, words, asked.subject if asked else None, source, top)
+    if is_cut:
         log.info(
             "%s",
-            f"Of {stored:,} events, this searches the latest {MOST_LATEST:,} and the latest "
+            f"This searches the latest {MOST_LATEST:,} events and the latest "
             f"{MOST_FRAUDS:,} confirmed frauds. With --source, it reaches further back in one.",
         )
     return [
@@ -63,11 +63,12 @@ def similar(
 
 def nearest(
     store: Store, words: str, own_subject: str | None, source: str | None, top: int
-) -> tuple[list[tuple[Row, float]], int]:
-    """Find the events most like these words, each with its similarity, and count all events."""
+) -> tuple[list[tuple[Row, float]], bool]:
+    """Find the events most like these words, each with its similarity. Were any left unread?"""
     with store.begin() as connection:
         timeline = Timeline(connection, source, CHARACTERS_READ)
-        events, stored = timeline.latest_and_frauds(MOST_LATEST, MOST_FRAUDS), timeline.count()
+        events = timeline.latest_and_frauds(MOST_LATEST, MOST_FRAUDS)
+        is_cut = len(events) >= MOST_LATEST and timeline.has_more_than(MOST_LATEST)
     # An event's wording before an edit is of use only once someone has judged it.
     events = [
         event
@@ -80,7 +81,7 @@ def nearest(
         (events[place], round(float(similarities[place]), 4))
         for place in np.argsort(-similarities, kind="stable")[:top]
         if similarities[place] > 0
-    ], stored
+    ], is_cut
 
 
 def opening(text: str) -> str:

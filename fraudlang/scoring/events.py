@@ -39,6 +39,7 @@ from fraudlang.scoring.writer_keeper import WriterKeeper
 from fraudlang.store.identity import LONGEST_ID, EventIdentity, text_hash
 from fraudlang.store.joining import Tie, campaigns_by_key
 from fraudlang.store.judged import catch_up
+from fraudlang.store.known_texts import save_pending_texts
 from fraudlang.store.rules import active_rules
 from fraudlang.store.runs import Run
 from fraudlang.store.scores import save_event_scores
@@ -116,6 +117,8 @@ class EventSteps:
             prepared.marks  # noqa: B018
             with self.run.loading() as connection:
                 prepared.save_parses(connection)
+                if not self.run.holds_lock:
+                    save_pending_texts(connection, self.run.id, prepared.parses)
         return prepared
 
     def predict(self, prepared: ParsedBatch) -> Scored:

@@ -16,7 +16,7 @@ from fraudlang.linking.marks import Marks, marks_of
 from fraudlang.models.text.model import TextModel
 from fraudlang.records import Event
 from fraudlang.store.connection import Store
-from fraudlang.store.events import save_events
+from fraudlang.store.event_saving import save_events
 from fraudlang.store.identity import EventIdentity
 from fraudlang.store.joining import Tie, join_campaigns
 from fraudlang.store.parses import find_parses, save_parses
@@ -88,9 +88,11 @@ class ParsedBatch:
             *(parser, encoder, kept, others),
         )
 
-    def save(self, connection: Connection, run: Run) -> list[EventIdentity]:
+    def save(self, connection: Connection, run: Run, *, marked: bool = True) -> list[EventIdentity]:
+        """Store the events and their parses. If `marked`, campaigns are to be joined next."""
         self.save_parses(connection)
-        return save_events(connection, run, self.events, self.texts, self.parser.version)
+        marks = self.marks if marked else None
+        return save_events(connection, run, self.events, self.texts, self.parser.version, marks)
 
     @cached_property
     def marks(self) -> list[Marks]:
@@ -107,8 +109,7 @@ class ParsedBatch:
         """Add the saved events that have a text to the stored campaigns."""
         rows = zip(identities, marks, self.texts, strict=True)
         worded = {own.key: found for own, found, text in rows if text}
-        firsts = {own.key for own in identities if own.is_first}
-        join_campaigns(connection, run.id, worded, known_ties, firsts)
+        join_campaigns(connection, run.id, identities, worded, known_ties)
 
     def save_parses(self, connection: Connection) -> None:
         # All of them, since those that were found in the store may have been forgotten since.

@@ -49,7 +49,8 @@ class Comparison(NamedTuple):
         held = {text_hash(text): text for text in texts} | dict(self.unstored)
         if missing := {hash for _, hashes in asked for hash in hashes} - held.keys():
             with run.store.begin() as connection:
-                held |= texts_by_hash(connection, missing)
+                names = {name for name, hashes in asked if not missing.isdisjoint(hashes)}
+                held |= texts_by_hash(connection, names, missing)
         asked = [own for own in asked if all(hash in held for hash in own[1])]  # unless forgotten
         accounts = [[held[hash][:LONGEST_TEXT] for hash in hashes] for _, hashes in asked]
         found = method.links(accounts, [name for name, _ in asked])

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.models.accounts import RECENT
 from fraudlang.store.identity import account_subject
+from fraudlang.store.marks import low_half
 
 _SCORES_OF = (
     "select record_id, moment, score, flagged, subject, last_run, model_id from scores "
@@ -67,22 +68,37 @@ def account_facts(
     return AccountFacts._make(connection.exec_driver_sql(query, values).all() for query in queries)
 
 
-def earlier_uses(connection: Connection, accounts: set[str]) -> dict[str, list[Row]]:
+class Use(NamedTuple):
+    """An earlier event of an account."""
+
+    runs: list[int]  # the low halves of those that it is filed under
+    contacts: list[int]  # their marks
+    moment: float | None
+    stored_at: float
+
+    def count_among(self, marks: set[int]) -> int:
+        """Count those of the marks that it has."""
+        return sum(mark in self.contacts or low_half(mark) in self.runs for mark in marks)
+
+
+def earlier_uses(connection: Connection, accounts: set[str]) -> dict[str, list[Use]]:
     """Fetch the marks of each account's first events that are no confirmed fraud."""
     uses = defaultdict(list)
-    for row in connection.exec_driver_sql(
+    for name, *use in connection.exec_driver_sql(
         """
-        select name, marks, moment, date_part('epoch', (
-            select min(stored_at) from event_versions where subject = e.subject
-        )) as stored_at
+        select name, array[run_1, run_2, run_3],
+            array(select mark_of(unnest(string_to_array(contacts, E'\\n')))), moment,
+            date_part('epoch', (
+                select min(stored_at) from event_versions where subject = e.subject
+            ))
         from unnest(%s::text[]) name, lateral (
             select * from event_versions where account = name order by moment limit 200
-        ) e, lateral (select marks from event_marks where event_key = e.event_key offset 0) m
-        where marks is not null and not exists (
+        ) e
+        where is_filed and not exists (
             select from judged_records where subject = e.subject and is_fraud offset 0
         )
         """,
         (list(accounts),),
     ):
-        uses[row.name].append(row)
+        uses[name].append(Use(*use))
     return uses

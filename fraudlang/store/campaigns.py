@@ -16,7 +16,10 @@ _ANALYSE_FROM = 500  # members
 _SUCCESSORS = """
     select later.event_key, min(campaign)
     from campaign_members join event_versions e using (event_key)
-    join event_versions later on later.lineage = e.lineage and later.last_run > e.last_run
+    join event_versions later using (event_id, source, branch)
+    where later.last_run > e.last_run and e.has_own_id and (event_id, source) in (
+        select event_id, source from event_versions where is_first is null
+    )
     group by 1 order by 1
 """
 

@@ -45,13 +45,11 @@ _EVIDENCE = """
     )
     select 'bias' as kind, null as detail, bias as contribution from own where bias is not null
     union all
-    select 'sentence', substr(p.text, p.starts[first_word + 1] + 1,
-        p.ends[coalesce(next_first_word, cardinality(p.ends))] - p.starts[first_word + 1]), amount
+    select 'sentence', sentence, amounts[sentence_number]
     from own join event_versions e on event_key = key
-    join parses p on p.text_hash = e.text_hash and p.parser = own.parser,
-    unnest(sentence_contributions, p.sentence_starts, p.sentence_starts[2:])
-        sentence (amount, first_word, next_first_word)
-    where amount is not null
+    join parses p on p.parse_key = parse_key(e.text_hash, own.parser),
+    unpack_floats(sentence_contributions, 8) amounts, sentences_of(p, cleaned_text(e))
+    where amounts is not null
     union all
     select 'column', name, column_contributions[number]
     from own join models using (model),

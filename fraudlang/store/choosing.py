@@ -52,13 +52,11 @@ _PACKED_ROWS = f"packed_{_ROWS}"
 _HISTORY = f"row_history h where {_IN_SCOPE.format('row_id')}"
 
 _UNMARKED = f"""
-    select event_key::text, coalesce(text, description)
-    from {_EVENTS} left join parses using (text_hash, parser)
-    where not exists (select from event_marks where event_key = e.event_key and marks is not null)
+    select event_key::text, coalesce(cleaned, description) from {_EVENTS} where not is_filed
 """
 _WITH_CONTACT = f"""
-    select event_key::text from event_marks
-    where marks is not null and string_to_array(contacts, E'\\n') && %(contacts)s::text[]
+    select event_key::text from event_versions
+    where is_filed and string_to_array(contacts, E'\\n') && %(contacts)s::text[]
     union select key::text from {_ROWS} and contacts && %(contacts)s::text[]
 """
 _IDS_WHERE = f"""
@@ -79,12 +77,12 @@ _OLD_IDS = f"""
 _GATHER = f"""
     create temporary table chosen on commit drop as
     select source, event_id collate "C" as id, 'events' as kept_in, event_key as key, subject,
-        lineage <> event_key as has_own_id, false as is_person, account, moment,
+        has_own_id, false as is_person, account, moment,
         stored_at as arrived_at, last_run as run_id,
         exists (select from file_labels where (subject, source) = (e.subject, e.source))
             as has_file_label,
         null::bigint as digest, null::integer as place, null::bigint as look,
-        case when %(is_any_id)s then uuid_hash_extended(lineage, 0) end as record
+        case when %(is_any_id)s then uuid_hash_extended(lineage_of(e), 0) end as record
     from {_EVENTS};
 
     insert into chosen

@@ -62,6 +62,12 @@ def copy_into(connection: Connection, table: str, columns: Columns) -> None:
         _copy(connection, table, columns, data)
 
 
+def copy_if_new(connection: Connection, table: str, columns: Columns) -> bool:
+    """Insert all the rows, or none if one clashes with a stored row."""
+    data = _encode(connection, table, columns)
+    return not data or _copy_unless_stored(connection, table, columns, data)
+
+
 def upsert(
     connection: Connection,
     table: str,
@@ -74,12 +80,9 @@ def upsert(
     """Insert one row for each `key`. Where that is stored already, apply `update` to `stored`."""
     if not (data := _encode(connection, table, columns)):
         return
-    if mostly_new:  # they go in twice as fast without a staging table
-        try:
-            _copy(connection, table, columns, data, "savepoint direct;")
-            return
-        except psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected:
-            connection.exec_driver_sql("rollback to savepoint direct")
+    # New rows go in twice as fast without a staging table.
+    if mostly_new and _copy_unless_stored(connection, table, columns, data):
+        return
     names = ", ".join(columns)
     connection.exec_driver_sql(
         f"create temporary table incoming (like {table} including defaults including storage)"
@@ -136,11 +139,6 @@ def split_arrays(values: np.ndarray | pa.Array, kind: str, bounds: np.ndarray) -
     return [_array_header(kind, range(n * width)) + flat[start:end] for n, (start, end) in spans]
 
 
-def unpack_array(sent: memoryview, kind: str) -> np.ndarray:
-    """Read what `array_send` gives for an array of integers that is not empty."""
-    return np.frombuffer(sent, _field(kind), offset=_ARRAY_HEADER_SIZE)["value"].astype(np.int32)
-
-
 def _fetch(connection: Connection, query: str, values: Any) -> memoryview:
     received = io.BytesIO()
     cursor: Any = connection.connection.cursor()
@@ -157,6 +155,17 @@ def _copy(
     with cursor:
         statement = f"{first} copy {table} ({', '.join(names)}) from stdin (format binary)"
         cursor.copy_expert(statement, io.BytesIO(data), 1 << 20)
+
+
+def _copy_unless_stored(
+    connection: Connection, table: str, names: Iterable[str], data: bytes
+) -> bool:
+    try:
+        _copy(connection, table, names, data, "savepoint direct;")
+    except psycopg2.errors.UniqueViolation, psycopg2.errors.DeadlockDetected:
+        connection.exec_driver_sql("rollback to savepoint direct")
+        return False
+    return True
 
 
 def _encode(connection: Connection, table: str, columns: Columns) -> bytes:

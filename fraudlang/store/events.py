@@ -1,4 +1,4 @@
-"""Stored events. An event whose row has changed is a new version, and the old one is kept."""
+"""Look up stored events, and keep the labels that training files give them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
-from fraudlang.language.parsing.splitting import WORDS_ONLY
-from fraudlang.records import Event
-from fraudlang.store.copying import storable, upsert, uuid_array
-from fraudlang.store.identity import LONGEST_ID, EventIdentity, identify_event, text_hash
+from fraudlang.store.copying import storable, upsert
+from fraudlang.store.identity import LONGEST_ID, EventIdentity
 from fraudlang.store.queue import trim_subjects
 from fraudlang.store.runs import Run
 from fraudlang.store.sources import choose_source
@@ -29,9 +27,9 @@ _LABELLED = f"""
                 )
             when verdict is not null then f.runs && %(runs)s::bigint[] or {IS_MODELS_OWN}
             else f.runs && %(runs)s::bigint[] and not exists (
-                select from event_history later
-                where later.lineage = e.lineage and later.last_run > e.last_run
-                    and later.subject <> e.subject and later.verdict is not null
+                select from later_versions(e.event_key) later
+                join standing_verdicts v using (subject)
+                where later.subject <> e.subject and v.label is not null
                     and (o.is_named or same_wording(e.event_key, later.event_key))
                 offset 0
             )
@@ -51,55 +49,11 @@ _LABELLED = f"""
         exists (select from unlabelled_rows where subject = v.subject) as was_unlabelled
     from versions v left join lateral (
         select case when is_chosen then score end as score, is_chosen and flagged as flagged, status
-        from event_versions e join scores on key = event_key and is_text
+        from event_versions e, scores_of_event(source, event_id, event_key)
         where e.subject = v.subject order by scored_at, score limit 1
     ) seen on true
     where place = 1 order by subject, event_id, event_key
 """
-
-
-def save_events(
-    connection: Connection, run: Run, events: Sequence[Event], texts: Sequence[str], parser: str
-) -> list[EventIdentity]:
-    """Store events beside their cleaned texts. Storing one again changes only its last run."""
-    identities = [identify_event(run, *pair) for pair in zip(events, texts, strict=True)]
-    earlier = _earlier_subjects(connection, identities)
-    identities = [
-        own._replace(
-            subject=earlier.get((own.lineage, text_hash(storable(event.description))))
-            or earlier.get((own.lineage, f"sent {event.fields.get('date')}".encode()))
-            or earlier.get((own.lineage, own.cells_hash), own.subject)
-        )
-        if earlier
-        else own._replace(is_first=bool(run.scope) and own.lineage != own.key)
-        for event, own in zip(events, identities, strict=True)
-    ]
-    keys, lineages, subjects, cells_hashes, fields, _ = map(list, zip(*identities, strict=True))
-    columns = {
-        "event_key": keys,
-        "lineage": lineages,
-        "subject": subjects,
-        "cells_hash": cells_hashes,
-        "source": run.source,
-        "event_id": [event.id[:LONGEST_ID] for event in events],
-        "description": [event.description for event in events],
-        "fields": fields,
-        "account": [event.account for event in events],
-        "moment": [event.moment for event in events],
-        "text_hash": [text_hash(text) if text else None for text in texts],
-        "parser": parser,
-        "last_run": run.id,
-    }
-    # Words alone never take the place of a whole parse.
-    update = (
-        f"parser = {'stored' if parser.startswith(WORDS_ONLY) else 'excluded'}.parser, "
-        "cells_hash = excluded.cells_hash, "
-        "account = coalesce(excluded.account, stored.account), "
-        "moment = coalesce(excluded.moment, stored.moment), "
-        "last_run = greatest(stored.last_run, excluded.last_run)"
-    )
-    upsert(connection, "event_versions", columns, "event_key", update, mostly_new=not earlier)
-    return identities
 
 
 def save_file_labels(
@@ -129,14 +83,13 @@ def find_events(connection: Connection, id: str, source: str | None, model: str)
         """
         select * from (
             select e.source, description, e.fields, columns, stored_at, rank() over (
-                partition by e.source, case when lineage <> event_key then lineage end,
-                    case when lineage = event_key then e.subject end
+                partition by e.source, branch
                 order by current.last_run desc, s.last_run desc nulls last, e.last_run desc
             ) as place
             from (select * from event_versions where event_id = %(id)s offset 0) e
             left join lateral (
-                select last_run from scores join models using (model_id)
-                where key = event_key and is_text and model = %(model)s
+                select last_run from scores_of_event(source, event_id, event_key)
+                join models using (model_id) where model = %(model)s
             ) s on true
             left join runs on run_id = coalesce(s.last_run, e.last_run), lateral (
                 select max(last_run) as last_run from event_versions
@@ -179,32 +132,3 @@ def labelled_sources(connection: Connection) -> dict[str, dict[str, Any] | None]
         """
     )
     return dict(map(tuple, rows))
-
-
-def _earlier_subjects(
-    connection: Connection, identities: list[EventIdentity]
-) -> dict[tuple[bytes, bytes], bytes]:
-    """Find stored subjects by lineage and by a hash of the text or the row.
-
-    An event keeps its subject when its row is read again with other columns as the text. So does
-    a mail that was stored before it had a `reply_to`, whose text may be decoded better today.
-    """
-    rows = connection.exec_driver_sql(
-        """
-        select uuid_send(lineage), uuid_send(subject), uuid_send(cells_hash),
-            substr(sha256(convert_to(description, 'UTF8')), 1, 16),
-            case when fields ?& '{folder,sender,date}' and not fields ? 'reply_to'
-                then convert_to('sent ' || nullif(fields ->> 'date', ''), 'UTF8')
-            end
-        from unnest(%s::uuid[]) given, lateral (
-            select * from event_versions where lineage = given offset 0
-        ) e
-        order by stored_at desc
-        """,
-        (uuid_array({own.lineage for own in identities}),),
-    ).all()
-    return {
-        (bytes(lineage), bytes(mark)): bytes(subject)
-        for lineage, subject, *marks in rows
-        for mark in filter(None, marks)
-    }

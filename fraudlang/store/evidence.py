@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 
 from fraudlang.arrays import Floats
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.store.parses import find_parses, parses_of
+from fraudlang.store.parses import find_parses, parser_code, parses_of
 
 _EVENTS_AT_ONCE = 100  # a text may have millions of characters
 
@@ -39,21 +39,26 @@ def stored_evidence(
         some = scores[first : first + _EVENTS_AT_ONCE]
         rows = connection.exec_driver_sql(
             """
-            select key::text, s.parser, p.text, e.fields, settings #> '{columns,features}', s.bias,
-                s.sentence_contributions, s.contributions, s.column_contributions, s.by_passage
-            from unnest(%(keys)s::uuid[], %(models)s::text[]) given (key, model)
-            join models using (model) join scores s using (key, model_id)
-            join event_versions e on e.event_key = key
-            join parses p on p.text_hash = e.text_hash and p.parser = s.parser
-            where is_text and coalesce(octet_length(p.text) <= %(longest)s, true)
+            select key::text, s.parser, cleaned_text(e) as text, e.fields,
+                settings #> '{columns,features}', s.bias, s.sentence_contributions,
+                s.word_contributions, s.column_contributions, s.by_passage
+            from unnest(%(keys)s::uuid[], %(models)s::text[]) given (event_key, model)
+            join models m using (model) join event_versions e using (event_key),
+            scores_of_event(source, event_id, event_key) s
+            where s.model_id = m.model_id and text_hash is not null
+                and coalesce(octet_length(cleaned_text(e)) <= %(longest)s, true)
             """,
             {"keys": [s.key for s in some], "models": [s.model for s in some], "longest": longest},
         ).all()
         for row, parse in zip(rows, parses_of(connection, rows), strict=True):
             key, _, _, fields, features, bias, sentences, words, columns, by_passage = row
             assert parse
-            levels = np.array(sentences), np.array(words), np.array(columns or [])
+            levels = _floats(sentences, ">f8"), _floats(words, ">f4"), np.array(columns or [])
             yield StoredEvidence(key, parse, fields, features, bias, *levels, by_passage)
+
+
+def _floats(packed: bytes | None, kind: str) -> Floats:
+    return np.frombuffer(packed or b"", kind).astype(float)
 
 
 def stored_features(
@@ -75,13 +80,12 @@ def sample_parses(
     """Fetch some parses of the labelled events of these sources."""
     texts = connection.exec_driver_sql(
         """
-        select text from parses
-        where parser = %s and octet_length(text) <= %s and text_hash in (
-            select text_hash from event_versions join file_labels using (subject, source)
-            where source = any(%s::text[])
-        )
+        select distinct on (text_hash) cleaned_text(e)
+        from event_versions e join file_labels using (subject, source)
+        where source = any(%s::text[]) and octet_length(cleaned_text(e)) <= %s
+            and exists (select from parses where parse_key = parse_key(text_hash, %s))
         order by text_hash limit %s
         """,
-        (parser, longest, sources, count),
+        (sources, longest, parser_code(parser), count),
     ).scalars()
     return list(find_parses(connection, texts, parser).values())

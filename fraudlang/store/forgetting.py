@@ -101,7 +101,7 @@ _CATEGORIES = """
     from model_features join models using (model) where words is not null
 """
 _HOLDING_DATA = (
-    *("parses", "event_versions", "event_marks", "scores", "earlier_decisions", "row_history"),
+    *("parses", "pending_texts", "event_versions", "scores", "earlier_decisions", "row_history"),
     *("row_batches", "verdicts", "judged_records", "contact_notes", "rules", "model_features"),
     *("escalations", "style_matches", "learned_writers", "learned_pieces", "score_packs"),
 )

@@ -20,11 +20,13 @@ LONGEST_ID = 500  # an index entry holds about 2,700 bytes
 
 class EventIdentity(NamedTuple):
     key: bytes
-    lineage: bytes  # shared by the versions that replace each other
+    id: str  # as it is stored
+    branch: bytes  # which tells apart records whose stored ids are the same
+    has_own_id: bool  # so that a later version replaces it
     subject: bytes
-    cells_hash: bytes
     fields: str  # as JSON
     is_first: bool = False  # where it is known that no other version is stored
+    is_new: bool = False  # this transaction has stored it, with its marks
 
 
 def text_hash(text: str) -> bytes:
@@ -36,13 +38,15 @@ def identify_event(run: Run, event: Event, text: str) -> EventIdentity:
     cells = sorted((storable(name), storable(value)) for name, value in event.fields.items())
     fields, record = json.dumps(dict(cells)), f"{run.source}\0{len(event.id)}\0{event.id}"
     key = text_hash(f"{record}\0{fields}\0{text}\0{event.description}")
-    # A row number names another event tomorrow, so it replaces nothing and carries no verdict.
-    lineage = text_hash(record) if event.has_own_id and run.source_is_known else key
-    name = event.id[:LONGEST_ID]
+    name = id = storable(event.id[:LONGEST_ID])
     if not event.has_own_id:
         name = "\x1e" + "\x1e".join(map("=".join, cells))
     subject = text_hash(storable("\x1f".join((run.scope, name, event.description))))
-    return EventIdentity(key, lineage, subject, event.cells_hash, fields)
+    # A row number names another event tomorrow, so it replaces nothing and carries no verdict.
+    if not (event.has_own_id and run.source_is_known):
+        return EventIdentity(key, id, subject, False, subject, fields)
+    branch = text_hash(record) if len(id) == LONGEST_ID else b""
+    return EventIdentity(key, id, branch, True, subject, fields)
 
 
 def scope_hash(scope: str) -> bytes:

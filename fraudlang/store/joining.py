@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
 import numpy as np
@@ -18,9 +18,18 @@ from fraudlang.linking.wording import Wording
 from fraudlang.store.campaign_numbers import highest_number, renumber_rules
 from fraudlang.store.contact_notes import noted_marks
 from fraudlang.store.copying import as_columns, copy_into, fetch_columns, integer_array, uuid_array
-from fraudlang.store.marks import holder_counts, save_marks, take_turn, unfiled
+from fraudlang.store.identity import EventIdentity
+from fraudlang.store.marks import file_events, holder_counts, narrowed, take_turn
 
 Tie = tuple[bytes, bytes, str, str]  # two events, a kind and a detail
+_RUN_HOLDERS = """
+    select given, event_key from unnest(%s::integer[]) given, lateral (
+        select event_key from event_versions where run_1 = given
+        union all select event_key from event_versions where run_2 = given
+        union all select event_key from event_versions where run_3 = given
+        limit %s
+    ) found
+"""
 _HOLDERS = """
     select given, event_key from unnest(%s::bigint[]) given, lateral (
         select event_key from mark_holders where mark = given limit %s
@@ -28,55 +37,57 @@ _HOLDERS = """
 """
 _OF_A_RUN, _OF_A_CONTACT = 3, 12  # holders that are looked at
 # Earlier versions make way, as they do in the view linkable_events, and hand on their campaign.
+# One that is locked is being stored again just now, and so stays.
 _RETIRE = """
-    with old as materialized (
-        select distinct on (m.event_key) m.event_key, m.marks, given,
-            new.subject = e.subject as same
+    with earlier as materialized (
+        select e.event_key, given, new.subject = e.subject as same
         from unnest(%s::uuid[]) given,
-        lateral (select lineage, subject from event_versions where event_key = given offset 0) new,
+        lateral (select * from event_versions where event_key = given offset 0) new,
         lateral (
-            select event_key, subject, last_run from event_versions where subject = new.subject
-            union select event_key, subject, last_run from event_versions
-            where lineage = new.lineage and not exists (
-                select from judged_records j where j.subject = event_versions.subject and is_fraud
-                offset 0
-            )
-        ) e,
-        lateral (select * from event_marks where event_key = e.event_key offset 0) m
-        where e.event_key <> given and e.last_run < %s and m.marks is not null
+            select event_key, subject, last_run, is_filed from event_versions
+            where subject = new.subject
+            union select event_key, subject, last_run, is_filed from event_versions sibling
+            where (event_id, source, branch) = (new.event_id, new.source, new.branch)
+                and not exists (
+                    select from judged_records where subject = sibling.subject and is_fraud offset 0
+                )
+        ) e
+        where e.event_key <> given and e.last_run < %s and e.is_filed
+    ), old as (
+        update event_versions set is_filed = false, run_1 = null, run_2 = null, run_3 = null
+        where event_key = any(array(
+            select event_key from event_versions
+            where event_key = any(array(select event_key from earlier))
+            for no key update skip locked
+        ))
+        returning event_key, contacts
     ), unfiled as (
         delete from mark_holders where ctid = any(array(
-            select h.ctid from old, unnest(marks) one, lateral (
+            select h.ctid from old, unnest(string_to_array(contacts, E'\\n')) contact, lateral (
                 select ctid from mark_holders
-                where (mark, event_key) = (one, old.event_key) offset 0
+                where (mark, event_key) = (mark_of(contact), old.event_key) offset 0
             ) h
         ))
-    ), unmarked as (
-        update event_marks set marks = null where event_key = any(array(select event_key from old))
     ), left_campaign as (
         delete from campaign_members where event_key = any(array(select event_key from old))
         returning event_key, campaign
     )
-    select uuid_send(given), campaign from left_campaign join old using (event_key) where same
+    select uuid_send(given), campaign from left_campaign join earlier using (event_key) where same
 """
 
 
 def join_campaigns(
     connection: Connection,
     run_id: int,
+    identities: Sequence[EventIdentity],
     marks: Mapping[bytes, Marks],
     known_ties: Sequence[Tie],
-    firsts: Set[bytes],
 ) -> None:
-    """File the events that are new among these, and tie them to their nearest stored ones.
-
-    `firsts` are known to have no other version.
-    """
-    if not (new := {key: marks[key] for key in unfiled(connection, marks)}):
+    """File the events that are new among these, and tie them to their nearest stored ones."""
+    if not (new := file_events(connection, identities, marks)):
         return
-    save_marks(connection, new)
     take_turn(connection)
-    later = new.keys() - firsts
+    later = new.keys() - {own.key for own in identities if own.is_first}
     retired = connection.exec_driver_sql(_RETIRE, (uuid_array(later), run_id)) if later else ()
     inherited = {bytes(key): campaign for key, campaign in retired}
     ties = [*_by_wording(connection, new), *_by_contact(connection, new)]
@@ -104,15 +115,15 @@ def _holders(connection: Connection, marks: set[int], most: int) -> dict[int, li
 def _sketches(
     connection: Connection, keys: set[bytes], new: Mapping[bytes, Marks]
 ) -> dict[bytes, bytes]:
-    own = {key: marks.sketch for key, marks in new.items() if marks.sketch}
+    own = {key: narrowed(marks.sketch) for key, marks in new.items() if marks.sketch}
     if keys <= new.keys():
         return own
-    query = "select event_key, sketch from event_marks where event_key = any(%s::uuid[])"
+    query = "select event_key, sketch from event_versions where event_key = any(%s::uuid[])"
     found = fetch_columns(
         connection,
         f"{query} and sketch is not null",
         [uuid_array(keys - new.keys())],
-        ("V16", f"V{2 * SKETCH_LENGTH}"),
+        ("V16", f"V{SKETCH_LENGTH}"),
     )
     return own | dict(zip(*(column.tolist() for column in found), strict=True))
 
@@ -120,10 +131,10 @@ def _sketches(
 def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]:
     # One more than are filed, since an edit may have added a lower run.
     probes = [own.runs[: FILED_RUNS + 1] for own in new.values()]
-    marks = np.fromiter(chain.from_iterable(probes), np.int64)
+    marks = np.fromiter(chain.from_iterable(probes), np.int64).astype(np.int32)
     values = integer_array(np.unique(marks).tolist()), _OF_A_RUN
-    found, holders = fetch_columns(connection, _HOLDERS, values, (">i8", "V16"))
-    order = np.argsort(found := found.astype(np.int64), kind="stable")
+    found, holders = fetch_columns(connection, _RUN_HOLDERS, values, (">i4", "V16"))
+    order = np.argsort(found, kind="stable")
     first, end = (np.searchsorted(found[order], marks, side) for side in ("left", "right"))
     probe, rank = np.nonzero(np.arange(_OF_A_RUN) < (end - first)[:, None])
     holders = holders.tolist()
@@ -134,7 +145,7 @@ def _by_wording(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]
     if not len(pairs := np.unique((these * len(keys) + those)[(those >= 0) & (those != these)])):
         return []
     these, those = np.divmod(pairs, len(keys))
-    matrix = np.frombuffer(b"".join(sketches.values()), "<u2").reshape(-1, SKETCH_LENGTH)
+    matrix = np.frombuffer(b"".join(sketches.values()), np.uint8).reshape(-1, SKETCH_LENGTH)
     shares = Wording(matrix).between(these, those)
     return [
         (keys[these[pair]], keys[those[pair]], *BY_WORDING[round(100 * shares[pair])])
@@ -158,7 +169,7 @@ def _by_contact(connection: Connection, new: Mapping[bytes, Marks]) -> list[Tie]
     for (contact, mark), keys in users.items():
         if mark in crowded:
             # Copies of one text mostly share the first number of their sketches.
-            wordings = {sketches.get(key, key)[:2] for key in holders[mark]}
+            wordings = {sketches.get(key, key)[:1] for key in holders[mark]}
             if is_common(contact, counts[mark] * len(wordings) // len(holders[mark]), total):
                 continue
         nearest = holders.get(mark, ())[:_OF_A_RUN]

@@ -34,7 +34,7 @@ _TAKE = f"""
 # For each subject, the version that speaks for it. A row's subject is its key.
 _JUDGED = """
     select uuid_send(given) as subject, uuid_send(r.key) as key, r.source, r.record_id, r.account,
-        r.moment, r.parser, r.fields, r.contacts, p.text, coalesce(v.label, r.label) as label,
+        r.moment, r.parser, r.fields, r.contacts, r.text, coalesce(v.label, r.label) as label,
         date_part('epoch', r.stored_at) as stored_at,
         case when v.label is not null and v.given_at < v.stored_at - interval '1 minute'
             then date_part('epoch', v.given_at) end as known_at
@@ -44,8 +44,9 @@ _JUDGED = """
         where s.subject = given offset 0
     ) v on true, lateral (
         (
-            select event_key as key, source, event_id as record_id, account, moment, text_hash,
-                parser, fields, null::text[] as contacts, min(stored_at) over () as stored_at,
+            select event_key as key, source, event_id as record_id, account, moment,
+                cleaned_text(e) as text, parser, fields,
+                null::text[] as contacts, min(stored_at) over () as stored_at,
                 (select label from file_labels where (subject, source) = (given, e.source))
             from event_versions e where subject = given
             order by 11 nulls last, last_run desc limit 1
@@ -61,7 +62,7 @@ _JUDGED = """
             from scores join sources using (source_id)
             where contacts is not null and key = given and v.is_text is null limit 1
         )
-    ) r left join parses p using (text_hash, parser)
+    ) r
     where coalesce(v.label, r.label) is not null or account_standing(r.account)
 """
 

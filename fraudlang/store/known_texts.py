@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from fraudlang.store.copying import uuid_array
+from fraudlang.store.copying import upsert, uuid_array
+from fraudlang.store.identity import text_hash
 
 TEXTS_OF_A_WRITER = 20
 BACKGROUND = 2000  # texts
 LONGEST_TEXT = 20_000  # characters
 _TEXTS_BEFORE = 50
 _TEXT = f"""lateral (
-    select left(text, {LONGEST_TEXT}) as text from parses where text_hash = e.text_hash limit 1
+    select left(cleaned_text(own), {LONGEST_TEXT}) as text from event_versions own
+    where event_key = e.event_key limit 1
 ) p"""
 _COLUMNS = "uuid_send(event_key), uuid_send(text_hash), source, event_id, account, moment, text"
 # A writer's confirmed frauds come first and then the earliest, so that a banned account which
@@ -84,20 +86,21 @@ _AROUND = f"""
 # Those that may have been pasted: the last ones before each known text, and any exact copy.
 _EARLIER = f"""
     select text, later from (
-        select own.text_hash, array_agg(uuid_send(k.event_key)) as later
+        select (array_agg(own.event_key))[1] as event_key,
+            array_agg(uuid_send(k.event_key)) as later
         from event_versions k, lateral (
             (
-                select text_hash, moment, last_run from event_versions
+                select text_hash, moment, last_run, event_key from event_versions
                 where account = %(account)s and text_hash is not null
                     and coalesce(moment < k.moment, last_run < k.last_run)
                 order by moment desc, last_run desc limit {_TEXTS_BEFORE}
             ) union (
-                select text_hash, moment, last_run from event_versions
+                select text_hash, moment, last_run, event_key from event_versions
                 where account = %(account)s and text_hash = k.text_hash
                     and coalesce(moment < k.moment, last_run < k.last_run) limit 1
             )
         ) own
-        where k.event_key = any(%(keys)s::uuid[]) group by 1
+        where k.event_key = any(%(keys)s::uuid[]) group by own.text_hash
     ) e, {_TEXT}
 """
 
@@ -179,9 +182,29 @@ def earlier_texts(
     return {text: set(map(bytes, later)) for text, later in rows}
 
 
-def texts_by_hash(connection: Connection, hashes: Collection[bytes]) -> dict[bytes, str]:
-    query = f"select uuid_send(text_hash), text from unnest(%s::uuid[]) e (text_hash), {_TEXT}"
-    rows = connection.exec_driver_sql(query, (uuid_array(hashes),)) if hashes else ()
+def save_pending_texts(connection: Connection, run_id: int, texts: Collection[str]) -> None:
+    """Keep texts for a run's other batches to compare, until the run finishes."""
+    by_hash = {text_hash(text): text[:LONGEST_TEXT] for text in texts}
+    columns = {"text_hash": list(by_hash), "run_id": run_id, "text": list(by_hash.values())}
+    upsert(connection, "pending_texts", columns, "text_hash, run_id", mostly_new=True)
+
+
+def texts_by_hash(
+    connection: Connection, accounts: Collection[str], hashes: Collection[bytes]
+) -> dict[bytes, str]:
+    """Fetch texts of these accounts, whether they are pending or stored."""
+    rows = connection.exec_driver_sql(
+        f"""
+        select uuid_send(text_hash), text from pending_texts
+        where text_hash = any(%(hashes)s::uuid[])
+        union all
+        select uuid_send(text_hash), left(cleaned_text(e), {LONGEST_TEXT})
+        from unnest(%(accounts)s::text[]) name,
+            lateral (select * from event_versions where account = name offset 0) e
+        where text_hash = any(%(hashes)s::uuid[])
+        """,
+        {"accounts": list(accounts), "hashes": uuid_array(hashes)},
+    )
     return {bytes(hash): text for hash, text in rows}
 
 

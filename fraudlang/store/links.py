@@ -44,8 +44,7 @@ def links_of(connection: Connection, keys: Sequence[str], most: int) -> dict[str
         )
         select r.event_key::text as owner, kind, other_key::text as key, other_source as source,
             other_id as id, other_label as label, left(detail, 300) as detail, of_kind,
-            (select substr(text, 1, 160) from parses p where p.text_hash = e.text_hash limit 1)
-                as opening
+            substr(cleaned_text(e), 1, 160) as opening
         from ranked r join event_versions e on e.event_key = r.other_key
         where place <= %(most)s order by place
         """,

@@ -39,7 +39,7 @@ _CANDIDATES = """
     ) g,
     lateral (
         select event_id as id, source, event_key as key, subject, true as is_text,
-            lineage <> event_key as has_own_id, moment, last_run, last_run as scored_run
+            has_own_id, moment, last_run, last_run as scored_run
         from event_versions where event_key = g.key
         union all
         select g.id, * from versions_of(g.id, g.source, {packed}) own

@@ -1,64 +1,60 @@
-"""Stored parses, keyed by the hash of the cleaned text and the parser's version."""
+"""Stored parses, keyed by the hash of the cleaned text and the parser."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from functools import cache
+from hashlib import sha256
 
 from sqlalchemy import Connection, Row
 
 from fraudlang.language.parsing.parse import Parse
-from fraudlang.store.copying import fetch_columns, unpack_array, upsert, uuid_array
+from fraudlang.store.copying import fetch_columns, upsert, uuid_array
 from fraudlang.store.identity import text_hash
+from fraudlang.store.parse_packing import Packed, pack, unpack
 
-_ARRAYS = {
-    "starts": "i4",
-    "ends": "i4",
-    "heads": "i4",
-    "relations": "i2",
-    "tags": "i2",
-    "sentence_starts": "i4",
-}
+
+@cache
+def parser_code(version: str) -> str:
+    """Shorten a parser's version to the four characters that are stored. The first is its own."""
+    return version[0] + b64encode(sha256(version.encode()).digest()).decode()[:3]
+
+
+def parse_key(text: str, code: str) -> bytes:
+    """Make the key of a text's parse, as the SQL function of this name does."""
+    return text_hash(text)[:12] + code.encode()
 
 
 def find_parses(connection: Connection, texts: Iterable[str], parser: str) -> dict[str, Parse]:
-    by_hash = {text_hash(text): text for text in texts}
-    rows = connection.exec_driver_sql(
-        f"select uuid_send(text_hash), words, {', '.join(f'array_send({a})' for a in _ARRAYS)} "
-        "from parses where text_hash = any(%s::uuid[]) and parser = %s",
-        (uuid_array(by_hash), parser),
-    )
-    parses = (
-        Parse(
-            by_hash[bytes(key)],
-            words.split("\t"),
-            *map(unpack_array, arrays, _ARRAYS.values()),
-        )
-        for key, words, *arrays in rows
-    )
-    return {parse.text: parse for parse in parses}
+    """Fetch the stored parses of these texts by one version of a parser."""
+    code = parser_code(parser)
+    found = _fetch(connection, {parse_key(text, code): text for text in texts})
+    return {parse.text: parse for parse in found.values()}
 
 
 def parses_of(connection: Connection, rows: Sequence[Row]) -> list[Parse | None]:
-    """Fetch the parse for each row that has a `text` and its `parser`."""
-    found = {
-        parser: find_parses(
-            connection, (r.text for r in rows if r.text and r.parser == parser), parser
-        )
-        for parser in {row.parser for row in rows if row.text}
-    }
-    return [found[row.parser].get(row.text) if row.text else None for row in rows]
+    """Fetch the parse for each stored row that has a `text` and its `parser`."""
+    keys = [parse_key(row.text, row.parser) if row.text else b"" for row in rows]
+    found = _fetch(connection, {key: row.text for key, row in zip(keys, rows, strict=True) if key})
+    return list(map(found.get, keys))
 
 
 def save_parses(connection: Connection, given: Iterable[Parse], parser: str) -> None:
     """Store those that are not stored yet."""
-    by_hash = {text_hash(parse.text): parse for parse in given}
-    query = "select text_hash from parses where text_hash = any(%s::uuid[]) and parser = %s"
-    for key in fetch_columns(connection, query, (uuid_array(by_hash), parser), ["V16"])[0].tolist():
-        del by_hash[key]
-    parses = by_hash.values()
-    columns = {
-        "text_hash": list(by_hash),
-        "parser": parser,
-        "text": [parse.text for parse in parses],
-        "words": ["\t".join(parse.words) for parse in parses],
-        **{name: [getattr(parse, name) for parse in parses] for name in _ARRAYS},
-    }
-    upsert(connection, "parses", columns, "text_hash, parser", mostly_new=True)
+    code = parser_code(parser)
+    by_key = {parse_key(parse.text, code): parse for parse in given}
+    query = "select parse_key from parses where parse_key = any(%s::uuid[])"
+    for key in fetch_columns(connection, query, [uuid_array(by_key)], ["V16"])[0].tolist():
+        del by_key[key]
+    columns = {"parse_key": list(by_key), **pack(list(by_key.values()))._asdict()}
+    upsert(connection, "parses", columns, "parse_key", mostly_new=True)
+
+
+def _fetch(connection: Connection, texts: dict[bytes, str]) -> dict[bytes, Parse]:
+    rows = connection.exec_driver_sql(
+        "select uuid_send(parse_key), words, odd_words::text from parses "
+        "where parse_key = any(%s::uuid[])",
+        (uuid_array(texts),),
+    ).all()
+    keys = [bytes(key) for key, _, _ in rows]
+    packed = Packed([words for _, words, _ in rows], [odd for _, _, odd in rows])
+    return dict(zip(keys, unpack([texts[key] for key in keys], packed), strict=True))

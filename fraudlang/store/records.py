@@ -31,8 +31,7 @@ _RECORDS = f"""
             (select label from file_labels where (subject, source) = (e.subject, g.source))
         ) as label,
         exists (
-            select from event_versions later where later.lineage = e.lineage
-                and later.last_run > e.last_run and later.subject <> e.subject offset 0
+            select from later_versions(e.event_key) later where later.subject <> e.subject
         ) or exists (
             select from scores later
             where (later.source_id, later.record_id, later.is_text) = (o.source_id, g.id, false)
@@ -56,7 +55,7 @@ _RECORDS = f"""
 """
 # Runs of earlier releases have no header, and then the model's own order is the best there is.
 _EVIDENCE = """,
-    content_of(g.key) as content, has_own_id, bias, feature_values, s.parser, terms,
+    content_of(g.key) as content, s.has_own_id, bias, feature_values, s.parser, terms,
     coalesce(e.fields, s.fields) as fields, case when not is_text then contributions end
         as contributions,
     (select jsonb_agg(jsonb_build_array(kind, contribution)) from terms_of(account_terms, null))

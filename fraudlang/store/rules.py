@@ -19,15 +19,15 @@ _FINGERPRINT = f"""
 """
 _EVENTS = """
     select e.source, e.event_id as id, e.event_key::text as key,
-        e.label, v.account, v.fields, campaign, v.parser, p.text, false as is_person,
-        case when m.marks is not null then string_to_array(m.contacts, E'\\n') end as contacts,
+        e.label, v.account, v.fields, campaign, v.parser, cleaned_text(v) as text,
+        false as is_person,
+        case when is_filed then string_to_array(v.contacts, E'\\n') end as contacts,
         (
-            select score from scores where key = e.event_key and is_text
+            select score from scores_of_event(e.source, e.event_id, e.event_key)
             order by last_run desc limit 1
         ) as score
     from linkable_events e join event_versions v using (event_key)
-    left join parses p on (p.text_hash, p.parser) = (v.text_hash, v.parser)
-    left join event_marks m using (event_key) left join campaign_members using (event_key)
+    left join campaign_members using (event_key)
     where coalesce(e.source = %(source)s, true)
         and coalesce(campaign = %(campaign)s, %(campaign)s is null)
         and (e.label or not %(only_fraud)s)

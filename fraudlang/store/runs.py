@@ -19,10 +19,7 @@ from fraudlang.store.models import register_model
 from fraudlang.store.queue import trim_source
 from fraudlang.store.sources import STDIN, add_source, name_after
 
-_OF_EVENTS = (
-    "parses, event_versions, file_labels, event_marks, campaign_members, campaign_ties, "
-    "judged_records"
-)
+_OF_EVENTS = "parses, event_versions, file_labels, campaign_members, campaign_ties, judged_records"
 SHARE_LOCK = "select pg_advisory_xact_lock_shared(hashtext('fraudlang records'))"
 _NEXT_RUN = f"""
     {SHARE_LOCK};
@@ -74,6 +71,8 @@ class Run:
                 "where run_id = %s",
                 (rows, parsed, self.id),
             )
+            query = "delete from pending_texts where run_id = %s"
+            pending = connection.exec_driver_sql(query, (self.id,)).rowcount
             if rows >= _ANALYSE_FROM:
                 tables = "row_history" if parsed is None else _OF_EVENTS
                 connection.exec_driver_sql(
@@ -82,6 +81,8 @@ class Run:
                 )
                 if parsed is None:  # too many rows to look each one up, as events are
                     trim_source(connection, self.source)
+        if pending >= _ANALYSE_FROM:
+            self.store.maintain("vacuum (skip_locked)", "pending_texts")
 
 
 class RunSeries:

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
+from fraudlang.arrays import Floats
 from fraudlang.decisions.risk import Decisions, by_row
+from fraudlang.evaluation.calibration import probability
+from fraudlang.models.text.aggregation import Evidence
 from fraudlang.records import Event, Scored
 from fraudlang.store.copying import Columns, storable, storable_json, upsert
 from fraudlang.store.identity import LONGEST_ID, EventIdentity
+from fraudlang.store.parses import parser_code
 from fraudlang.store.queue import trim_records
 from fraudlang.store.runs import Run
 from fraudlang.store.unindexed import reindex
 
 _KEY = ("source_id", "record_id", "key", "model_id")
-_LEVELS = ("bias", "sentence_scores", "sentence_contributions", "contributions")
 
 
 def save_event_scores(
@@ -34,12 +38,19 @@ def save_event_scores(
         "key": [own.key for own in identities],
         "subject": [own.subject for own in identities],
         "is_text": True,
-        "has_own_id": [own.lineage != own.key for own in identities],
+        "has_own_id": [own.has_own_id for own in identities],
         "account": [event.account for event in events],
         "moment": [event.moment for event in events],
-        "parser": parser,
+        "parser": parser_code(parser),
         "reasons": scored.output["reasons"],
-        **{level: [own and getattr(own, level) for own in evidence] for level in _LEVELS},
+        "bias": [own and own.bias for own in evidence],
+        "sentence_scores": _sentence_scores(evidence),
+        "sentence_contributions": [
+            own and own.sentence_contributions.astype(">f8").tobytes() for own in evidence
+        ],
+        "word_contributions": [
+            own and own.contributions.astype(">f4").tobytes() for own in evidence
+        ],
         "column_contributions": [
             own.column_contributions if own and len(own.column_contributions) else None
             for own in evidence
@@ -49,6 +60,17 @@ def save_event_scores(
     save_scores(connection, run, scored.output, decisions, columns)
     if decisions.flagged.any() or not all(own.is_first for own in identities):
         trim_records(connection, run.source_id, ids)
+
+
+def _sentence_scores(evidence: Sequence[Evidence | None]) -> list[Floats | None] | None:
+    """Give None if they all follow from the contributions, as the SQL `implied_scores` has it."""
+    if not (scored := list(filter(None, evidence))):
+        return None
+    scores = np.concatenate([own.sentence_scores for own in scored])
+    log_odds = np.concatenate([own.bias + own.sentence_contributions for own in scored])
+    if (abs(scores - probability(log_odds)) <= 1e-12 * scores).all():
+        return None
+    return [own and own.sentence_scores for own in evidence]
 
 
 def save_scores(

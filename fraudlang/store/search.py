@@ -31,9 +31,8 @@ _EVENT_CELLS = """
     union all select 'id', event_id
     union all select 'account', account
     union all select * from jsonb_each_text(fields)
-    union all select 'text', text from parses where (text_hash, parser) = (e.text_hash, e.parser)
-        and text <> description
-    union all select 'contact', contacts from event_marks where event_key = e.event_key
+    union all select 'text', cleaned
+    union all select 'contact', contacts
 """
 _ROW_CELLS = """
     select 'id', record_id collate "default" where not is_text
@@ -46,7 +45,8 @@ _EVENTS = f"""
         stored_at, null::integer as source_id, null::integer as model_id
     from (
         select * from event_versions
-        where %(key)s is null or (stored_at, event_key) < (%(stored_at)s, %(key)s::uuid)
+        where %(key)s is null or stored_at <= %(stored_at)s
+            and (stored_at, event_key) < (%(stored_at)s, %(key)s::uuid)
         order by stored_at desc, event_key desc limit %(step)s
     ) e {_PASSAGE.format(cells=_EVENT_CELLS)}
     order by stored_at desc, event_key desc

@@ -16,18 +16,15 @@ IS_MODELS_OWN = """(
         select from unlabelled_rows where subject = e.subject and run_id = any(%(runs)s::bigint[])
         offset 0
     ) or exists (
-        select from scores join models using (model_id)
-        where key = event_key and is_text and model = any(%(relatives)s::text[]) offset 0
+        select from scores_of_event(e.source, e.event_id, e.event_key) join models using (model_id)
+        where model = any(%(relatives)s::text[]) offset 0
     )
 )"""
 _UNJUDGED = f"""
     event_history e join sources o using (source)
     where source = any(%(sources)s) and label is null and text_hash is not null and {IS_MODELS_OWN}
         and not exists (select from file_labels where subject = e.subject offset 0)
-        and not exists (
-            select from event_versions later
-            where later.lineage = e.lineage and later.last_run > e.last_run offset 0
-        )
+        and not exists (select from later_versions(e.event_key))
 """
 _LATEST = """
     select e.source, event_id, event_key::text as key, subject::text, description, fields, columns,
@@ -88,7 +85,7 @@ def count_pool(connection: Connection, scope: Scope) -> Row:
             where source = any(%(sources)s) and coalesce(run_id = any(%(runs)s::bigint[]), true)
         ), count(distinct subject) from {_UNJUDGED}
             and subject in (select subject from unlabelled_rows)
-            and not exists (select from scores where key = event_key and is_text offset 0)
+            and not exists (select from scores_of_event(e.source, e.event_id, e.event_key))
     """
     return connection.exec_driver_sql(query, scope._asdict()).one()
 

@@ -3,58 +3,69 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, CursorResult, Row
 
 from fraudlang.store.copying import storable
 from fraudlang.store.identity import LONGEST_ID
-from fraudlang.store.record_times import TIME_OF_SUBJECT, latest_time
 from fraudlang.store.sources import check_source, choose_source
 
-_TIMELINE = f"""
-    create temporary table timeline on commit drop as
-    select subject, time, subject in (select subject from file_labels) as is_training from (
-        select subject, {TIME_OF_SUBJECT} as time from event_versions where text_hash is not null
-        group by subject having bool_or(coalesce(source = %(source)s, true))
-    ) times
-"""
+_TIME = "coalesce(as_time(moment), stored_at)"  # which has an index
+# One row for each subject: that with its latest own time, or else its first arrival.
+_TIMELINE = f"""(
+    select subject, {_TIME} as time, subject in (select subject from file_labels) as is_training
+    from event_versions e
+    where text_hash is not null and {{in_source}} and event_key = (
+        select event_key from event_versions where subject = e.subject and text_hash is not null
+        order by as_time(moment) desc nulls last, stored_at, event_key limit 1
+    )
+)"""
+_IN_SOURCE = """subject in (
+    select subject from event_versions where source = %(source)s and text_hash is not null
+)"""
 # The latest export of each chosen subject. `is_current` is false once an edit has replaced it.
 _EVENTS = """
-    select subject::text, time, e.*, left(p.text, %(characters)s) as text, s.score, s.flagged
+    select subject::text, time, e.*, s.score, s.flagged
     from ({chosen}) chosen, lateral (
         select event_id as id, source, event_key, text_hash, parser,
+            left(text, %(characters)s) as text,
             coalesce(label, (select bool_or(label) from file_labels where subject = h.subject))
                 as label,
             not exists (
-                select from event_versions later where later.lineage = h.lineage
-                    and later.last_run > h.last_run and later.subject <> h.subject
+                select from later_versions(h.event_key) later where later.subject <> h.subject
             ) as is_current
         from event_history h where subject = chosen.subject and text_hash is not null
         order by source = %(source)s desc, is_current desc, last_run desc, event_key limit 1
     ) e
     left join lateral (
-        select text from parses where (text_hash, parser) = (e.text_hash, e.parser) offset 0
-    ) p on true
-    left join lateral (
-        select score, flagged from record_score_history where key = e.event_key and is_text
+        select score, flagged from record_score_history
+        where (source, id, key) = (e.source, e.id, e.event_key)
         order by last_run desc limit 1
     ) s on true
-    where p.text is not null
     order by time desc, subject
 """
 
 
 class Timeline:
-    """Lasts for one transaction. Events come with the first `characters` of their cleaned text."""
+    """Fetches events by time, each with the first `characters` of its cleaned text."""
 
     def __init__(self, connection: Connection, source: str | None, characters: int) -> None:
         if source is not None:
             check_source(connection, source)
         self._connection, self._settings = connection, {"source": source, "characters": characters}
-        connection.exec_driver_sql("set local work_mem = '64MB'; " + _TIMELINE, self._settings)
+        timeline = _TIMELINE.format(in_source="true" if source is None else _IN_SOURCE)
+        self._with = f"with timeline as not materialized {timeline} "
 
     def end(self) -> datetime | None:
         """Find the time of the latest event that is not from a training file."""
-        return latest_time(self._connection, "(select time from timeline where not is_training) t")
+        return self._run(
+            """
+            -- A time in the future, such as a mistyped year, must not hide all the other events.
+            select coalesce((
+                select time from timeline where not is_training and time <= statement_timestamp()
+                order by time desc limit 1
+            ), (select now() from timeline where not is_training and time > now() limit 1))
+            """
+        ).scalar()
 
     def after(self, start: datetime, most: int) -> Sequence[Row]:
         """Fetch the latest events after `start`, other than those of training files."""
@@ -73,17 +84,29 @@ class Timeline:
         """
         return self._events(
             """
-            select * from timeline where (time <= %(start)s or is_training)
-            order by subject in (
-                select subject from timeline
-                where not is_training and %(start)s - time between '0' and %(near)s
-                order by subject limit %(most)s / 2
-            ) desc, subject limit %(most)s
+            select subject, time from (
+                (
+                    select subject, time, 1 as turn from timeline
+                    where not is_training and time between %(start)s - %(near)s and %(start)s
+                    order by subject limit %(most)s / 2
+                ) union all (
+                    select subject, time, 2 from timeline where time <= %(start)s
+                    order by subject limit %(most)s
+                ) union all (
+                    select subject, time, 2 from timeline where subject = any(array(
+                        select subject from file_labels order by subject limit 2 * %(most)s
+                    ))
+                )
+            ) sampled group by subject, time order by min(turn), subject limit %(most)s
             """,
             start=start,
             near=near,
             most=most,
         )
+
+    def has_more_than(self, count: int) -> bool:
+        query = "select 1 from timeline order by time desc offset %(count)s limit 1"
+        return bool(self._run(query, count=count).scalar())
 
     def latest_and_frauds(self, latest: int, frauds: int) -> Sequence[Row]:
         """Fetch the latest events, and the latest that are confirmed fraud."""
@@ -91,10 +114,10 @@ class Timeline:
             """
             (select * from timeline order by time desc, subject limit %(latest)s)
             union (
-                select * from timeline where subject in (
+                select * from timeline where subject = any(array(
                     select subject from standing_verdicts where label
                     union select subject from file_labels where label
-                )
+                ))
                 order by time desc, subject limit %(frauds)s
             )
             """,
@@ -102,12 +125,11 @@ class Timeline:
             frauds=frauds,
         )
 
-    def count(self) -> int:
-        return self._connection.exec_driver_sql("select count(*) from timeline").scalar_one()
-
     def _events(self, chosen: str, **values: object) -> Sequence[Row]:
-        query = _EVENTS.format(chosen=chosen)
-        return self._connection.exec_driver_sql(query, self._settings | values).all()
+        return self._run(_EVENTS.format(chosen=chosen), **values).all()
+
+    def _run(self, query: str, **values: object) -> CursorResult:
+        return self._connection.exec_driver_sql(self._with + query, self._settings | values)
 
 
 def event_with_id(connection: Connection, id: str, source: str | None) -> Row:
@@ -117,9 +139,8 @@ def event_with_id(connection: Connection, id: str, source: str | None) -> Row:
     """
     rows = connection.exec_driver_sql(
         """
-        select distinct on (source) source, subject::text, coalesce(text, '') as text
+        select distinct on (source) source, subject::text, coalesce(cleaned_text(e), '') as text
         from (select * from event_versions where event_id = %s offset 0) e
-        left join parses using (text_hash, parser)
         order by source, last_run desc, event_key
         """,
         (storable(id[:LONGEST_ID]),),
@@ -133,8 +154,8 @@ def event_with_id(connection: Connection, id: str, source: str | None) -> Row:
 def longer_texts(connection: Connection, events: Sequence[Row], characters: int) -> list[str]:
     """Fetch more of these events' cleaned texts."""
     rows = connection.exec_driver_sql(
-        "select left(text, %s) from event_versions join parses using (text_hash, parser) "
-        "where event_key = any(%s::uuid[])",
+        "select left(cleaned_text(e), %s) from event_versions e "
+        "where text_hash is not null and event_key = any(%s::uuid[])",
         (characters, [str(event.event_key) for event in events]),
     )
     return list(rows.scalars())

@@ -202,7 +202,8 @@ def test_endless_sentences_and_tokens_are_taken_in_pieces(command):
     elif command.name == "evaluate":
         assert found["left_out"] == 0
     elif command.name == "link known":  # which needs no grammar
-        stored = "select cardinality(starts) from events join parses using (text_hash, parser)"
+        parse = "parses on parse_key = parse_key(text_hash, parser)"
+        stored = f"select count(*) from events join {parse}, words_of(parses)"
         assert column(f"{stored} where event_id = 'words'") == [3000]
     else:
         assert column("select count(*) from dependencies where event_id = 'words'") == [3000]

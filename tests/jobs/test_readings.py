@@ -7,7 +7,7 @@ import pytest
 
 import fraudlang
 from fraudlang.language.cleaning import clean
-from tests.listings import HONEST, LABELS, SCAM, TEXTS, column
+from tests.listings import HONEST, LABELS, SCAM, TEXTS, column, parsed_texts
 
 SALTED = SCAM.replace("e", "e<span style='font-size:0'>hm</span>")
 # White on white, unless the page around it is dark.
@@ -37,7 +37,7 @@ def test_every_interface_keeps_the_same_reading(workspace, model):
         workspace.score(rows, model, source="site")
         stored = {row["event_id"]: row for row in workspace.sql("select * from event_scores")}
         assert [stored[id]["score"] for id in PAGES] == pytest.approx(scores)
-    assert sorted(column("select text from parses")) == sorted({o.text for o in explained.values()})
+    assert sorted(parsed_texts()) == sorted({o.text for o in explained.values()})
     said = column("select reasons from scores where record_id = 'padded'")
     assert "hides text from the reader: “Bring a picnic" in said[0]
 

@@ -4,7 +4,7 @@ import fraudlang
 from tests.listings import column, parse_csv, run, write_csv
 from tests.writers import known_rows, text_by, words
 
-TABLES = "event_marks campaign_members campaign_ties known_texts attributions attribution_habits"
+TABLES = "mark_holders campaign_members campaign_ties known_texts attributions attribution_habits"
 ODD = [("007", "<p></p>"), ("NA", "null"), ("1e5", "a\0b C:\\200\n\\.\n'; DROP"), ("NA", "=1+1")]
 
 

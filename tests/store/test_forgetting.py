@@ -11,7 +11,7 @@ from fraudlang.store.choosing import ACCOUNT
 from fraudlang.store.row_batches import _save, load_batches
 from tests.corpora import messages
 from tests.faults.traces import relations_with
-from tests.listings import HONEST, SCAM, column, run, write_csv
+from tests.listings import HONEST, SCAM, column, parsed_texts, run, write_csv
 from tests.payments import payments
 
 COLUMNS = ("id", "text", "seller")
@@ -69,7 +69,7 @@ def two_sources(store, model, tmp_path):
 
 def test_an_event_goes_with_all_its_versions(two_sources):
     assert "Forgot 1 record." in run("db", "forget", "--source", "a.csv", "--id", 1).stderr
-    assert column("select text from parses") == [HONEST]
+    assert parsed_texts() == [HONEST]
     assert column("select count(*) from scores") == [2]
 
 
@@ -102,7 +102,7 @@ def test_every_id_that_is_given_goes(two_sources):
 def test_deleting_through_the_view_takes_every_version(two_sources):
     fraudlang.label([{"source": "a.csv", "id": 1, "label": "fraud"}])
     fraudlang.sql("delete from events where source = 'a.csv' and event_id = '1'", write=True)
-    assert column("select text from parses") == [HONEST]
+    assert parsed_texts() == [HONEST]
     assert column("select count(*) from scores") == column("select count(*) from event_versions")
     assert column("select count(*) from verdicts") == [0]
 
@@ -131,7 +131,7 @@ def test_nothing_readable_is_left(workspace, tmp_path):
     assert set(tables) <= set(keyed)
 
     held = set(holders("quokka"))
-    assert {"parses", "scores", "verdicts", "row_batches", "campaign_ties"} <= held
+    assert {"event_versions", "scores", "verdicts", "row_batches", "campaign_ties"} <= held
     workspace.forget("s")
     assert holders("quokka") == []
 
@@ -188,11 +188,9 @@ def test_a_contact_is_found_by_marks_or_else_by_text(workspace, score_file):
     score_file("a.csv", [(1, "Sold, so write no more.", "")], source="site")
     score_file("b.csv", [(1, HONEST, "")])
     write("""
-        delete from event_marks;
-        insert into event_marks (event_key, contacts, marks)
-        select event_key, 'an earlier form', null from event_versions where event_id = '2' union all
-        select event_key, E'site x.org\\nemail quokka@example.com', '{1}'::bigint[]
-        from event_versions where event_id = '3';
+        update event_versions set is_filed = event_id = '3', contacts = case event_id
+            when '2' then 'an earlier form' when '3' then E'site x.org\\nemail quokka@example.com'
+        end;
         insert into contact_notes values (1, 'email quokka@example.com', true), (2, 'ip 1', true);
         insert into rules values ('r', 'block', '{"contact": ["email quokka@example.com"]}')
     """)

@@ -66,7 +66,7 @@ def _parse_piece(
             batch = ParsedBatch.of(events, reader.parser, None, run.store)
             # With their events, or `db forget` could never find these texts.
             with run.loading() as connection:
-                batch.save(connection, run)
+                batch.save(connection, run, marked=False)
             conllu = documents(batch, before) if as_conllu else b""
             yield (sum(map(bool, batch.texts)), len(batch.new)), conllu
             before += len(events)

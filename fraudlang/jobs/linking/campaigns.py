@@ -1,5 +1,6 @@
 """Group a file of events, with those already stored, into campaigns."""
 
+from collections import Counter
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from functools import partial
@@ -9,33 +10,57 @@ import numpy as np
 from fraudlang.batches import on_all_cores
 from fraudlang.jobs.linking.run import LinkRun, Rows
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.preparing import OK
 from fraudlang.linking import results
 from fraudlang.linking.campaigns import find_campaigns
 from fraudlang.linking.marks import marks_of
 from fraudlang.progress import advance, log
 from fraudlang.records import Event
-from fraudlang.scoring.parsed_batch import event_batches
+from fraudlang.scoring.parsed_batch import ParsedBatch, event_batches
 from fraudlang.store.campaigns import save_campaigns
 from fraudlang.store.connection import Store
 from fraudlang.store.contact_notes import note_contacts, noted_contacts
-from fraudlang.store.marks import KEY, load_marks, rows_of, save_marks, unfiled, unmarked_events
+from fraudlang.store.event_saving import count_as_read, stored_keys
+from fraudlang.store.marks import (
+    KEY,
+    file_events,
+    load_marks,
+    rows_of,
+    save_marks,
+    unfiled,
+    unmarked_events,
+)
 
 
 def group_into_campaigns(
     job: LinkRun, events: Iterable[Event], ignore: set[str], keep: set[str]
 ) -> Generator[Rows]:
     def work(some: list[Event]) -> tuple[list[tuple[str, bytes, str]], int]:
-        batch, keys, parses = job.store_batch(some, job.run)
-        pairs = zip(keys, some, strict=True)
-        _mark(job.store, {key: (parses[key], own.fields) for key, own in pairs if key in parses})
-        ids = (event.id for event in some)
-        return list(zip(ids, keys, batch.statuses, strict=True)), len(batch.new)
+        """Store and mark the events. Give each one's id, key and status, and count new parses."""
+        with job.store.begin() as connection:
+            keys = stored_keys(connection, job.run, some, job.parser.version)
+        rows = [(event.id, key or b"", OK) for event, key in zip(some, keys, strict=True)]
+        if not (others := [row for row, key in enumerate(keys) if not key]):
+            return rows, 0
+        batch = ParsedBatch.of([some[row] for row in others], job.parser, None, job.store)
+        marks = batch.marks
+        with job.run.loading() as connection:
+            identities = batch.save(connection, job.run)
+            marked = zip(identities, marks, batch.texts, strict=True)
+            file_events(connection, identities, {own.key: m for own, m, text in marked if text})
+        for row, own, status in zip(others, identities, batch.statuses, strict=True):
+            rows[row] = some[row].id, own.key, status
+        return rows, len(batch.new)
 
     own: list[tuple[str, bytes, str]] = []
     with closing(on_all_cores(work, event_batches(events))) as batches:
         for rows, parsed in batches:
             own += rows
             job.count(len(rows), parsed)
+    ids = Counter(id for id, _, _ in own)
+    if repeated := [key for id, key, _ in own if ids[id] > 1]:
+        with job.run.loading() as connection:
+            count_as_read(connection, job.run, repeated)
     advance("Reading earlier events")
     for _ in on_all_cores(partial(_mark, job.store), unmarked_events(job.store)):
         pass

@@ -34,7 +34,7 @@ class LinkRun:
         """Parse and store events. Return the batch, each event's key, and the parses by key."""
         batch = ParsedBatch.of(events, self.parser, None, self.store)
         with run.loading() as connection:
-            keys = [event.key for event in batch.save(connection, run)]
+            keys = [event.key for event in batch.save(connection, run, marked=False)]
         pairs = zip(keys, batch.texts, strict=True)
         return batch, keys, {key: batch.parses[text] for key, text in pairs if text}
 

@@ -14,9 +14,10 @@ language sql stable parallel safe cost 1000 as $$
         >= greatest(count(*) filter (where in_this), count(*) filter (where in_that), 1)
     from (
         select bool_or(event_key = this) as in_this, bool_or(event_key = that) as in_that
-        from fraudlang.event_versions e left join fraudlang.parses p using (text_hash, parser),
-            unnest(string_to_array(lower(left(words, 20000)), E'\t')) word
-        where event_key in (this, that) and length(word) > 1
+        from fraudlang.event_versions e
+        join fraudlang.parses p on p.parse_key = fraudlang.parse_key(text_hash, parser),
+            fraudlang.dependencies_of(p, fraudlang.cleaned_text(e)), lower(dependent) word
+        where event_key in (this, that) and length(word) > 1 and end_char <= 20000
         group by word
     ) words
 $$;
@@ -37,8 +38,8 @@ returns table (
     source text, key uuid, subject uuid, is_text boolean, has_own_id boolean,
     moment double precision, last_run bigint, scored_run bigint
 ) language sql stable parallel safe as $$
-    select source, event_key, subject, true, lineage <> event_key, moment, last_run,
-        (select max(last_run) from fraudlang.scores where key = event_key and is_text)
+    select source, event_key, subject, true, has_own_id, moment, last_run,
+        (select max(last_run) from fraudlang.scores_of_event(source, id, event_key))
     from (select * from fraudlang.event_versions where event_id = id offset 0) e
     where coalesce(source = in_source, true)
     union all

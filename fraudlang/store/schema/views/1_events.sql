@@ -2,40 +2,67 @@
 
 create or replace view event_history as
 select source, event_id, coalesce(v.label, f.label) as label, description, fields, stored_at,
-    event_key, lineage, text_hash, parser, account, as_time(moment) as time, subject, last_run,
-    v.label as verdict, f.label as file_label
-from event_versions
+    event_key, lineage_of(e) as lineage, text_hash, parser, account, as_time(moment) as time,
+    subject, last_run, v.label as verdict, f.label as file_label, branch, has_own_id,
+    cleaned_text(e) as text
+from event_versions e
 left join standing_verdicts v using (subject) left join file_labels f using (subject, source);
 
 create or replace view events as
 select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash,
-    parser, account, time
+    parser, account, time, text
 from event_history e
 where not exists (
-    select from event_versions later where later.lineage = e.lineage and later.last_run > e.last_run
-) and not exists (
     select from event_versions later
-    where later.subject = e.subject and later.last_run > e.last_run
-        and same_row(later.event_key, e.event_key)
+    where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
+        and later.last_run > e.last_run and (e.has_own_id or same_row(later.event_key, e.event_key))
 );
+
+-- The next three let a query count or rank a large store without reading `events` whole.
+
+-- The versions that `events` leaves out. Only ids that recur are read.
+create or replace view replaced_events as
+select event_key, source, event_id
+from (select distinct event_id, source, branch from event_versions where is_first is null) recurring,
+lateral (
+    select event_key, has_own_id, last_run < max(last_run) over () as is_earlier from event_versions
+    where (event_id, source, branch) = (recurring.event_id, recurring.source, recurring.branch)
+) e
+where is_earlier
+    and (has_own_id or not exists (select from events where event_key = e.event_key offset 0));
+
+create or replace view event_counts as
+select source, sum(versions)::bigint as events from (
+    select source, count(*) as versions from event_versions group by source
+    union all select source, -count(*) from replaced_events group by source
+) parts group by source;
+
+-- The versions that have a label, found from the labels.
+create or replace view labelled_versions as
+select e.* from (
+    select subject from standing_verdicts where label is not null
+    union select subject from file_labels
+) given, lateral (select * from event_history where subject = given.subject offset 0) e
+where label is not null;
 
 create or replace view dependencies as
 select e.source, e.event_id, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,
     d.sentence_number, d.word_number, d.start_char, d.end_char, e.label, e.event_key
-from events e join parses p using (text_hash, parser), dependencies_of(p, null) d
-where not starts_with(p.parser, 'words');  -- which `link --known` stores, and which has no grammar
+from events e join parses p on p.parse_key = parse_key(text_hash, parser), dependencies_of(p, text) d
+where not starts_with(parser, 'w');  -- words alone, which `link --known` stores
 
 -- Each text with a verdict, and each that a training file labelled unless a later label replaced it.
 create or replace view labelled_events as
-select distinct on (source, event_id, subject, case when lineage = event_key then fields end)
+select distinct on (source, event_id, subject, case when not has_own_id then fields end)
     source, event_id, label, description, fields, event_key, subject, verdict
 from event_history e
 where label is not null and text_hash is not null and (verdict is not null or not exists (
     select from event_history later join sources o using (source)
-    where later.lineage = e.lineage and later.last_run > e.last_run and later.subject <> e.subject
+    where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
+        and later.last_run > e.last_run and later.subject <> e.subject and e.has_own_id
         and (later.file_label is not null or later.verdict is not null
             and (o.is_named or same_wording(e.event_key, later.event_key)))
     offset 0
 ))
-order by source, event_id, subject, case when lineage = event_key then fields end,
+order by source, event_id, subject, case when not has_own_id then fields end,
     last_run desc, event_key;

@@ -4,8 +4,12 @@ create or replace view record_score_history as
 select o.source, record_id as id, model, score,
     is_flagged(ruling, coalesce(store_risk, score), m.threshold) as flagged,
     s.flagged as flagged_then, status, coalesce(v.label, f.label) as label, account,
-    as_time(moment) as time, scored_at, key, is_text, bias, contributions, feature_values, fields,
-    parser, sentence_scores, sentence_contributions, column_contributions, by_passage, subject,
+    as_time(moment) as time, scored_at, key, is_text, bias,
+    coalesce(contributions, unpack_floats(word_contributions, 4)::real[]) as contributions,
+    feature_values, fields, parser,
+    coalesce(sentence_scores, implied_scores(bias, sentence_contributions)) as sentence_scores,
+    unpack_floats(sentence_contributions, 8) as sentence_contributions, column_contributions,
+    by_passage, subject,
     source_id, model_id, has_own_id, last_run, coalesce(store_risk, score) as risk,
     action_of(s.flagged, is_blocked) as action, reasons, account_terms, terms, contacts
 from scores s join sources o using (source_id) join models m using (model_id)
@@ -54,38 +58,41 @@ from packed_score_history where is_latest;
 
 create or replace view score_history as
 select e.source, e.event_id, model, score, flagged_then as flagged,
-    status, bias, label, scored_at, by_passage, description, e.fields, event_key, lineage,
-    s.last_run, s.account, s.time, risk, action, reasons
-from record_score_history s join event_versions e on e.event_key = s.key and s.is_text;
+    status, bias, label, scored_at, by_passage, description, e.fields, event_key,
+    lineage_of(e) as lineage, s.last_run, s.account, s.time,
+    risk, action, reasons
+from record_score_history s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
 
 create or replace view event_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
-    description, e.fields, event_key, lineage, s.last_run, s.account, s.time, risk, action, reasons
-from record_scores s join event_versions e on e.event_key = s.key and s.is_text;
+    description, e.fields, event_key, lineage_of(e) as lineage, s.last_run, s.account, s.time,
+    risk, action, reasons
+from record_scores s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
 
 create or replace view latest_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
-    description, e.fields, event_key, lineage, s.last_run, s.account, s.time, risk, action, reasons
-from latest_unpacked_scores s join event_versions e on e.event_key = s.key and s.is_text;
+    description, e.fields, event_key, lineage_of(e) as lineage, s.last_run, s.account, s.time,
+    risk, action, reasons
+from latest_unpacked_scores s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
 
 create or replace view sentence_scores as
-select e.source, e.event_id, s.model,
-    substr(p.text, place.start_char + 1, place.end_char - place.start_char) as sentence,
-    sentence.score, sentence.contribution, sentence.number::integer as sentence_number,
-    place.start_char, place.end_char, e.event_key
-from record_scores s join event_versions e on e.event_key = s.key and s.is_text
-join parses p on p.text_hash = e.text_hash and p.parser = s.parser,
-unnest(s.sentence_scores, s.sentence_contributions, p.sentence_starts, p.sentence_starts[2:])
-    with ordinality sentence (score, contribution, first_word, next_first_word, number),
-lateral (
-    select p.starts[sentence.first_word + 1] as start_char,
-        p.ends[coalesce(sentence.next_first_word, cardinality(p.ends))] as end_char
-) place;
+select e.source, e.event_id, s.model, place.sentence, evidence.scores[sentence_number] as score,
+    evidence.amounts[sentence_number] as contribution, sentence_number, place.start_char,
+    place.end_char, e.event_key
+from record_scores s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
+join parses p on p.parse_key = parse_key(e.text_hash, s.parser),
+lateral (select s.sentence_scores as scores, s.sentence_contributions as amounts offset 0) evidence,
+sentences_of(p, cleaned_text(e)) place;
 
 create or replace view column_scores as
 select e.source, e.event_id, s.model, feature.name as feature, e.fields ->> feature.name as value,
     s.column_contributions[feature.number] as contribution, e.event_key
-from record_scores s join event_versions e on e.event_key = s.key and s.is_text
+from record_scores s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
 join models m using (model),
 jsonb_array_elements_text(m.settings -> 'columns' -> 'features')
     with ordinality feature (name, number)
@@ -93,10 +100,12 @@ where s.score is not null;
 
 create or replace view dependency_scores as
 select e.source, e.event_id, s.model, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,
-    d.contribution, d.sentence_number, d.word_number, d.start_char, d.end_char, e.event_key
-from record_scores s join event_versions e on e.event_key = s.key and s.is_text
-join parses p on p.text_hash = e.text_hash and p.parser = s.parser,
-dependencies_of(p, s.contributions) d;
+    amounts[word_number] as contribution, d.sentence_number, d.word_number, d.start_char,
+    d.end_char, e.event_key
+from record_scores s
+join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
+join parses p on p.parse_key = parse_key(e.text_hash, s.parser),
+lateral (select s.contributions as amounts offset 0) evidence, dependencies_of(p, cleaned_text(e)) d;
 
 create or replace view packed_row_scores as
 select source, id as row_id, model, score, flagged, status, bias, fields, scored_at,

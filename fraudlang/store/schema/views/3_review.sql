@@ -71,13 +71,11 @@ returns table (
         )
     )
     select h.source, h.id, h.score, case when h.is_text then (
-        select substr(p.text, p.starts[first_word + 1] + 1,
-            p.ends[coalesce(next_first_word, cardinality(p.ends))] - p.starts[first_word + 1])
-        from fraudlang.event_versions e
-        join fraudlang.parses p on p.text_hash = e.text_hash and p.parser = s.parser,
-        unnest(s.sentence_contributions, p.sentence_starts, p.sentence_starts[2:])
-            sentence (contribution, first_word, next_first_word)
-        where e.event_key = h.key order by contribution desc limit 1
+        select sentence from fraudlang.event_versions e
+        join fraudlang.parses p on p.parse_key = fraudlang.parse_key(e.text_hash, s.parser),
+        fraudlang.unpack_floats(s.sentence_contributions, 8) amounts,
+        fraudlang.sentences_of(p, fraudlang.cleaned_text(e))
+        where e.event_key = h.key order by amounts[sentence_number] desc, sentence_number limit 1
     ) else (
         select string_agg(
             format('%s is %s (+%s)', feature, shown, round(contribution::numeric, 2)),

@@ -6,15 +6,18 @@ select source, event_id, label, event_key, text_hash, last_run
 from event_history e
 where not exists (
     select from event_versions later
-    where later.lineage = e.lineage and later.last_run > e.last_run and (
-        e.label is not true or later.subject = e.subject
-        or (select not label from event_history where event_key = later.event_key)
-    )
-) and not exists (
-    select from event_versions later
-    where later.subject = e.subject and later.last_run > e.last_run
-        and same_row(later.event_key, e.event_key)
+    where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
+        and later.last_run > e.last_run and case
+            when not e.has_own_id then same_row(later.event_key, e.event_key)
+            else e.label is not true or later.subject = e.subject
+                or (select not label from event_history where event_key = later.event_key)
+        end
 );
+
+-- The versions that `linkable_events` leaves out, found without reading the others.
+create or replace view unlinkable_events as
+select event_key from replaced_events r
+where not exists (select from linkable_events where event_key = r.event_key offset 0);
 
 create or replace view author_links as
 select e.source, e.event_id, a.event_key, a.author, a.verdict, a.likelihood_ratio, a.runner_up,
@@ -37,7 +40,7 @@ from campaign_members m join linkable_events e using (event_key);
 
 create or replace view event_contacts as
 select e.source, e.event_id, e.event_key, contact, e.label
-from event_marks m join events e using (event_key),
+from event_versions m join events e using (event_key),
 unnest(string_to_array(m.contacts, E'\n')) contact;
 
 create or replace view linked_events as

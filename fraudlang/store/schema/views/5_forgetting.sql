@@ -95,7 +95,12 @@ language sql set search_path = fraudlang as $$
 $$;
 
 create or replace function sweep() returns void language sql set search_path = fraudlang as $$
-    delete from parses p where not exists (select from event_versions where text_hash = p.text_hash);
+    delete from parses p where not exists (
+        select from event_versions
+        where substr(uuid_send(text_hash), 1, 12) = substr(uuid_send(p.parse_key), 1, 12)
+    );
+
+    delete from pending_texts;
 
     delete from file_labels f
     where not exists (select from event_versions where (subject, source) = (f.subject, f.source));
@@ -173,12 +178,13 @@ begin
         delete from scores where source_id = old.source_id;
     else
         versions := array(
-            select event_key from event_versions where lineage = old.lineage
-            union select event_key from event_versions
+            select event_key from event_versions e
             where (event_id, source) = (old.event_id, old.source)
-                and same_row(event_key, old.event_key)
+                and (lineage_of(e) = old.lineage or same_row(event_key, old.event_key))
         );
-        delete from scores where is_text and key = any(versions);
+        delete from scores s using sources o
+        where o.source = old.source and (s.source_id, s.record_id) = (o.source_id, old.event_id)
+            and key = any(versions);
         delete from event_versions where event_key = any(versions);
     end if;
     return old;

@@ -82,9 +82,7 @@ language sql stable parallel safe as $$
         coalesce(used.moment < fraud.moment, date_part('epoch', used.stored_at) < fraud.stored_at)
     from (
         select contact, min(moment) as moment, min(stored_at) as stored_at from (
-            select unnest(string_to_array(
-                (select contacts from fraudlang.event_marks where event_key = e.event_key), E'\n'
-            )) as contact, moment, stored_at
+            select unnest(string_to_array(contacts, E'\n')) as contact, moment, stored_at
             from (
                 select * from fraudlang.event_versions where account = name
                 order by moment desc limit 20
