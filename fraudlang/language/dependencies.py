@@ -59,7 +59,7 @@ class Dependencies:
         return self.of_head(self.tags, root=len(TAGS))
 
     def of_head(self, values: NDArray, *, root: float) -> NDArray:
-        """Each dependency's head's entry in `values`, and `root` where there is no head."""
+        """Give each word its head's entry in `values`, and `root` where it has no head."""
         return np.where(self.heads < 0, root, values[self.heads])
 
     @cached_property
@@ -70,7 +70,7 @@ class Dependencies:
         return starts == self.of_previous(ends + 1) - 1
 
     def of_previous(self, values: NDArray) -> NDArray:
-        """The entry of the word before, and 0 at the start of a sentence."""
+        """Give each word the entry of the word before, and 0 at the start of a sentence."""
         shifted = np.roll(values, 1)
         shifted[self.sentence_starts] = 0
         return shifted

@@ -47,14 +47,14 @@ def prepare(description: str) -> Prepared:
 
 
 def with_hidden(parse: Parse | None, prepared: Prepared) -> Parse | None:
-    """The parse of one description. Others that read the same may hide nothing."""
+    """Add the hidden text to a copy of the parse, which other descriptions may share."""
     return replace(parse, hidden=prepared.hidden) if parse and prepared.hidden else parse
 
 
 def parse_each_once(
     texts: Iterable[str], parser: Parser, encoder: Encoder | None = None
 ) -> dict[str, Parse]:
-    """The parse of each distinct text that is not empty."""
+    """Parse each distinct text that is not empty."""
     distinct = [text for text in dict.fromkeys(texts) if text]
     parses = parser.parse(distinct) if distinct else []
     return dict(zip(distinct, encoder.encode(parses) if encoder else parses, strict=True))

@@ -18,14 +18,14 @@ _CASE_CHANGE = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
 def word_types(words: Sequence[str]) -> tuple[list[str], Integers]:
-    """The distinct words in order of appearance, and each word's position among them."""
+    """List the distinct words in order of appearance, and each word's position among them."""
     positions: dict[str, int] = defaultdict(count().__next__)
     of_word = np.fromiter(map(positions.__getitem__, words), np.int32, len(words))
     return list(positions), of_word
 
 
 def word_shape(word: str) -> str:
-    """`Dear` is `Xxx`, `$1,200` is `$d,dd`: runs are cut to two."""
+    """Write a word's shape, with runs cut to two: `Dear` is `Xxx`, and `$1,200` is `$d,dd`."""
     if word.isascii() and word.isalpha():  # most words, several times quicker
         if word.islower():
             return "xx"[: len(word)]
@@ -53,7 +53,7 @@ def word_class(word: str) -> str:
 
 
 def without_accents(word: str) -> str:
-    """`Méét` is `Meet`. Words of other scripts stay as they are."""
+    """Turn `Méét` into `Meet`. Words of other scripts stay as they are."""
     if word.isascii():
         return word
     bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
@@ -61,5 +61,5 @@ def without_accents(word: str) -> str:
 
 
 def split_run_together(word: str) -> str:
-    """`dutiesAll` is `duties All`, as where an export dropped its markup."""
+    """Turn `dutiesAll` into `duties All`, as where an export dropped its markup."""
     return _CASE_CHANGE.sub(" ", word)

@@ -48,7 +48,7 @@ class Marked(NamedTuple):
 
 
 def mark_of(text: str) -> int:
-    """The same as the SQL function of this name."""
+    """Hash a text, as the SQL function of this name does."""
     return int.from_bytes(sha256(text.encode()).digest()[:8], signed=True)
 
 

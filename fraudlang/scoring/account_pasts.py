@@ -45,7 +45,7 @@ def account_pasts(run: Run, is_text: bool, trails: Sequence[Trail]) -> list[Past
     order = np.argsort(marks)
 
     def own_times(owners: Integers, stored_ids: Any, when: Floats) -> Floats:
-        """The time in this table of each stored record that it holds again, or NaN."""
+        """Give each stored record its time in this table, or NaN if the table lacks it."""
         wanted = _identities(owners, pa.array(stored_ids.tolist(), pa.string()), when)
         places = order[np.searchsorted(marks, wanted, sorter=order).clip(max=len(marks) - 1)]
         return np.where(marks[places] == wanted, times[places], np.nan)

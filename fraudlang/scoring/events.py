@@ -91,7 +91,7 @@ class EventSteps:
         header: Sequence[str],
         formats: Sequence[ColumnFormat],
     ) -> Self:
-        """`formats` are the model's, and then that of the time."""
+        """Make the steps for known columns. `formats` are the model's, and then the time's."""
         count = len(model.formats)
         reader = EventReader(columns, formats[count:], model.parser, model.parser.version)
         return cls(model.with_formats(formats[:count]), reader, tuple(header))
@@ -101,7 +101,7 @@ class EventSteps:
         return self.reader.columns.account
 
     def reading(self) -> dict[str, Any]:
-        """How the file was read, for other commands to read its events alike."""
+        """Describe how the file was read, so that other commands can read its events alike."""
         formats = list(map(asdict, self.model.formats))
         return asdict(self.reader.columns) | {"formats": formats, "header": self.header}
 
@@ -263,7 +263,7 @@ class EventSteps:
 
 
 def _campaign_ties(keys: Sequence[bytes], ties: Mapping[int, Sequence[Finding]]) -> list[Tie]:
-    """The ties to stored events that make a campaign."""
+    """Pick the ties to stored events that make a campaign."""
     return [
         (keys[row], UUID(own.other["key"]).bytes, *own.campaign_tie)
         for row, found in ties.items()

@@ -37,7 +37,7 @@ class StoredWriters:
     def learn(
         cls, store: Store, serial: int, questioned: Collection[str] = (), **settings: Any
     ) -> Self:
-        """The `questioned` accounts are no part of the background, which stands for strangers."""
+        """Learn the writers from the store. `questioned` accounts stay out of the background."""
         with store.begin() as connection:
             texts = known_texts(connection, 0, serial)
             left_out = {*questioned, *(own.account for own in texts if own.account)}

@@ -27,7 +27,7 @@ def layers_of(events: Sequence[Event], others: Mapping[int, Sequence[Parse]]) ->
 def strongest_ties(
     find: Callable[[dict[int, Probe]], Ties], probes: dict[int, Probe], layers: Sequence[Layer]
 ) -> Ties:
-    """Each row's ties, in the reading whose first tie sets the highest least risk."""
+    """Find each row's ties, in the reading whose first tie raises its risk the most."""
     ties = find(probes)
     for layer in layers:
         reread = {
@@ -41,7 +41,7 @@ def strongest_ties(
 
 
 def strictest_hits(rules: RuleSet, facts: Facts, layers: Sequence[Layer]) -> dict[int, list[Hit]]:
-    """A rule that allows must hit every reading. For any other, one is enough."""
+    """Match rules on every reading. One that allows must hit all; any other needs only one."""
     hits = rules.match(facts)
     for layer in layers:
         parses = [layer[row][0] if row in layer else None for row in range(facts.count)]

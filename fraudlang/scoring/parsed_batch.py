@@ -50,7 +50,7 @@ class ParsedBatch:
         store: Store | None,
         model: TextModel | None = None,
     ) -> Self:
-        """Of an event's readings, `model` keeps the worst. Without one, the likeliest is kept."""
+        """Clean and parse events. `model` keeps each one's worst reading, or else its first."""
         prepared = [
             Prepared("", f"unreadable: {e.problem}") if e.problem else prepare(e.description)
             for e in events

@@ -60,7 +60,7 @@ class Expected:
         self._spelling = lru_cache(256)(self._spell)
 
     def request(self, records: Sequence[Mapping[str, Any]], *, strict: bool) -> Request:
-        """With `strict`, an unreadable number or date is an error. Otherwise it gets a status."""
+        """Read records. An unreadable number or date gets a status, or with `strict` an error."""
         given = [self._cells(place, record, len(records)) for place, record in enumerate(records)]
         present = dict.fromkeys(name for cells in given for name in cells)
         if len(present) > MOST_FIELDS + len(self.names):

@@ -140,7 +140,7 @@ def _chosen_texts(timeline: Sequence[tuple], link: tuple[float, Hashes] | None) 
 
 
 def _rows(trails: Sequence[Trail], pasts: Sequence[Past]) -> Iterator[tuple]:
-    """An account that has a verdict, or a record with one, is judged by that and not by style."""
+    """List every row, and whether it is open to style: its account has no verdict of any kind."""
     for batch, (trail, past) in enumerate(zip(trails, pasts, strict=True)):
         is_open = (past.standing == 0) & (past.frauds == 0) & (past.cleared == 0)
         columns = trail.accounts.to_pylist(), trail.ids.to_pylist(), trail.hashes, is_open.tolist()

@@ -128,7 +128,7 @@ class WriterKeeper:
             self._rests_until = max(self._rests_until, time.monotonic() + rest)
 
     def _start_learner(self, store: Store) -> None:
-        """In a process, as a thread would hold the interpreter's lock against requests."""
+        """Learn in a process, as a thread would hold the interpreter's lock against requests."""
         with self._starting:
             if self._is_closed or self._is_learning():
                 return

@@ -10,7 +10,7 @@ from fraudlang.language.parsing.scheme import RELATIONS, TAGS
 
 
 def to_conllu(parse: Parse, event_id: str, number: int) -> str:
-    """One document. `number` keeps sentence ids distinct where event ids are not."""
+    """Write one document. `number` keeps sentence ids distinct where event ids are not."""
     name = printable("_".join(event_id.split())) or "_"
     document = "".join(f"{line}\n" for line in (f"# newdoc id = {name}", *_lines(parse, number)))
     # The format allows neither decomposed letters nor the mark of an undecodable one.

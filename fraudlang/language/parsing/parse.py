@@ -36,11 +36,11 @@ class Parse:
         return np.append(self.sentence_starts, np.int64(len(self.words)))[1:]
 
     def sentences(self) -> list[range]:
-        """The word indexes of each sentence."""
+        """List the word indexes of each sentence."""
         return list(map(range, self.sentence_starts.tolist(), self.sentence_ends.tolist()))
 
     def span(self, words: range) -> Span:
-        """The characters that a run of words covers."""
+        """Give the offsets of the characters that a run of words covers."""
         return int(self.starts[words[0]]), int(self.ends[words[-1]])
 
 

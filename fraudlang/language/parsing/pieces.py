@@ -15,7 +15,7 @@ _LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 
 
 def pieces(text: str) -> Iterator[Span]:
-    """Non-blank spans that together hold every visible character."""
+    """Cut a text into non-blank spans that together hold every visible character."""
     for start, end in _blocks(text):
         while end - start > LONGEST_PIECE:
             cut = _best_cut(text, start + LONGEST_PIECE // 2, start + LONGEST_PIECE)

@@ -32,7 +32,7 @@ def add_up(
     columns: Floats,
     passages: Sequence[range | None],
 ) -> list[Evidence]:
-    """Contributions are log-odds. With the bias and the columns', they sum to the event's."""
+    """Sum words' log-odds by sentence, and with the bias and the columns' by event."""
     by_sentence = np.add.reduceat(contributions, dependencies.sentence_starts)
     by_event = np.add.reduceat(by_sentence, dependencies.first_sentences) + columns.sum(axis=1)
     scores, sentence_scores = probability(bias + by_event), probability(bias + by_sentence)
@@ -43,7 +43,7 @@ def add_up(
 
 
 def count_votes(dependencies: Dependencies, votes: Floats) -> list[Evidence]:
-    """A sentence scores the mean of its 0/1 votes, and an event what its worst sentence does."""
+    """Score a sentence by the mean of its 0/1 votes, and an event by its worst sentence."""
     lengths = dependencies.sentence_lengths
     shares = np.add.reduceat(votes, dependencies.sentence_starts) / lengths
     scores = np.maximum.reduceat(shares, dependencies.first_sentences)

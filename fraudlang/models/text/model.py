@@ -77,7 +77,7 @@ class TextModel(Model):
     def score(
         self, texts: Iterable[str], fields: Iterable[Mapping[str, object]] | None = None
     ) -> Floats:
-        """The score of each plain or HTML text, and NaN where there is nothing to score.
+        """Score each plain or HTML text. Give NaN where there is nothing to score.
 
         `fields` has each event's feature columns, by name. One left out counts as the average.
         """
@@ -101,7 +101,7 @@ class TextModel(Model):
     def keep_worst(
         self, prepared: Sequence[Prepared], parses: Mapping[str, Parse]
     ) -> list[Parse | None]:
-        """The parse of each event's highest-scoring reading, and of the likeliest in a tie."""
+        """Choose the parse of each event's highest-scoring reading, or the likeliest in a tie."""
         rivals = list({text: 0 for own in prepared if own.others for text in own.readings})
         weighed = self.weigh([parses[text] for text in rivals], [{}] * len(rivals))
         scores = {text: own.score for text, own in zip(rivals, weighed, strict=True) if own}
@@ -134,7 +134,7 @@ class TextModel(Model):
     def weigh(
         self, parses: Sequence[Parse | None], fields: Sequence[Fields]
     ) -> list[Evidence | None]:
-        """The evidence in one batch, of events that `column_problems` has passed."""
+        """Work out the evidence for a batch of events that `column_problems` has passed."""
         usable = {row: parse for row, parse in enumerate(parses) if parse}
         found = {}
         if usable:
@@ -144,7 +144,7 @@ class TextModel(Model):
         return [found.get(row) for row in range(len(parses))]
 
     def column_problems(self, fields: Sequence[Fields]) -> list[str | None]:
-        """The status of each event that has a feature cell in another format than training's."""
+        """Give a status to each event with a feature cell in another format than training's."""
         problems: list[str | None] = [None] * len(fields)
         for form in self.formats:
             for row in np.flatnonzero(form.unreadable([own.get(form.name, "") for own in fields])):
@@ -189,7 +189,7 @@ class TextModel(Model):
         }
 
     def _settled(self, fields: Sequence[Fields]) -> Self:
-        """The model that reads numbers and dates as these cells write them."""
+        """Make the model read numbers and dates as these cells write them."""
         if not (self.formats and any(fields)):
             return self
         return self.with_formats(open_table(fields).settle(self.formats))

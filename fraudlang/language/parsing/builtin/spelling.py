@@ -22,7 +22,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def spelling_clues(word: str) -> tuple[str, ...]:
-    """The word's form comes first, so that training can hide it."""
+    """List a word's clues. Its form comes first, so that training can hide it."""
     if word.isalpha():
         form = word.lower()
     else:

@@ -42,7 +42,7 @@ def worst_passages(
     lengths: Integers,
     least_discount: float,
 ) -> Passages:
-    """A passage is scored as an event of its own would be, less a discount for the search.
+    """Find each event's worst passage, scored as an event less a discount for the search.
 
     The more places there are to look, the likelier that one looks bad by chance. The discount
     grows in step, so that legitimate text is not flagged more for being long.
@@ -85,7 +85,7 @@ def worst_passages(
 def learn_discount(
     texts: Sequence[Floats], shares: Floats, bias: float, full_length: float, lengths: Integers
 ) -> float:
-    """The lowest discount at which long legitimate texts pass as often as single ones do.
+    """Find the lowest discount at which long legitimate texts pass as often as single ones.
 
     `texts` holds the weights of the words of each held-out legitimate event.
     """

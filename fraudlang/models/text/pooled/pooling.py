@@ -14,7 +14,7 @@ OPENING = 16  # words
 
 
 def scales(lengths: Integers, full_length: float) -> Floats:
-    """What to multiply each of the two sums by, for texts of these lengths.
+    """Give the factor for each of the two sums, for texts of these lengths.
 
     Evidence grows with the root of the length, and no further once a text is as long as the long
     ones in training: nothing there showed that longer still means surer.
@@ -24,7 +24,7 @@ def scales(lengths: Integers, full_length: float) -> Floats:
 
 
 def event_sums(dependencies: Dependencies) -> list[sparse.csr_array]:
-    """The matrices that sum dependency rows over each event, and over its opening."""
+    """Build the matrices that sum dependency rows over each event, and over its opening."""
     return [
         sparse.csr_array(
             (np.ones(len(rows), np.float32), (dependencies.events[rows], rows)),

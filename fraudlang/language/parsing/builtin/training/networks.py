@@ -12,7 +12,7 @@ _NEVER = -1e9
 
 
 def _drop(states: Tensor, rate: float, training: bool) -> Tensor:
-    """Dropout that hides the same units along a whole sentence."""
+    """Apply dropout that hides the same units along a whole sentence."""
     if not training:
         return states
     return states * functional.dropout(torch.ones_like(states[:1]), rate)

@@ -81,7 +81,10 @@ def _bound_embedding(graph: _Graph, first_lstm: onnx.NodeProto) -> None:
 
 
 def _quantise_lstm(graph: _Graph, lstm: onnx.NodeProto, directions_read: int) -> None:
-    """A bound's gates are always open, so its cell counts the words and it holds ±tanh(count)."""
+    """Add the bounds to an LSTM, and round its weights.
+
+    A bound's gates are always open, so its cell counts the words and it holds ±tanh(count).
+    """
     inputs, recurrent, biases = (graph.weights[name] for name in lstm.input[1:4])
     biases = _with_bounds(biases, 1, 2 * _GATES).reshape(2, 2, _GATES, -1)
     biases[:, 0, :, -2:] = _SATURATING_BIAS

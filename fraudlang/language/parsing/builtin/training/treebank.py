@@ -11,7 +11,7 @@ from fraudlang.language.parsing.scheme import relation_code, tag_code
 
 
 def read_treebank(path: Path) -> Parse:
-    """The text is the sentences as written, with a blank line before each paragraph."""
+    """Read a treebank. Its text is the sentences, with a blank line before each paragraph."""
     text = ""
     words: list[str] = []
     starts, heads, relations, tags, sentence_starts = [], [], [], [], []
