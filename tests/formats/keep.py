@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import fraudlang
+from tests.formats.team_work import work, work_now
 from tests.listings import NEW, PAST, column, write_csv
 from tests.payments import payments, people, read_scores, saved
 
@@ -52,6 +53,7 @@ def keep(folder, scratch):
         folder / "events.csv", [*rows[-len(NEW) :][:8], ("copy", *rows[-len(NEW)][1:])], header
     )
     fraudlang.train(past, folder / "pooled", feature="size")
+    fraudlang.set_threshold(folder / "pooled", base_rate=0.2)  # a second version
     fraudlang.train(past, folder / "vote", method="vote")
     table = payments()
     saved(table[-30:], folder / "payments.csv")
@@ -65,12 +67,18 @@ def keep(folder, scratch):
     fraudlang.link(folder / "events.csv", source="pooled")
     verdicts = write_csv(scratch / "verdicts.csv", [("copy", "fraud")], ("id", "label"))
     fraudlang.label(verdicts, source="pooled")
+    with fraudlang.Workspace() as workspace:
+        secret = work(workspace, folder)
+        team = {"secret": secret, "work": work_now(workspace, folder, secret)}
     (schema,) = column("table alembic_version")
     fraudlang.back_up(dump := folder / f"schema-{schema}.dump")
     dump.chmod(0o644)
-    (folder / "expected.json").write_text(json.dumps({"scores": scores, "stored": stored_now()}))
+    expected = {"scores": scores, "stored": stored_now(), **team}
+    (folder / "expected.json").write_text(json.dumps(expected))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as place:
-        keep(Path(__file__).parent / sys.argv[1], Path(place))
+        # Made elsewhere, or `forget` on the restored store would reach the kept models.
+        keep(made := Path(place, "kept"), Path(place))
+        made.copy(Path(__file__).parent / sys.argv[1])

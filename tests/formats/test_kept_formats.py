@@ -9,6 +9,7 @@ import pytest
 import fraudlang
 from fraudlang.postgres import EmbeddedServer
 from tests.formats.keep import scores_now, stored_now
+from tests.formats.team_work import assert_work_goes_on, work_now
 
 KEPT = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
 DUMPS = sorted(Path(__file__).parent.glob("*/*.dump"))
@@ -27,11 +28,16 @@ def test_kept_models_give_the_same_scores(store, folder, tmp_path):
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
 def test_a_kept_database_is_restored_and_migrated_whole(dump, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAUDLANG_HOME", str(tmp_path))
-    with EmbeddedServer(tmp_path).running():
+    kept = expected(folder := dump.parent)
+    with EmbeddedServer(tmp_path).running(), fraudlang.Workspace() as workspace:
         fraudlang.restore(dump)
         found = stored_now()
         queue = {(row["source"], row["event_id"]) for row in fraudlang.sql("review_queue")}
-    assert found == expected(dump.parent)["stored"]
+        if folder.name not in ("format-1", "format-2"):  # which hold none of a team's work
+            assert work_now(workspace, folder, kept["secret"]) == kept["work"]
+            assert all(kept["work"].values()) and len(kept["work"]["versions"]) == 2
+            assert_work_goes_on(workspace, folder)
+    assert found == kept["stored"]
     assert all(found["counts"].values())
     waiting = [row for row in found["scores"][0] if row["flagged"] and row["label"] is None]
     assert waiting and queue == {(row["source"], row["event_id"]) for row in waiting}
