@@ -1,4 +1,4 @@
-"""How well fraud is found, beside tuned peers, on one split of each corpus.
+"""How well fraud is found, beside tuned peers, on each corpus.
 
 python -m benchmarks.detection DATA [accuracy tokens sources columns rare blocks] [--models NAME...]
 """
@@ -6,17 +6,16 @@ python -m benchmarks.detection DATA [accuracy tokens sources columns rare blocks
 import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks.measuring import print_table
 from benchmarks.text_corpora import OURS, Labelled, fit, scratch_store, train, with_intervals
+from benchmarks.text_folds import LEFT_OUT, Folds
 from benchmarks.text_peers import PEERS, Fitted
 from fraudlang.arrays import Booleans, Floats
 from fraudlang.evaluation.calibration import calibration_error, weights_at_rate
 from fraudlang.evaluation.metrics import average_precision, measure
-from fraudlang.models.text.corpus import OPTIONAL_BLOCKS
 
 CORPORA = (
     *("reviews", "jobs", "sms", "comments", "phones"),
@@ -34,28 +33,29 @@ _TOKENS = (
 )
 _JOB_TEXTS = ("title", "text", "requirements", "benefits")
 _RARE, _FALSE_ALARMS = 0.01, 0.02
-_RESAMPLES = 500
 
 
 class Benchmark:
     """Each trial prints a table. They share the fitted models."""
 
-    def __init__(self, data: Path, more_models: Sequence[str]) -> None:
+    def __init__(self, data: Path, more_models: Sequence[str], cache: Path) -> None:
         self._data, self._models = data, list(dict.fromkeys([*_COMPARED, *more_models]))
+        self._folds = {corpus: Folds(data, corpus, cache) for corpus in CORPORA}
         self._fitted: dict[tuple[str, str], Fitted] = {}
 
     def accuracy(self) -> None:
         def rows() -> Iterator[list[str]]:
             ratios = []
-            for corpus in CORPORA:
-                new = self._split(corpus)[1]
-                scores = [self._fit(model, corpus).score(new.texts) for model in self._models]
-                ratios.append(_ratios(new.fraud, scores[:3]))
-                miss = calibration_error(new.fraud, scores[2], np.ones(len(new.fraud)))
-                errors = [f"{_error(new.fraud, own):.4f}" for own in scores]
-                yield [corpus, *errors, _with_interval(ratios[-1]), f"{miss:.3f}"]
-            mean = np.exp(np.log(ratios).mean(axis=0))
-            yield ["geometric mean", *[""] * len(self._models), _with_interval(mean), ""]
+            for corpus, folds in self._folds.items():
+                errors = [folds.errors(folds.scores(model)) for model in self._models]
+                ratios.append(errors[2] / min(errors[:2], key=lambda own: own[0]))
+                tested = np.any(folds.tests, axis=0)
+                fraud, scores = folds.corpus.fraud[tested], folds.scores("fraudlang")[tested]
+                miss = calibration_error(fraud, scores, np.ones(len(fraud)))
+                means = [f"{own[0]:.4f}" for own in errors]
+                yield [corpus, *means, _with_interval(ratios[-1]), f"{miss:.3f}"]
+            mean = _with_interval(_geometric_mean(ratios))
+            yield ["geometric mean", *[""] * len(self._models), mean, ""]
 
         print_table(["error", *self._models, "ratio", "calibration error"], rows())
 
@@ -116,14 +116,17 @@ class Benchmark:
         print_table(["sms at 1%", "precision", "recall", "AP"], rows)
 
     def blocks(self) -> None:
-        def row(without: Any) -> Iterator[str]:
-            yield without if isinstance(without, str) else ", ".join(without) or "nothing"
-            for known, new in map(self._split, CORPORA):
-                scores = np.nan_to_num(train(known, without=without).score(new.texts))
-                yield f"{_error(new.fraud, scores):.4f}"
-
-        trials = [(), *OPTIONAL_BLOCKS, ("triples", "word_tags", "style", "word2vec")]
-        print_table(["error without", *CORPORA], (list(row(own)) for own in trials))
+        """Reuses the fits of `accuracy`."""
+        errors = np.array(
+            [[own.errors(own.scores_without(b)) for own in self._folds.values()] for b in LEFT_OUT]
+        )
+        rows = [
+            [corpus, *(f"{error:.4f}" for error in errors[:, place, 0])]
+            for place, corpus in enumerate(CORPORA)
+        ]
+        ratios = (_with_interval(_geometric_mean(own / errors[0])) for own in errors[1:])
+        names = [", ".join(blocks) or "nothing" for blocks in LEFT_OUT]
+        print_table(["error without", *names], [*rows, ["ratio, as a geometric mean", "", *ratios]])
 
     def _split(self, corpus: str) -> tuple[Labelled, Labelled]:
         return Labelled.read(self._data, corpus).split()
@@ -138,14 +141,8 @@ def _error(fraud: Booleans, scores: Floats) -> float:
     return 1 - average_precision(fraud, scores)
 
 
-def _ratios(fraud: Booleans, scores: Sequence[Floats]) -> Floats:
-    """The last model's error over the best other's: on all rows, and then on each resample."""
-    *peers, ours = scores
-    best = min(peers, key=lambda own: _error(fraud, own))
-    resamples = np.random.default_rng(0).integers(len(fraud), size=(_RESAMPLES, len(fraud)))
-    samples = [np.arange(len(fraud)), *resamples]
-    errors = np.array([[_error(fraud[s], own[s]) for s in samples] for own in (ours, best)])
-    return np.divide(*errors.clip(min=1e-6))
+def _geometric_mean(ratios: Sequence[Floats] | Floats) -> Floats:
+    return np.exp(np.log(ratios).mean(axis=0))
 
 
 def _with_interval(ratios: Floats) -> str:
@@ -158,8 +155,9 @@ if __name__ == "__main__":
     options.add_argument("data", type=Path)
     options.add_argument("trials", nargs="*", choices=[*usual, "columns", "rare", "blocks"])
     options.add_argument("--models", nargs="+", choices=[*PEERS, *OURS], default=[])
+    options.add_argument("--cache", type=Path, default=Path("build/detection"))
     given = options.parse_args()
-    benchmark = Benchmark(given.data, given.models)
+    benchmark = Benchmark(given.data, given.models, given.cache)
     with scratch_store():
         for trial in given.trials or usual:
             getattr(benchmark, trial)()

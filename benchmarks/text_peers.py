@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, precision_recall_curve
 from sklearn.pipeline import FeatureUnion, make_union
+from sklearn.preprocessing import FunctionTransformer
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.language.pretrained.encoder import EXAMPLE
@@ -42,29 +43,38 @@ def _tuned(
     fraud: Booleans,
     folds: Integers,
 ) -> tuple[Callable[[Any], Floats], float]:
-    """The setting with the best held-out AP, and the threshold with its best held-out F1."""
+    """Choose the setting with the best mean AP over folds, and the threshold by its F1."""
     held_out = np.zeros((len(settings), len(fraud)))
     for own, setting in zip(held_out, settings, strict=True):
         for fold in np.unique(folds):
             own[folds == fold] = fit(setting, folds != fold)(rows[folds == fold])
-    best = int(np.argmax([average_precision_score(fraud, own) for own in held_out]))
+    tests = [folds == fold for fold in np.unique(folds)]
+    best = np.argmax(
+        [sum(average_precision_score(fraud[t], own[t]) for t in tests) for own in held_out]
+    )
     precision, recall, thresholds = precision_recall_curve(fraud, held_out[best])
     f1 = (precision * recall / np.maximum(precision + recall, 1e-9))[:-1]
     return fit(settings[best], np.ones(len(fraud), bool)), np.nextafter(thresholds[f1.argmax()], 0)
 
 
-def _regression(
-    features: Callable[[Sequence[str]], Any], texts: Sequence[str], fraud: Booleans, folds: Integers
-) -> Fitted:
-    rows = features(texts)
+def _regression(features: Any, texts: Sequence[str], fraud: Booleans, folds: Integers) -> Fitted:
+    """Fit a scikit-learn transformer of texts, and logistic regression after it."""
+    rows = features.fit_transform(texts)
 
     def fit(inverse_penalty: float, chosen: Booleans) -> Callable[[Any], Floats]:
-        model = LogisticRegression(C=inverse_penalty, solver="liblinear")
+        model = LogisticRegression(
+            C=inverse_penalty,
+            solver="liblinear",
+            dual=True,
+            tol=1e-2,
+            max_iter=1000,
+            random_state=0,
+        )
         model.fit(rows[chosen], fraud[chosen])
         return lambda new: model.predict_proba(new)[:, 1]
 
     score, threshold = _tuned(fit, rows, _INVERSE_PENALTIES, fraud, folds)
-    return Fitted(lambda new: score(features(new)), threshold)
+    return Fitted(lambda new: score(features.transform(new)), threshold)
 
 
 def _fasttext(texts: Sequence[str], fraud: Booleans, folds: Integers) -> Fitted:
@@ -117,14 +127,10 @@ def _minilm() -> Callable[[str], Floats]:
 
 
 PEERS: dict[str, Callable[[Sequence[str], Booleans, Integers], Fitted]] = {
-    "word TF-IDF": lambda texts, *rest: _regression(
-        word_tfidf().fit(texts).transform, texts, *rest
-    ),
-    "word and character TF-IDF": lambda texts, *rest: _regression(
-        word_and_character_tfidf().fit(texts).transform, texts, *rest
-    ),
+    "word TF-IDF": lambda *given: _regression(word_tfidf(), *given),
+    "word and character TF-IDF": lambda *given: _regression(word_and_character_tfidf(), *given),
     "fastText": _fasttext,
     "frozen MiniLM": lambda *given: _regression(
-        lambda texts: np.array(list(map(_minilm(), texts))), *given
+        FunctionTransformer(lambda texts: np.array(list(map(_minilm(), texts)))), *given
     ),
 }

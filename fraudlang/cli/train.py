@@ -34,8 +34,18 @@ from fraudlang.cli import options
     "--fine-tune/--no-fine-tune", default=None, help="Train the encoder on these events too."
 )
 @click.option("--without", multiple=True, metavar="BLOCK", help="A block to leave out.")
+@click.option(
+    "--sample",
+    type=int,
+    metavar="N",
+    help="The most events to fit to. Default: 40,000, or more for a very large corpus.",
+)
 @options.goal
 @options.seed
+@click.option(
+    "--engine", type=click.Choice(["local", "spark"]), help="Where to parse. Default: local."
+)
+@click.option("--master", metavar="URL", help="Spark's master. Default: local[*].")
 def train(**given: Any) -> None:
     """Train a text model on labelled events.
 

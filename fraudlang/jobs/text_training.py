@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from fraudlang.batches import in_batches, on_all_cores
+from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.aiming import take_goal
 from fraudlang.io.reading.events import (
@@ -18,12 +18,12 @@ from fraudlang.io.reading.events import (
     with_moments,
 )
 from fraudlang.io.reading.input import Input
-from fraudlang.io.reading.tables import Records
+from fraudlang.io.reading.tables import Records, Table
 from fraudlang.jobs.querying import records_or_query
 from fraudlang.jobs.releasing import given_options, live_model, one_source, release
 from fraudlang.jobs.stored_events import Labelled, choose_sources, recall, scope_of
 from fraudlang.jobs.suggesting import suggest
-from fraudlang.language.parsing.parse import Parse
+from fraudlang.jobs.training_parses import parse_and_store
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.choice import Choice, choose_encoder
 from fraudlang.language.pretrained.source import Source
@@ -32,13 +32,10 @@ from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.fitting import check_classes, fit_model
 from fraudlang.models.text.gathering import Annotations
 from fraudlang.models.text.model import TextModel
-from fraudlang.progress import advance, log
+from fraudlang.progress import log
 from fraudlang.records import Columns
-from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.connection import Store
-from fraudlang.store.events import save_file_labels
-from fraudlang.store.judged import catch_up
-from fraudlang.store.runs import Run, begin_run
+from fraudlang.store.runs import begin_run
 
 _RECIPE_OPTIONS = (
     "method",
@@ -50,6 +47,7 @@ _RECIPE_OPTIONS = (
     "vectors",
     "without",
     "seed",
+    "sample",
 )
 
 
@@ -66,10 +64,13 @@ def train_text(
     encoding: str | None = None,
     sheet: str | None = None,
     header: bool | None = None,
+    engine: str | None = None,
+    master: str | None = None,
     **options: Any,
 ) -> TextModel:
-    """`options` are those of `_asked_columns` and of `_recipe`."""
+    """Train a new version in `folder`. `options` are those of `_asked_columns` and `_recipe`."""
     check_destination(place := Path(folder).expanduser(), "text")
+    on_spark = wants_spark(engine or "local", master, place)  # the records are read here
     options, sources = given_options(options), as_names(source or ())
     incumbent = _usable(live_model(TextModel, folder))
     old = TextModel.load(against) if against else incumbent
@@ -97,20 +98,21 @@ def train_text(
             given = Input(records, encoding=encoding, sheet=sheet, header=header)
             table = stack.enter_context(given.open())
             columns = choose_columns(table, asked, labelled=True)
-            times = table.settle(time_formats(columns))
-            events = with_moments(read_all_events(table, columns), times)
-            data = Labelled(events, read_verdicts(events, columns))
+            data = _read_labelled(table, columns)
     check_classes(data.labels)
-    fields = [event.fields for event in data.events]
-    annotations = Annotations(data.labels, fields, columns, review=data.review)
+    annotations = Annotations(
+        data.labels, [event.fields for event in data.events], columns, review=data.review
+    )
     if not from_store:
         run = begin_run(store, "train", given.path or place, stored_as, asdict(columns))
         chosen, runs = [run.source], [run.id]
-    parses, newly_parsed = _parse_and_store(data, recipe, store, run)
+    parses, newly_parsed = parse_and_store(data, recipe, store, run, on_spark, master)
     log.info(f"Texts newly parsed: {newly_parsed:,}.")
     check_classes([label for label, parse in zip(data.labels, parses, strict=True) if parse])
+    corpus = annotations.corpus(parses)
+    del data, annotations  # most of a gigabyte for a million events
     was_cold = bool(parent and parent.is_cold)
-    fitted = fit_model(annotations.corpus(parses), recipe, old, was_cold=was_cold)
+    fitted = fit_model(corpus, recipe, old, was_cold=was_cold)
     fitted = replace(fitted, columns=columns)
     fitted.training.update(sources=chosen, runs=runs)
     if parent and not was_cold:  # verdicts are no fair replay of an account
@@ -118,12 +120,16 @@ def train_text(
     is_gated = from_store and fitted.training["comparison"]
     saved = release(store, fitted, folder, incumbent if is_gated else None)
     if run:
-        with run.loading() as connection:
-            catch_up(connection)
         run.with_model(saved).finish(len(parses), newly_parsed)
     if saved.is_cold:  # so that the live queue has something to offer
         suggest(store, saved)
     return saved
+
+
+def _read_labelled(table: Table, columns: Columns) -> Labelled:
+    times = table.settle(time_formats(columns))
+    events = with_moments(read_all_events(table, columns), times)
+    return Labelled(events, read_verdicts(events, columns))
 
 
 def _asked_columns(options: dict[str, Any]) -> Columns:
@@ -160,7 +166,9 @@ def _recipe(options: dict[str, Any], parent: TextModel | None) -> Recipe:
             raise FraudlangError(
                 f"Give --vectors again: the model had {parent.training['vectors']!r}."
             )
-        before = replace(before, vectors=vectors)
+        before = replace(
+            before, vectors=vectors, sample=parent.training.get("options", {}).get("sample")
+        )
     if {"parser", "language", "stanza_models"} & options.keys():
         engine, language, models = asdict(before.parser).values()
         options["parser"] = Parser(
@@ -182,30 +190,3 @@ def _usable(model: TextModel | None) -> TextModel | None:
         return model if model and model.score(["A trial."]).size else None
     except FraudlangError:
         return None
-
-
-def _parse_and_store(
-    data: Labelled, recipe: Recipe, store: Store, run: Run | None
-) -> tuple[list[Parse | None], int]:
-    events = data.events
-
-    def work(rows: list[int]) -> ParsedBatch:
-        batch = ParsedBatch.of([events[row] for row in rows], recipe.parser, recipe.encoder, store)
-        marks = batch.marks if run else []
-        with run.loading() if run else store.begin() as connection:
-            if run:
-                identities = batch.save(connection, run)
-                save_file_labels(connection, run, identities, [data.labels[row] for row in rows])
-                batch.join_campaigns(connection, run, identities, marks)
-            else:
-                batch.save_parses(connection)
-        return batch
-
-    parses: list[Parse | None] = []
-    newly_parsed = 0
-    batches = in_batches(range(len(events)), lambda row: len(events[row].description))
-    for batch in on_all_cores(work, batches):
-        parses += batch.by_event
-        newly_parsed += len(batch.new)
-        advance("Parsing", len(parses) / len(events), f"{len(parses):,} events")
-    return parses, newly_parsed

@@ -64,6 +64,10 @@ class Words(NamedTuple):
         places = np.arange(len(events)) - np.searchsorted(events, events)
         return cls(hashes[codes[kept]], events, places, dependencies.places[tokens[kept]])
 
+    def compact(self) -> Self:
+        """Give the same words in about half the memory."""
+        return type(self)(self.hashes.astype(np.uint32), *(a.astype(np.int32) for a in self[1:]))
+
     def runs(self, length: int) -> Hashes:
         """Hash the run that each word ends."""
         runs = np.zeros(len(self.hashes), np.uint64)
@@ -98,8 +102,11 @@ def sketch_runs(runs: Hashes, places: Integers) -> Sketches:
 
 def sketch(batches: Iterable[Dependencies]) -> Sketches:
     """Sketch each text's runs of three words, whatever their case, digits and punctuation."""
-    words = map(Words.as_spelt, batches)
-    return np.concatenate([sketch_runs(own.runs(3), own.places) for own in words])
+    return sketch_words(map(Words.as_spelt, batches))
+
+
+def sketch_words(batches: Iterable[Words]) -> Sketches:
+    return np.concatenate([sketch_runs(words.runs(3), words.places) for words in batches])
 
 
 def copy_groups(sketches: Sketches) -> Integers:
@@ -144,23 +151,23 @@ def copies_among(new: Sketches, known: Sketches) -> Booleans:
     return np.isin(groups[: len(new)], groups[len(new) :])
 
 
-def boilerplate_groups(
-    batches: Sequence[Dependencies], fraud: Booleans, ties: Integers
-) -> Integers:
+def boilerplate_groups(batches: Sequence[Words], fraud: Booleans, ties: Integers) -> Integers:
     """Widen `ties` by passages shared word for word, as one company's adverts share them.
 
     Where a footer or a stock phrase chains much of a class together, only longer passages count.
     """
-    firsts = np.cumsum([0, *(len(batch.parses) for batch in batches)])
+    firsts = np.cumsum([0, *(words.events[-1] + 1 for words in batches)], dtype=np.int32)
     for length in _PASSAGE_LENGTHS:
         runs, events = [], []
-        for words, first in zip(map(Words.as_spelt, batches), firsts, strict=False):
+        for words, first in zip(batches, firsts, strict=False):
             runs.append(words.runs(length)[words.places >= length - 1])
             events.append(words.events[words.places >= length - 1] + first)
         all_runs, all_events = np.concatenate(runs), np.concatenate(events)
-        order = np.argsort(all_runs)
-        shared = np.flatnonzero(np.diff(all_runs[order]) == 0)
-        pairs = all_events[order[shared]], all_events[order[shared + 1]]
+        del runs, events
+        all_events = all_events[np.argsort(all_runs)]
+        all_runs.sort()
+        shared = np.flatnonzero(all_runs[1:] == all_runs[:-1])
+        pairs = all_events[shared], all_events[shared + 1]
         groups = join_groups(ties, linked_groups(len(ties), *pairs))
         if all(
             _largest(groups[side]) <= max(_largest(ties[side]), _LARGEST_SHARE * side.sum())

@@ -22,7 +22,7 @@ from fraudlang.models.folder import SavedModel, Settings
 _CLASSES = {"text": "TextModel", "enron": "EnronModel", "transactions": "TransactionModel"}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model:
     kind: ClassVar[str] = ""
 
@@ -32,6 +32,9 @@ class Model:
     saved_as: tuple[str, float] | None = None  # a fingerprint, and the shift that it holds for
     trained_at: str | None = None
     folder: Path | None = None  # that it was saved in or loaded from
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.version}>"
 
     @property
     def threshold(self) -> float:

@@ -1,9 +1,10 @@
 """Parse and store events on the executors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from fraudlang.scoring.events import EventReader
 from fraudlang.scoring.parsed_batch import ParsedBatch
 from fraudlang.store.connection import Store
 from fraudlang.store.runs import Run, begin_run, last_reading
+
+_TASKS_PER_ROUND = 100
 
 
 def parse(
@@ -55,6 +58,22 @@ def parse(
         f"Parsed {with_text:,} of {row_count(pieces):,} events. Texts newly parsed: {new:,}. "
         f"Stored as source {run.source!r}."
     )
+
+
+def on_executors[Batch, Result](
+    work: Callable[[Batch], Result], batches: Iterable[Batch], store: Store, master: str | None
+) -> Generator[Result]:
+    """Map `work`, which uses `store`, over batches that this process has read."""
+
+    def task(batch: Batch) -> Result:
+        with store:
+            return work(batch)
+
+    with open_spark(master) as cluster:
+        shared, waiting = cluster.once_per_worker(task), iter(batches)
+        # In rounds, since all that is sent or collected at once must fit in Java's memory.
+        while some := list(islice(waiting, max(_TASKS_PER_ROUND, cluster.cores))):
+            yield from cluster.collect("Parsing", cluster.spread(some).map(shared))
 
 
 def _parse_piece(

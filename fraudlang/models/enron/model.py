@@ -30,7 +30,7 @@ class Suspects(NamedTuple):
     known: Booleans  # addresses by scorers, the one of all the people first
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class EnronModel(TableModel):
     kind = "enron"
 

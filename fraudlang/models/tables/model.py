@@ -19,7 +19,7 @@ from fraudlang.models.tables.scores import Scores
 from fraudlang.models.tables.values import Rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableModel(Model):
     design: Design
     scorer: Scorer

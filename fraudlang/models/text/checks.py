@@ -17,7 +17,12 @@ _SHOWN_CHARACTERS = 60
 
 
 def find_problems(corpus: Corpus) -> list[str]:
-    return [*_too_few(corpus), *contradictions(corpus), *_giveaway_word(corpus), *_leaks(corpus)]
+    return [
+        *_too_few(corpus),
+        *contradictions(corpus.whole),
+        *_giveaway_word(corpus),
+        *_leaks(corpus),
+    ]
 
 
 def _too_few(corpus: Corpus) -> Iterator[str]:
@@ -31,9 +36,12 @@ def _too_few(corpus: Corpus) -> Iterator[str]:
 
 
 def contradictions(corpus: Corpus) -> Iterator[str]:
-    texts = word_types([" ".join(parse.words).casefold() for parse in corpus.parses])[1]
-    same = _under_both_labels(texts, corpus.fraud)
+    """Report texts that are labelled both ways."""
     similar = _under_both_labels(corpus.copies, corpus.fraud)
+    words = (corpus.parses[row].words for row in np.flatnonzero(similar))
+    texts = word_types([" ".join(own).casefold() for own in words])[1]
+    same = np.zeros(len(similar), bool)
+    same[similar] = _under_both_labels(texts, corpus.fraud[similar])
     similar &= ~np.isin(corpus.copies, corpus.copies[same])
     for kind, rows in (("the same text", same), ("nearly the same text", similar)):
         if rows.any():

@@ -35,15 +35,17 @@ def compare_with(
     if tested is None:
         worse = untested(old.validation, None, len(corpus.fraud))
         return {"model": old.version, "old": None, "new": None, "worse": worse}
-    seen = copies_among(corpus.sketches, old.seen)
+    whole = corpus.whole
+    all_seen = copies_among(whole.sketches, old.seen)
+    seen = all_seen[corpus.draw.rows] if corpus.draw else all_seen
     scores = np.full(len(corpus.fraud), np.nan)
     unseen = tested.among(~seen).rows
     scores[unseen] = _old_scores(old, unseen, corpus, recipe)
     scored = ~np.isnan(scores)
     # The folds hide an event's whole group from the new model, so the old must not know it either.
-    strangers = scored & ~np.isin(corpus.groups, corpus.groups[seen])
+    strangers = scored & ~np.isin(corpus.groups, whole.groups[all_seen])
     found = _side_by_side(old, scores, tested.among(strangers), corpus, recipe)
-    if corpus.review and seen.sum() >= len(old.seen) and _has_same_options(old, corpus, recipe):
+    if corpus.review and all_seen.sum() >= len(old.seen) and _has_same_options(old, corpus, recipe):
         found["worse"] = None  # only labels were added, which are tested below in equal folds
     least = tolerance(found, old.validation)
     harder_test = corpus.by_time and old.training["split"] != "time"
@@ -70,6 +72,7 @@ def _has_same_options(old: TextModel, corpus: Corpus, recipe: Recipe) -> bool:
         and old.training.get("fine_tuned") == (recipe.checkpoint and asdict(recipe.checkpoint))
         and set(old.training.get("without", ())) == set(recipe.without)
         and old.training.get("options", {}).get("vectors") == vectors
+        and old.training.get("options", {}).get("sample") == recipe.sample
         and {form.name for form in old.formats} == {form.name for form in corpus.formats}
     )
 
@@ -86,7 +89,7 @@ def _side_by_side(
     old: TextModel, scores: Floats, tested: Tested, corpus: Corpus, recipe: Recipe
 ) -> dict[str, Any]:
     rows, new_scores, new_flagged, _ = tested
-    cases = corpus.cases.take(rows)._replace(weights=np.ones(len(rows)))
+    cases = corpus.cases.take(rows)._replace(weights=corpus.weights[rows])
     if len(rows) and not corpus.review:  # verdicts were never rebalanced
         cases = cases.at_rate(recipe.base_rate)
     before = Answers(scores[rows], scores[rows] > old.threshold)

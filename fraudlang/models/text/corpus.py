@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
+from numbers import Integral
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,14 @@ from fraudlang.evaluation.splits import join_groups
 from fraudlang.evaluation.verdict_bias import FairSample, Review, fair_sample
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.language.dependencies import Dependencies, dependency_batches
-from fraudlang.language.near_duplicates import Sketches, boilerplate_groups, copy_groups, sketch
+from fraudlang.language.near_duplicates import (
+    Sketches,
+    Words,
+    boilerplate_groups,
+    copy_groups,
+    sketch_words,
+)
+from fraudlang.language.parsing.packed import PackedParses
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.pretrained.encoder import Encoder
@@ -27,6 +36,8 @@ from fraudlang.models.text.features import BLOCKS
 
 Fields = Mapping[str, str]
 OPTIONAL_BLOCKS = (*(name for block in all_blocks() for name in block.switches), "passages")
+_LEAST_SAMPLE = 100
+_WORD2VEC_WORDS = 500_000  # it learns from about so many, drawn by event
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Recipe:
     base_rate: float | None = None
     seed: int = 0
     checkpoint: Source | None = None  # to fine-tune, in place of an encoder
+    sample: int | None = None  # the most events to fit to; by default it grows with the corpus
 
     def __post_init__(self) -> None:
         if self.method not in ("pooled", "vote"):
@@ -51,11 +63,24 @@ class Recipe:
             )
         if self.method == "vote" and (self.encoder or self.checkpoint or self.without):
             raise FraudlangError("--encoder and --without need --method pooled.")
+        if self.sample is not None and not (
+            isinstance(self.sample, Integral) and self.sample >= _LEAST_SAMPLE
+        ):
+            raise FraudlangError(f"--sample takes a number of events, at least {_LEAST_SAMPLE}.")
         check_base_rate(self.base_rate)
 
     @cached_property
     def given_vectors(self) -> WordVectors | None:
         return read_vectors(Path(self.vectors)) if self.vectors else None
+
+
+class Draw(NamedTuple):
+    """How a sample was drawn from a larger corpus."""
+
+    whole: Corpus
+    rows: Integers  # of the whole
+    weights: Floats  # how many events each of those stands for
+    pilot_scores: Floats  # rough held-out scores, of the whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +97,39 @@ class Corpus:
     unlabelled: Corpus | None = None  # whose `fraud` means nothing
     review: Review | None = None  # where some labels are reviewers' verdicts
     has_stand_ins: bool = False  # unlabelled events that pass for legitimate ones
+    draw: Draw | None = None  # where this is a sample
+
+    def sample(self, draw: Draw) -> Corpus:
+        """Keep the drawn events. What ties them together is still known from the whole."""
+        rows, _ = draw.rows, self.groups
+        self.__dict__.pop("words", None)  # which are large, and were last needed for the groups
+        return Corpus(
+            [self.parses[row] for row in rows],
+            self.fraud[rows],
+            [self.fields[row] for row in rows],
+            self.formats,
+            *(None if own is None else own[rows] for own in (self.own_groups, self.times)),
+            unlabelled=self.unlabelled,
+            review=self.review and self.review.take(rows),
+            draw=draw,
+        )
+
+    @property
+    def whole(self) -> Corpus:
+        """The corpus that this one was drawn from, or else itself."""
+        return self.draw.whole if self.draw else self
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many events of the whole corpus each one stands for."""
+        return self.draw.weights if self.draw else np.ones(len(self.fraud))
 
     @cached_property
     def fair(self) -> FairSample:
+        if draw := self.draw:
+            return draw.whole.fair._replace(
+                weights=draw.whole.fair.weights[draw.rows] * draw.weights
+            )
         return fair_sample(self.fraud, self.review)
 
     @property
@@ -92,31 +147,49 @@ class Corpus:
 
     @cached_property
     def lengths(self) -> Integers:
+        """The number of words in each event."""
+        if isinstance(self.parses, PackedParses):
+            return self.parses.lengths()
         return np.array([len(parse.words) for parse in self.parses])
 
     @cached_property
     def sketches(self) -> Sketches:
-        return sketch(self.batches)
+        if self.draw:
+            return self.draw.whole.sketches[self.draw.rows]
+        return sketch_words(self.words)
 
     @cached_property
     def copies(self) -> Integers:
-        return copy_groups(self.sketches)
+        """Number the groups of near-duplicates."""
+        return self.draw.whole.copies[self.draw.rows] if self.draw else copy_groups(self.sketches)
 
     @cached_property
     def groups(self) -> Integers:
-        """Events that must stay on one side of a split."""
+        """Number the groups of events that must stay on one side of a split."""
+        if self.draw:
+            return self.draw.whole.groups[self.draw.rows]
         ties = self.copies if self.own_groups is None else join_groups(self.copies, self.own_groups)
-        return boilerplate_groups(self.batches, self.fraud, ties)
+        return boilerplate_groups(self.words, self.fraud, ties)
+
+    @cached_property
+    def words(self) -> list[Words]:
+        """The hashed words of the events, in batches."""
+        return [Words.as_spelt(batch).compact() for batch in dependency_batches(self.parses)]
+
+    def drawn_shares(self, kin: Literal["copies", "groups"]) -> Floats:
+        """For each event, the share of its near-duplicates, or of its group, that was drawn."""
+        own, whole = getattr(self, kin), getattr(self.whole, kin)
+        return np.bincount(own)[own] / np.bincount(whole)[own]
 
     def copy_counts(self, rows: Integers) -> Integers:
         """How many of `rows` each is a near-duplicate of, itself included."""
         return np.bincount(self.copies[rows])[self.copies[rows]]
 
     def word_vectors(self, rows: Integers, recipe: Recipe) -> WordVectors:
-        """From `rows`, and the unlabelled events that are no kin to the other labelled ones."""
+        """Learn vectors from `rows`, and from unlabelled events unrelated to the other rows."""
         if recipe.given_vectors:
             return recipe.given_vectors
-        parses = [self.parses[row] for row in rows]
+        texts = [(self, row) for row in rows.tolist()]
         if spare := self.unlabelled:
             usable = ~np.isin(
                 self._all_groups[len(self.parses) :],
@@ -124,7 +197,10 @@ class Corpus:
             )
             if self.times is not None and spare.times is not None and len(rows) < len(self.parses):
                 usable &= spare.times <= self.times[rows].max()
-            parses += compress(spare.parses, usable)
+            texts += [(spare, row) for row in np.flatnonzero(usable).tolist()]
+        words = sum(int(corpus.lengths[row]) for corpus, row in texts)
+        kept = np.random.default_rng(recipe.seed).random(len(texts)) < _WORD2VEC_WORDS / words
+        parses = [corpus.parses[row] for corpus, row in compress(texts, kept)]
         return train_vectors(parses, recipe.seed)
 
     @cached_property

@@ -35,6 +35,23 @@ def published_rows(dependencies: Dependencies, vectors: WordVectors) -> Rows:
     return Rows(choices, sparse.block_diag(meanings, "csr", np.float32))
 
 
+def published_sums(
+    dependencies: Dependencies, vectors: WordVectors, sums: sparse.csr_array
+) -> Floats:
+    """Give `published_rows(...).summed(sums)`, several times faster."""
+    by_type = vectors.lookup([*dependencies.types, ""])
+    tables = [by_type, by_type, *(np.eye(count, dtype=np.float32) for count in _LABEL_COUNTS)]
+    return np.hstack(
+        [
+            sparse.csr_array(
+                (sums.data, codes[sums.indices], sums.indptr), (sums.shape[0], len(table))
+            )
+            @ table
+            for table, codes in zip(tables, _published_codes(dependencies), strict=True)
+        ]
+    )
+
+
 def published_weights(dependencies: Dependencies, vectors: WordVectors, weights: Floats) -> Floats:
     """`published_rows(...).times(weights)`, with no matrix built."""
     by_type = vectors.lookup([*dependencies.types, ""]).astype(np.float64)

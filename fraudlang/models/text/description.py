@@ -11,6 +11,7 @@ def describe(
     settings: Mapping[str, Any], training: Mapping[str, Any], figures: Figures | None
 ) -> Description:
     columns, tuned = settings["columns"], training.get("fine_tuned")
+    sample = training.get("sample")
     kin = f"{training['near_duplicates']:,} near-duplicates and any shared boilerplate"
     if group := columns["group"]:
         kin = f"each {group!r}, {kin}"
@@ -26,12 +27,17 @@ def describe(
             "--from-store`. To have it tested, judge some hundreds from `suggest --random`."
         )
     if figures:
-        folds = "three folds" if tuned else "five folds"
+        folds = "three folds" if tuned or sample else "five folds"
         when = "later periods" if training["split"] == "time" else folds
         how_tested = (
             f"Tested on {figures['rows']:,} held-out events ({figures['frauds']:,} frauds) in "
             f"{when}, with {kin} kept on one side of each split."
         )
+    if sample:
+        how_tested = (
+            f"Fitted to a sample of {sample['events']:,} events ({sample['frauds']:,} frauds), "
+            "each weighted by how many it stands for. `--sample N` sets its size. "
+        ) + how_tested
     facts = {
         "unlabelled events": f"{training['unlabelled']:,}",
         "unrelated groups of events": f"{training['groups']:,}",

@@ -15,12 +15,12 @@ from fraudlang.evaluation.goals import Goal
 from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.language.parsing.parser import Parser
-from fraudlang.language.preparing import as_text, as_texts, parse_all, prepare, with_hidden
+from fraudlang.language.preparing import as_text, as_texts, prepare
 from fraudlang.language.pretrained.choice import choose_encoder
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.explanation import Explanation
 from fraudlang.models.text.fitting import check_classes, fit_model
-from fraudlang.models.text.gathering import Annotations
+from fraudlang.models.text.gathering import Annotations, parse_packed
 from fraudlang.records import Columns
 
 
@@ -50,6 +50,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         goal: Mapping[str, float] | None = None,
         base_rate: float | None = None,
         fraud: object = None,
+        sample: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.method = method
@@ -63,6 +64,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
         self.goal = goal
         self.base_rate = base_rate
         self.fraud = fraud
+        self.sample = sample
         self.random_state = random_state
 
     def fit(self, X: Iterable[str], y: Any, groups: Iterable[object] | None = None) -> Self:
@@ -78,6 +80,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
             self.base_rate,
             self.random_state,
             checkpoint,
+            self.sample,
         )
         prepared = list(map(prepare, as_texts(X)))
         texts = [own.text for own in prepared]
@@ -100,9 +103,7 @@ class FraudClassifier(ClassifierMixin, BaseEstimator):
             raise FraudlangError(f"There are {len(texts):,} texts but {len(keys):,} groups.")
         columns = Columns(("text",), group=None if groups is None else "group")
         annotations = Annotations(labels, [{"group": key} for key in keys], columns)
-        parses = parse_all(texts, recipe.parser, recipe.encoder)
-        corpus = annotations.corpus(list(map(with_hidden, parses, prepared)))
-        self.model_ = fit_model(corpus, recipe)
+        self.model_ = fit_model(annotations.corpus(parse_packed(prepared, recipe)), recipe)
         self.classes_ = np.array(sorted(verdicts))
         self.fraud_column_ = int(verdicts[self.classes_[1]])
         self.fraud_share_ = labels.count(True) / (len(labels) - labels.count(None))

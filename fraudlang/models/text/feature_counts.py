@@ -37,6 +37,7 @@ class FeatureCounts:
         def compact(dependencies: Dependencies) -> Counted:
             features, counts = count(dependencies)
             counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts)
+            counts.data = counts.data.astype(np.min_scalar_type(int(counts.data.max(initial=0))))
             return features, counts
 
         counted = list(on_all_cores(compact, batches))
@@ -72,7 +73,7 @@ class FeatureCounts:
 
         `values` turns the counts of a slice of the sample into its entries.
         """
-        data, columns = np.empty(tally.entries), np.empty(tally.entries, np.int32)
+        data, columns = np.empty(tally.entries, np.float32), np.empty(tally.entries, np.int32)
         ends = np.zeros(len(sample.rows) + 1, np.int32)
         for place, counts in self._of(sample.rows):
             part, first = counts[:, tally.kept], ends[place.start]

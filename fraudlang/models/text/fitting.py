@@ -24,6 +24,7 @@ from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.models.text.languages import Languages
 from fraudlang.models.text.model import TextModel, check_goal
 from fraudlang.models.text.pooled.method import Pooled, PooledTrainer
+from fraudlang.models.text.sampling import sampled
 from fraudlang.models.text.validation import Tested, fit_and_validate
 from fraudlang.models.text.vocabulary import vocabulary_of
 from fraudlang.models.text.vote import PUBLISHED_THRESHOLD, Vote, VoteTrainer
@@ -58,7 +59,6 @@ def fit_model(
         raise FraudlangError("--feature needs --method pooled.")
     if recipe.method == "vote" and not recipe.goal.given():
         recipe = replace(recipe, goal=Goal(threshold=PUBLISHED_THRESHOLD))
-    advance("Counting features")
     method: Pooled | Vote
     tested, comparison, learned = None, None, corpus
     if is_cold := is_cold_start(corpus, recipe, was_cold):
@@ -66,7 +66,9 @@ def fit_model(
         method, decision = fit_cold(learned, len(corpus.parses), recipe)
         account_weights: list[float] | None = list(UNCALIBRATED_WEIGHTS)
     else:
-        problems = find_problems(corpus) + corpus.fair.problems
+        corpus = sampled(corpus, recipe)
+        advance("Counting features")
+        learned, problems = corpus.whole, find_problems(corpus) + corpus.fair.problems
         if corpus.times is not None and not corpus.by_time:
             problems.append(NOT_BY_TIME)
         trainer = (VoteTrainer if recipe.method == "vote" else PooledTrainer)(corpus, recipe)
@@ -75,23 +77,27 @@ def fit_model(
             comparison = compare_with(old, tested, trainer, corpus, recipe)
         account_weights = _account_weights(corpus, recipe, tested, decision.shift)
     figures = tested.figures if tested else None
-    languages = Languages.of(learned)
+    languages, whole = Languages.of(learned), corpus.whole
     training = {
         "parser": recipe.parser.version,
         "vectors": Path(recipe.vectors).name if recipe.vectors else "trained on this corpus",
         "without": list(recipe.without),
         "parts": method.part_weights(),
-        "fraudulent": int(corpus.fraud.sum()),
-        "legitimate": int((~corpus.fraud).sum()),
+        "fraudulent": int(whole.fraud.sum()),
+        "legitimate": int((~whole.fraud).sum()),
+        "sample": corpus.draw and {"events": len(corpus.fraud), "frauds": int(corpus.fraud.sum())},
         "unlabelled": len(corpus.unlabelled.parses) if corpus.unlabelled else 0,
-        "near_duplicates": int((np.bincount(corpus.copies)[corpus.copies] > 1).sum()),
-        "groups": int(corpus.groups.max() + 1),
+        "near_duplicates": int((np.bincount(whole.copies)[whole.copies] > 1).sum()),
+        "groups": int(whole.groups.max() + 1),
         "split": "time" if corpus.by_time else "grouped",
         "decision": decision.describe(),
         "problems": problems,
         "comparison": comparison,
         "cold_start": is_cold,
-        "options": {"vectors": str(Path(recipe.vectors).resolve()) if recipe.vectors else None},
+        "options": {
+            "vectors": str(Path(recipe.vectors).resolve()) if recipe.vectors else None,
+            "sample": recipe.sample,
+        },
         "fine_tuned": recipe.checkpoint and asdict(recipe.checkpoint),
         "seed": recipe.seed,
         "account_weights": account_weights,
@@ -102,7 +108,7 @@ def fit_model(
         method,
         recipe.parser,
         recipe.encoder,
-        corpus.sketches,
+        whole.sketches,
         languages=languages,
         decision=decision,
         validation=figures,
@@ -113,9 +119,13 @@ def fit_model(
 def _account_weights(
     corpus: Corpus, recipe: Recipe, tested: Tested | None, shift: float
 ) -> list[float] | None:
-    if corpus.accounts is None or tested is None or recipe.method == "vote":
+    """Learn what an account's past is worth, from the held-out scores."""
+    whole = corpus.whole
+    if whole.accounts is None or tested is None or recipe.method == "vote":
         return None
-    scores = np.full(len(corpus.fraud), np.nan)
-    scores[tested.rows] = probability(log_odds(tested.scores) - shift)
-    times, evenly = corpus.times, np.ones(len(scores))
-    return learn_weights(corpus.accounts, times, corpus.fraud, scores, _VERDICT_DELAY, evenly)
+    rows, scores, shares = tested.rows, np.full(len(whole.fraud), np.nan), np.ones(len(whole.fraud))
+    if draw := corpus.draw:  # events that were not drawn count only as their accounts' past
+        rows, scores, shares = draw.rows[rows], draw.pilot_scores.copy(), np.zeros(len(shares))
+        scores[draw.rows], shares[draw.rows] = np.nan, draw.weights
+    scores[rows] = probability(log_odds(tested.scores) - shift)
+    return learn_weights(whole.accounts, whole.times, whole.fraud, scores, _VERDICT_DELAY, shares)

@@ -2,20 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from fraudlang.arrays import Floats, Integers
+from fraudlang.batches import in_batches, on_all_cores
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.verdict_bias import Review
 from fraudlang.io.reading.formats import ColumnFormat, arrow_cells, filled_texts
 from fraudlang.io.reading.near_misses import warn_of_near_miss
+from fraudlang.language.parsing.packed import PackedParse, PackedParses, pack
 from fraudlang.language.parsing.parse import Parse
+from fraudlang.language.preparing import Prepared, parse_each_once
 from fraudlang.language.word_types import word_types
-from fraudlang.models.text.corpus import Corpus, Fields
-from fraudlang.progress import log
+from fraudlang.models.text.corpus import Corpus, Fields, Recipe
+from fraudlang.progress import advance, log
 from fraudlang.records import Columns
+
+
+def parse_packed(prepared: Sequence[Prepared], recipe: Recipe) -> list[PackedParse | None]:
+    """Parse each event's likeliest reading on all cores, with no store."""
+    texts = dict.fromkeys(own.text for own in prepared)
+    packed: dict[str, PackedParse] = {}
+    parse = partial(parse_each_once, parser=recipe.parser, encoder=recipe.encoder)
+    for batch in on_all_cores(parse, in_batches(texts, len)):
+        packed |= {text: PackedParse.of(own) for text, own in batch.items()}
+        advance("Parsing", len(packed) / len(texts))
+    return [packed[own.text]._replace(hidden=own.hidden) if own.text else None for own in prepared]
 
 
 class Annotations:
@@ -38,13 +53,14 @@ class Annotations:
         self._accounts = self._read_groups(columns.account or "") if is_replayed else None
         self._times = self._read_times(columns.time) if columns.time else None
 
-    def corpus(self, parses: Sequence[Parse | None]) -> Corpus:
-        """Events with no parse are left out."""
+    def corpus(self, given: Sequence[Parse | PackedParse | None]) -> Corpus:
+        """Join the annotations to each event's parse. Events with none are left out."""
+        parses = list(map(pack, given))
 
         def part(chosen: np.ndarray) -> Corpus:
             rows = {row: parse for row, parse in enumerate(parses) if parse and chosen[row]}
             return Corpus(
-                list(rows.values()),
+                PackedParses(rows.values()),
                 np.array([bool(self._labels[row]) for row in rows], bool),
                 [self._fields[row] for row in rows],
                 self._formats,

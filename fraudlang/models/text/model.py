@@ -43,7 +43,7 @@ from fraudlang.records import Columns
 _METHODS: dict[str, type[Pooled] | type[Vote]] = {"pooled": Pooled, "vote": Vote}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TextModel(Model):
     """Scores and explains text, with no database. An event is flagged above `threshold`."""
 

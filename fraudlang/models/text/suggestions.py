@@ -13,6 +13,7 @@ from fraudlang.language.parsing.parse import Parse
 from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.models.text.model import TextModel
 from fraudlang.models.text.pooled.method import PooledTrainer
+from fraudlang.models.text.sampling import sampled
 from fraudlang.models.text.validation import fit_and_validate
 
 _LEAST_OF_EACH = 10
@@ -39,6 +40,7 @@ def doubtful_labels(corpus: Corpus, recipe: Recipe) -> tuple[Integers, Floats]:
     frauds, others = int(corpus.fraud.sum()), int((~corpus.fraud).sum())
     tested = None
     if min(frauds, others) >= _LEAST_OF_EACH:
+        corpus = sampled(corpus, recipe)  # which favours the labels that look wrong
         trainer = PooledTrainer(corpus, recipe)
         tested = fit_and_validate(trainer, corpus, recipe, by_time=False).tested
     if tested is None:
@@ -48,4 +50,5 @@ def doubtful_labels(corpus: Corpus, recipe: Recipe) -> tuple[Integers, Floats]:
         )
     against = log_odds(tested.scores) * np.where(corpus.fraud[tested.rows], -1, 1)
     order = np.argsort(-against, kind="stable")[: np.count_nonzero(against > 0)]
-    return tested.rows[order], tested.scores[order]
+    rows = corpus.draw.rows[tested.rows] if corpus.draw else tested.rows
+    return rows[order], tested.scores[order]

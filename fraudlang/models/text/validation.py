@@ -19,7 +19,7 @@ from fraudlang.models.text.corpus import Corpus, Recipe
 from fraudlang.progress import advance
 
 _FOLDS = 5
-_FINE_TUNING_FOLDS = 3  # each tunes a network of its own
+_COSTLY_FOLDS = 3  # where each tunes a network, or the corpus is large enough to be sampled
 _FIRST_PERIOD = 0.3
 _LEAST_OF_EACH = 2
 
@@ -64,7 +64,7 @@ def fit_and_validate(
     trainer: Trainer, corpus: Corpus, recipe: Recipe, *, by_time: bool, only: Booleans | None = None
 ) -> Validated:
     """Fit to all events and test in folds. With `only`, the folds hold just those events."""
-    count = _FINE_TUNING_FOLDS if recipe.checkpoint else _FOLDS
+    count = _COSTLY_FOLDS if recipe.checkpoint or corpus.draw else _FOLDS
     if corpus.times is None or not by_time:
         splits = grouped_folds(corpus.fraud, corpus.groups, count, recipe.seed)
     else:

@@ -21,7 +21,7 @@ from fraudlang.models.transactions.history import history_values, ledger_of
 from fraudlang.records import Batch
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TransactionModel(TableModel):
     kind = "transactions"
 

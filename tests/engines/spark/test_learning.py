@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pyspark.ml.functions import vector_to_array
 
+import fraudlang
 from fraudlang import transactions
 from fraudlang.cli.comparison import profile_lines
 from fraudlang.engines.spark import pipeline, planning, training
@@ -13,6 +14,7 @@ from fraudlang.engines.spark.export import as_scorer, margins_after_pca
 from fraudlang.errors import FraudlangError
 from fraudlang.models.transactions.choices import Choices
 from fraudlang.models.transactions.holdout import Holdout
+from tests import listings
 from tests.payments import payments, saved
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -113,3 +115,18 @@ def test_unknown_labels_are_listed(tmp_path):
     table = payments(200).assign(is_fraud=["premium", "fraudster_x"] * 100)
     with pytest.raises(FraudlangError, match=r"'premium' \(100\).*fraud='fraudster\*'"):
         transactions.train(saved(table, tmp_path / "past.csv"), tmp_path / "m", engine="spark")
+
+
+def test_text_is_parsed_and_stored_on_spark_for_the_same_model(store, model, tmp_path, monkeypatch):
+    monkeypatch.setattr("fraudlang.batches._BATCH_ITEMS", 30)
+    monkeypatch.setattr("fraudlang.engines.spark.parsing._TASKS_PER_ROUND", 2)
+    trained = fraudlang.train(listings.PAST_FILE, tmp_path / "listings", engine="spark")
+    np.testing.assert_allclose(
+        trained.score(listings.TEXTS), model.score(listings.TEXTS), atol=1e-3
+    )
+    assert listings.column("select count(*) from events group by label order by label") == [
+        59,
+        35,
+        6,
+    ]
+    assert listings.column("select parsed_count from runs") == [len(listings.PAST)]

@@ -10,8 +10,9 @@ from fraudlang.arrays import Floats
 from fraudlang.language.dependencies import Dependencies, dependency_batches
 from fraudlang.language.vectors import WordVectors
 from fraudlang.models.text.blocks import Block, Material
-from fraudlang.models.text.dependency_rows import published_rows, published_weights
-from fraudlang.models.text.pooled.regression import Sample, dense_sums, fit_dense
+from fraudlang.models.text.dependency_rows import published_sums, published_weights
+from fraudlang.models.text.pooled.pooling import event_sums
+from fraudlang.models.text.pooled.regression import Sample, fit_dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Word2Vec(Block):
     def fit(cls, prepared: Material, sample: Sample) -> Self:
         vectors = prepared.word_vectors(sample.rows)
         batches = dependency_batches(prepared.parses[row] for row in sample.rows)
-        sums = dense_sums(batches, lambda batch: published_rows(batch, vectors))
+        parts = [[published_sums(b, vectors, own) for own in event_sums(b)] for b in batches]
+        sums = [np.vstack(column) for column in zip(*parts, strict=True)]
         return cls(vectors, *fit_dense(sums, sample))
 
     def weigh(self, dependencies: Dependencies) -> Floats:

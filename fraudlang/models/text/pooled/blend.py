@@ -62,8 +62,9 @@ def expected_blend(parts: Parts) -> Blend:
     return Blend(slopes / slopes[:-1].sum(), np.zeros((len(parts.text), 2)), 0)
 
 
-def fit_blend(held_out: Sequence[Weighed], cases: Cases) -> Blend:
-    blend, parts = _calibrated(held_out, cases), held_out[0].parts
+def fit_blend(held_out: Sequence[Weighed], cases: Cases, drawn: Floats) -> Blend:
+    """Fit the blend to held-out events. `drawn` is the share of each one's group in the corpus."""
+    blend, parts = _calibrated(held_out, cases, drawn), held_out[0].parts
     texts = chain.from_iterable(
         np.split(blend.weights(batch), batch.dependencies.event_starts[1:]) for batch in held_out
     )
@@ -78,13 +79,14 @@ def fit_blend(held_out: Sequence[Weighed], cases: Cases) -> Blend:
     return blend._replace(discount=discount)
 
 
-def _calibrated(held_out: Sequence[Weighed], cases: Cases) -> Blend:
+def _calibrated(held_out: Sequence[Weighed], cases: Cases, drawn: Floats) -> Blend:
     """A group counts as one event, or the luck of one large campaign would set every score."""
     fraud, shares, groups = cases.take(fair := cases.weights > 0)
     margins, unit_margins, mean_weights = (
         np.vstack(batches)[fair] for batches in zip(*map(_margins, held_out), strict=True)
     )
-    weights, rate = shares / np.bincount(groups)[groups], float(np.average(fraud, weights=shares))
+    weights = shares * drawn[fair] / np.bincount(groups)[groups]
+    rate = float(np.average(fraud, weights=shares))
     # The average legitimate word must not count against an event, or length would be evidence.
     # Nor may neutral words count for it, or an event could be flagged with nothing against it.
     legitimate, fraudulent = (np.average(mean_weights[s], 0, weights[s]) for s in (~fraud, fraud))

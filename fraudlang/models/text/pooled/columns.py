@@ -47,7 +47,14 @@ class ColumnsPart:
     columns: list[Column]
 
     @classmethod
-    def fit(cls, formats: Sequence[ColumnFormat], fields: Sequence[Fields], sample: Sample) -> Self:
+    def fit(
+        cls,
+        formats: Sequence[ColumnFormat],
+        fields: Sequence[Fields],
+        sample: Sample,
+        shares: Floats,
+    ) -> Self:
+        """Fit all columns together. `shares` weigh the sample's events into the average one."""
         from sklearn.feature_extraction import DictVectorizer
 
         fields = [fields[row] for row in sample.rows]
@@ -68,7 +75,7 @@ class ColumnsPart:
                     form,
                     cuts,
                     dict(zip(table.feature_names_, own.tolist(), strict=True)),
-                    float((matrix @ own).mean()),
+                    float(np.average(matrix @ own, weights=shares)),
                 )
                 for (form, cuts, table, matrix), own in zip(
                     prepared, np.split(learned, bounds), strict=True

@@ -74,7 +74,8 @@ class PooledTrainer:
     def finish(self, fitted: Parts, held_out: Sequence[Weighed], rows: Integers) -> Pooled:
         if not held_out:
             return Pooled(fitted, expected_blend(fitted))
-        return Pooled(fitted, fit_blend(held_out, self._corpus.cases.take(rows)))
+        cases, drawn = self._corpus.cases.take(rows), self._corpus.drawn_shares("groups")[rows]
+        return Pooled(fitted, fit_blend(held_out, cases, drawn))
 
     def scores(self, finished: Pooled, held_out: Weighed) -> Floats:
         return np.array([found.score for found in finished.blend.evidence(held_out)])

@@ -96,6 +96,7 @@ class PartFitter:
 
     def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
         self._corpus, self._recipe = corpus, recipe
+        self._weights = corpus.weights * corpus.drawn_shares("copies")
         vectors = partial(corpus.word_vectors, recipe=recipe)
         material = Material(
             corpus.parses,
@@ -126,15 +127,18 @@ class PartFitter:
     def fit(self, rows: Integers) -> Parts:
         corpus, recipe = self._corpus, self._recipe
         lengths, fraud = corpus.lengths[rows], corpus.fraud[rows]
-        full_length = float(np.quantile(lengths, _FULL_LENGTH_QUANTILE))
-        weights = 1 / corpus.copy_counts(rows)  # a hundred copies are one example of wording
+        stands_for = corpus.weights[rows].round().astype(int)
+        full_length = float(np.quantile(lengths.repeat(stands_for), _FULL_LENGTH_QUANTILE))
+        # A hundred copies are one example of wording.
+        weights = self._weights[rows] / corpus.copy_counts(rows)
         sample = Sample(
             rows, fraud, weights, scales(lengths, full_length), recipe.seed, full_length
         )
-        passages = passage_lengths(lengths[fraud])[: 0 if "passages" in recipe.without else None]
+        passages = passage_lengths(lengths[fraud].repeat(stands_for[fraud]))
+        passages = passages[: 0 if "passages" in recipe.without else None]
         columns = ColumnsPart([])
         if corpus.formats:
-            columns = ColumnsPart.fit(corpus.formats, corpus.fields, sample)
+            columns = ColumnsPart.fit(corpus.formats, corpus.fields, sample, corpus.weights[rows])
         disguise = _disguise_weight(self._disguised[rows], sample)
         augmented = self._with_copies(sample)
         text = {
@@ -148,7 +152,7 @@ class PartFitter:
     def _with_copies(self, sample: Sample) -> Sample:
         """The sample, and then the copies of its own events, each as heavy as its source."""
         weights = np.zeros(len(self._corpus.parses))
-        weights[sample.rows] = sample.weights
+        weights[sample.rows] = sample.weights / self._weights[sample.rows]
         own = np.flatnonzero(weights[self._sources])
         return sample._replace(
             rows=np.append(sample.rows, len(weights) + own),

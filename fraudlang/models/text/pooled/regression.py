@@ -38,7 +38,8 @@ def fit_scaled(
     matrix: sparse.csr_array, sample: Sample, inverse_penalty: float
 ) -> tuple[Floats, float]:
     """Penalise as if the average row had unit length. `matrix` is overwritten."""
-    spread = max(np.sqrt(matrix.data @ matrix.data / len(sample.rows)), 1e-9)
+    squares = np.einsum("i,i", matrix.data, matrix.data, dtype=np.float64)
+    spread = max(float(np.sqrt(squares / len(sample.rows))), 1e-9)
     matrix.data /= spread
     weights, bias = fit_sparse(matrix, sample, inverse_penalty)
     return weights / spread, bias
@@ -64,12 +65,15 @@ def fit_dense(sums: Sequence[Floats], sample: Sample) -> tuple[Floats, float]:
     """Both columns of weights and the bias, from the sample's two sums of dense rows."""
     from sklearn.linear_model import LogisticRegression
 
-    matrix = np.hstack([s * sample.scales[:, [k]] for k, s in enumerate(sums)], dtype=np.float32)
+    matrix = np.hstack(sums, dtype=np.float32)
+    for own, factors in zip(np.hsplit(matrix, 2), sample.scales.T.astype(np.float32), strict=True):
+        own *= factors[:, None]
     centre = matrix.mean(axis=0)
     matrix -= centre
-    spreads = np.sqrt(matrix.var(axis=0).reshape(2, -1).sum(axis=1))
+    variances = np.einsum("ij,ij->j", matrix, matrix) / len(matrix)
+    spreads = np.sqrt(variances.reshape(2, -1).sum(axis=1))
     factors = np.repeat([1, _OPENING_SHARE] / np.maximum(spreads, 1e-6), sums[0].shape[1])
-    matrix *= factors
+    matrix *= factors.astype(np.float32)
     regression = LogisticRegression(C=_DENSE_INVERSE_PENALTY, max_iter=1000)
     weights = regression.fit(matrix, sample.fraud, sample.weights).coef_[0] * factors
     return weights.reshape(2, -1).T.copy(), float(regression.intercept_[0] - centre @ weights)
