@@ -2,24 +2,24 @@
 -- Settings: limit (default: 100).
 with left_out as materialized (
     select event_key from fraudlang.unlinkable_events
-), corrections as (
-    select campaign, sum(change) as change, count(*) filter (where label) as confirmed_fraud,
+), changes as (
+    select event_key, -1 as change, null as label from left_out
+    union all
+    select event_key, 0, label from fraudlang.labelled_versions
+    where event_key not in (select event_key from left_out)
+), listed as (
+    -- All members, less the few that an edit has replaced.
+    select campaign, sum(change)::bigint as events, count(*) filter (where label) as confirmed_fraud,
         count(*) filter (where not label) as confirmed_fine
     from (
-        select event_key, -1 as change, null as label from left_out
+        select campaign, count(*) as change, null::boolean as label
+        from fraudlang.campaign_members group by campaign
         union all
-        select event_key, 0, label from fraudlang.labelled_versions
-        where event_key not in (select event_key from left_out)
-    ) own, lateral (
-        select campaign from fraudlang.campaign_members where event_key = own.event_key offset 0
-    ) m
-    group by campaign
-), listed as (
-    select campaign, members + coalesce(change, 0) as events,
-        coalesce(confirmed_fraud, 0) as confirmed_fraud, coalesce(confirmed_fine, 0) as confirmed_fine
-    from (select campaign, count(*) as members from fraudlang.campaign_members group by 1) sizes
-    left join corrections using (campaign)
-    where members + coalesce(change, 0) > 1
+        select campaign, change, label from changes own, lateral (
+            select campaign from fraudlang.campaign_members where event_key = own.event_key offset 0
+        ) m
+    ) counted
+    group by campaign having sum(change) > 1
     order by confirmed_fraud desc, events desc, campaign
     limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
 )

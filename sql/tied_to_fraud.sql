@@ -2,8 +2,10 @@
 -- Kinds: contact, wording, style (writes like a known writer who has a confirmed fraud) and
 -- campaign (tied only by way of other events). A tie is a lead, and no proof of identity.
 -- Settings: source (default: all), limit (default: 100).
-with fraud as materialized (
-    select event_key, source, event_id from fraudlang.labelled_versions
+with labelled as materialized (
+    select event_key, source, event_id, label from fraudlang.labelled_versions
+), fraud as materialized (
+    select event_key, source, event_id from labelled
     where label and event_key not in (select event_key from fraudlang.unlinkable_events)
 ), ties as (
     select tie.* from fraud, lateral (
@@ -18,8 +20,8 @@ with fraud as materialized (
         from fraud join fraudlang.known_texts using (event_key) group by 1, 2
     ) writer on writer.source = a.known_source and writer.author = a.author
     where a.verdict = 'linked'
-), indirect as (
-    select m.event_key, one.source, one.event_id, 'campaign', 'campaign ' || campaign
+), members as materialized (
+    select m.event_key, one.source, one.event_id, campaign
     from (
         select distinct on (campaign) campaign, source, event_id
         from fraud, lateral (
@@ -29,7 +31,11 @@ with fraud as materialized (
     ) one, lateral (
         select event_key from fraudlang.campaign_members where campaign = one.campaign offset 0
     ) m
-    where not exists (select from ties t where t.event_key = m.event_key and t.kind <> 'style')
+), indirect as (
+    select event_key, source, event_id, 'campaign', 'campaign ' || campaign from members
+    where event_key in (
+        select event_key from members except select event_key from ties where kind <> 'style'
+    )
 )
 select e.source, e.event_id, t.kind, t.detail, t.other_source as fraud_source,
     t.other_id as fraud_id
@@ -37,9 +43,13 @@ from (
     select distinct on (event_key, kind) * from (table ties union all table indirect) every
     order by event_key, kind, other_source, other_id, detail
 ) t, lateral (
-    select source, event_id, label from fraudlang.event_history where event_key = t.event_key offset 0
+    select source, event_id from fraudlang.event_versions where event_key = t.event_key offset 0
 ) e
-where e.label is null and t.event_key not in (select event_key from fraudlang.replaced_events)
+where t.event_key in (
+        select event_key from ties union select event_key from members
+        except select event_key from labelled
+        except select event_key from fraudlang.replaced_events
+    )
     and coalesce(e.source = nullif(current_setting('fraudlang.source', true), ''), true)
 order by array_position(array['contact', 'wording', 'style', 'campaign'], t.kind), 1, 2
 limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100);

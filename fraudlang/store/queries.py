@@ -74,6 +74,8 @@ def run_query(
             for name, value in settings.items():
                 cursor.execute("select set_config(%s, %s, true)", (f"fraudlang.{name}", str(value)))
         streams = _STREAMABLE.fullmatch(bare) and not _WRITES.search(bare)
+        # A cursor would keep Postgres to one core, and the shipped queries give few rows.
+        streams = streams and query not in shipped_queries().values()
         cursor = driver.cursor("result") if streams else driver.cursor()
         try:
             cursor.execute(query)

@@ -222,8 +222,8 @@ create function pg_temp.unless_implied(scores double precision[], bias double pr
     )
 $$;
 
--- An event's scores are found by its source and id. Only the highest are listed by score.
-drop index scores_key_idx, scores_score_idx;
+-- Only the highest scores are listed by score.
+drop index scores_score_idx;
 alter table scores add word_contributions bytea;
 alter table scores
     alter word_contributions type bytea
@@ -238,6 +238,8 @@ alter table scores
 create index on scores (score desc) where is_text and score > 0.9;
 create index on scores (greatest(score, store_risk) desc)
     where account is not null and greatest(score, store_risk) > 0.5;
+
+create index on scores (source_id) where not is_text;  -- to count table rows among many events
 
 drop function pg_temp.parser_code, pg_temp.narrowed, pg_temp.unless_implied,
     pg_temp.packed(real[]), pg_temp.packed(double precision[]);

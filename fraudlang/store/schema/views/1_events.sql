@@ -4,10 +4,11 @@ create or replace view event_history as
 select source, event_id, coalesce(v.label, f.label) as label, description, fields, stored_at,
     event_key, lineage_of(e) as lineage, text_hash, parser, account, as_time(moment) as time,
     subject, last_run, v.label as verdict, f.label as file_label, branch, has_own_id,
-    cleaned_text(e) as text
+    cleaned_text(e) as text, is_first
 from event_versions e
 left join standing_verdicts v using (subject) left join file_labels f using (subject, source);
 
+-- The check is split so that a first version, as nearly all are, is compared with few others.
 create or replace view events as
 select source, event_id, label, description, fields, stored_at, event_key, lineage, text_hash,
     parser, account, time, text
@@ -16,7 +17,13 @@ where not exists (
     select from event_versions later
     where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
         and later.last_run > e.last_run and (e.has_own_id or same_row(later.event_key, e.event_key))
-);
+        and later.is_first is null
+) and (is_first or not exists (
+    select from event_versions later
+    where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
+        and later.last_run > e.last_run and (e.has_own_id or same_row(later.event_key, e.event_key))
+    offset 0
+));
 
 -- The next three let a query count or rank a large store without reading `events` whole.
 

@@ -25,6 +25,7 @@ where not exists (
             later.has_own_id and s.has_own_id
             or s.is_text and later.subject = s.subject and same_row(later.key, s.key)
         )
+    offset 0
 );
 
 create or replace view latest_unpacked_scores as
@@ -36,6 +37,7 @@ where not exists (
             later.key = s.key or later.has_own_id and s.has_own_id
             or s.is_text and later.subject = s.subject and same_row(later.key, s.key)
         )
+    offset 0
 );
 
 -- Packed rows are never replaced, and so need none of those checks.
@@ -61,29 +63,25 @@ select e.source, e.event_id, model, score, flagged_then as flagged,
     status, bias, label, scored_at, by_passage, description, e.fields, event_key,
     lineage_of(e) as lineage, s.last_run, s.account, s.time,
     risk, action, reasons
-from record_score_history s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
+from record_score_history s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view event_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
     description, e.fields, event_key, lineage_of(e) as lineage, s.last_run, s.account, s.time,
     risk, action, reasons
-from record_scores s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view latest_scores as
 select e.source, e.event_id, model, score, flagged, status, bias, label, scored_at, by_passage,
     description, e.fields, event_key, lineage_of(e) as lineage, s.last_run, s.account, s.time,
     risk, action, reasons
-from latest_unpacked_scores s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text;
+from latest_unpacked_scores s join event_versions e on e.event_key = s.key and s.is_text;
 
 create or replace view sentence_scores as
 select e.source, e.event_id, s.model, place.sentence, evidence.scores[sentence_number] as score,
     evidence.amounts[sentence_number] as contribution, sentence_number, place.start_char,
     place.end_char, e.event_key
-from record_scores s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
 join parses p on p.parse_key = parse_key(e.text_hash, s.parser),
 lateral (select s.sentence_scores as scores, s.sentence_contributions as amounts offset 0) evidence,
 sentences_of(p, cleaned_text(e)) place;
@@ -91,8 +89,7 @@ sentences_of(p, cleaned_text(e)) place;
 create or replace view column_scores as
 select e.source, e.event_id, s.model, feature.name as feature, e.fields ->> feature.name as value,
     s.column_contributions[feature.number] as contribution, e.event_key
-from record_scores s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
 join models m using (model),
 jsonb_array_elements_text(m.settings -> 'columns' -> 'features')
     with ordinality feature (name, number)
@@ -102,8 +99,7 @@ create or replace view dependency_scores as
 select e.source, e.event_id, s.model, d.relation, d.head, d.dependent, d.head_pos, d.dependent_pos,
     amounts[word_number] as contribution, d.sentence_number, d.word_number, d.start_char,
     d.end_char, e.event_key
-from record_scores s
-join event_versions e on (e.event_key, e.source, e.event_id) = (s.key, s.source, s.id) and s.is_text
+from record_scores s join event_versions e on e.event_key = s.key and s.is_text
 join parses p on p.parse_key = parse_key(e.text_hash, s.parser),
 lateral (select s.contributions as amounts offset 0) evidence, dependencies_of(p, cleaned_text(e)) d;
 

@@ -25,7 +25,7 @@ select own.* from (
 ) o, lateral (
     select distinct record_id from (
         select record_id, record_id = lag(record_id) over w and key <> lag(key) over w as is_edit
-        from scores where source_id = o.source_id
+        from scores where source_id = o.source_id and not is_text
         window w as (order by record_id, key rows current row)
     ) neighbours where is_edit
 ) edited, lateral (

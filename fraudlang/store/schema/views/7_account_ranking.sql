@@ -52,7 +52,10 @@ begin
         seen := seen || names;
         ranked := array(
             select own from (
-                select * from unnest(ranked) union all select * from accounts where account = any(names)
+                select * from unnest(ranked)
+                union all
+                select a.* from unnest(names) name,
+                    lateral (select * from accounts where account = name offset 0) a
             ) own
             order by risk desc nulls last, confirmed_fraud desc, ties desc, flagged desc, account
             limit wanted
