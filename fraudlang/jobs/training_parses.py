@@ -45,6 +45,9 @@ def parse_and_store(
             parses += packed
             newly_parsed += new
             advance("Parsing", len(parses) / len(data.events), f"{len(parses):,} events")
+    if not run and (newly_parsed or recipe.encoder):  # some events may be forgotten by now
+        with store.begin() as connection:
+            connection.exec_driver_sql("select lock_records(); select drop_loose_parses()")
     return parses, newly_parsed
 
 
@@ -65,7 +68,7 @@ def _parse_batch(
         # Now and not after the last batch, when it would keep verdicts waiting for minutes.
         with run.loading() as connection:
             catch_up(connection)
-    else:
+    elif batch.new or batch.newly_encoded:
         with store.begin() as connection:
             batch.save_parses(connection)
     return list(map(pack, batch.by_event)), len(batch.new)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fraudlang.language.word_hashes import word_hash
+from fraudlang.scoring.parsed_batch import ParsedBatch
 from tests.corpora import messages
 from tests.faults.traces import files_with, relations_with
 from tests.listings import SCAM
@@ -30,6 +31,22 @@ def test_a_text_model_saves_no_text_and_learns_no_contact(workspace, tmp_path, c
     assert files_with(tmp_path, word_hash("wombat"))
     for contact in ("quokka@example.com", "02079460958"):
         assert files_with(tmp_path, word_hash(contact)) == set()
+
+
+def test_a_retraining_does_not_store_what_is_forgotten_meanwhile(workspace, tmp_path, monkeypatch):
+    def forget_first(*arguments):
+        monkeypatch.undo()
+        assert "parses" in relations_with(workspace, "quokka")
+        workspace.forget(id="0")
+        return ParsedBatch.of(*arguments)
+
+    texts, fraud = messages(40)
+    texts[0] += f" See {'quokka' * 6}."  # so long a word is kept in the parse itself
+    rows = [{"id": n, "text": texts[n], "label": own} for n, own in enumerate(fraud.tolist())]
+    workspace.train(rows, tmp_path, method="vote")
+    monkeypatch.setattr(ParsedBatch, "of", forget_first)
+    workspace.train(None, tmp_path, from_store=True)
+    assert relations_with(workspace, "quokka") == set()
 
 
 @pytest.mark.parametrize("kept", ["format-1/vote", "format-2/vote"])

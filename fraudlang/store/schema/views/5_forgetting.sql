@@ -94,11 +94,16 @@ language sql set search_path = fraudlang as $$
     )
 $$;
 
-create or replace function sweep() returns void language sql set search_path = fraudlang as $$
+create or replace function drop_loose_parses() returns void
+language sql set search_path = fraudlang as $$
     delete from parses p where not exists (
         select from event_versions
         where substr(uuid_send(text_hash), 1, 12) = substr(uuid_send(p.parse_key), 1, 12)
-    );
+    )
+$$;
+
+create or replace function sweep() returns void language sql set search_path = fraudlang as $$
+    select drop_loose_parses();
 
     delete from pending_texts;
 
