@@ -1,5 +1,6 @@
 """The options and steps that the Enron and transaction commands share."""
 
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -39,6 +40,8 @@ def run_training(train: Callable[..., Any], as_json: bool, given: dict[str, Any]
 
 
 def run_scoring(score: Callable[..., Any], given: dict[str, Any]) -> None:
+    # Arrow's own allocator hands its memory back after each batch, which costs an eighth more time.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     summary = score(**given)
     if given["as_json"] and given["output"] not in ("-", "/dev/stdout"):
         print_json({name: value for name, value in asdict(summary).items() if name != "parsed"})

@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 
 from fraudlang.arrays import Booleans, Floats, Hashes, Integers
 from fraudlang.models.tables.hashing import hash_rows
-from fraudlang.store.copying import fetch_arrays, integer_array
-from fraudlang.store.row_packs import ScoredRows, save_packs
+from fraudlang.store.copying import copy_into, fetch_arrays, integer_array
+from fraudlang.store.row_packs import ScoredRows, pack_columns
 from fraudlang.store.row_unpacking import unpack_rows
 from fraudlang.store.runs import Run
 
@@ -36,6 +36,9 @@ class PackIndex:
     """
 
     def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
         self._read: set[int] = set()
         self._marks, self._packs = np.empty(0, np.uint64), np.empty(0, np.int64)
 
@@ -43,6 +46,8 @@ class PackIndex:
         self, connection: Connection, near: list[int], marks: Hashes, has_own_id: bool
     ) -> list[int]:
         """List those of the packs `near` that may hold a row with one of the sorted `marks`."""
+        if len(self._read) > 2 * len(near):  # ids that rise leave most packs behind
+            self._clear()
         if new := sorted(set(near) - self._read):
             packs = _load(connection, new, has_own_id)
             order = np.argsort(packs.marks)
@@ -94,6 +99,8 @@ def pack_rows(
     ranked, packed = marks[by_mark], plain.copy()
     twice = np.flatnonzero(ranked[1:] == ranked[:-1])
     packed[by_mark[twice]] = packed[by_mark[twice + 1]] = False
+    expected = order[packed[order]]
+    columns = pack_columns(run, rows, expected, has_own_id, bias)  # before others have to wait
 
     connection.exec_driver_sql(_TURN.format(""), (run.source_id,))
     near, held = connection.exec_driver_sql(_NEAR, (run.source_id, *bounds)).one()
@@ -107,7 +114,9 @@ def pack_rows(
         twins = by_mark[ranked.searchsorted(packs.marks).clip(max=len(marks) - 1)]
         twins[marks[twins] != packs.marks] = -1
         packed, is_new = _score_again(connection, run, rows, packed, packs, twins, has_own_id)
-    save_packs(connection, run, rows, order[is_new[order]], has_own_id, bias)
+    if is_new.sum() < len(expected):
+        columns = pack_columns(run, rows, order[is_new[order]], has_own_id, bias)
+    copy_into(connection, "score_packs", columns)
     return packed
 
 

@@ -1,4 +1,4 @@
-"""Store passed table rows in packs, with an array entry for each.
+"""Put passed table rows into packs, with an array entry for each.
 
 schema/views/00_row_packs.sql says which rows may be packed, and shows them to SQL.
 """
@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection
 
 from fraudlang.arrays import Floats, Hashes, Integers
-from fraudlang.store.copying import copy_into, split_arrays
+from fraudlang.store.copying import Columns, split_arrays
 from fraudlang.store.identity import scope_hash
 from fraudlang.store.runs import Run
 
@@ -29,20 +28,15 @@ class ScoredRows(NamedTuple):
     feature_values: Floats
 
 
-def save_packs(
-    connection: Connection,
-    run: Run,
-    rows: ScoredRows,
-    places: Integers,
-    has_own_id: bool,
-    bias: float,
-) -> None:
-    """Pack the rows at `places`, which are in the order of their ids."""
+def pack_columns(
+    run: Run, rows: ScoredRows, places: Integers, has_own_id: bool, bias: float
+) -> Columns:
+    """Give the columns of `score_packs` for the rows at `places`, which are sorted by id."""
     if not len(places):
-        return
+        return {}
     bounds = np.append(np.arange(0, len(places), PACK_ROWS), len(places))
     ids = rows.ids.take(places)
-    columns = {
+    columns: dict[str, object] = {
         "first_run": run.id,
         "last_run": run.id,
         "scope_hash": int.from_bytes(scope_hash(run.scope), signed=True),
@@ -58,5 +52,5 @@ def save_packs(
     kinds = "i8", "i8", "f8", "f8", "f4", "f8"
     for name, values, kind in zip(rows._fields[1:], rows[1:], kinds, strict=True):
         if values is not None:
-            columns[name] = split_arrays(values[places], kind, bounds)
-    copy_into(connection, "score_packs", columns)
+            columns[name] = split_arrays(values.take(places, 0), kind, bounds)
+    return columns

@@ -9,7 +9,6 @@ from fraudlang.models.tables.usual_values import Usual, comparison, plain_number
 MOST_REASONS = 3
 # By `Feature.op`, where its name and value do not make a sentence. "This" is the row's entity.
 _FACTS = {
-    "hour": "{column} is between {value}:00 and {value}:59",
     "weekday": "{column} is on a {value}",
     "negative": "{column} has a {value} sign",
     "count": "this {column} had {rows} in the {days} before",

@@ -48,5 +48,5 @@ def test_derived_features_are_put_in_words_even_for_an_older_model():
     ]
     assert flag_reasons(features, None, [5, 4, 3, 9000], [2, 1, 0.5, -1]) == (
         "this card had 5 rows in the 1 day before (+2.00); amount is a multiple of 1000 (+1.00); "
-        "when is between 3:00 and 3:59 (+0.50). Together these multiply the odds of fraud by 33."
+        "hour of when is 3 (+0.50). Together these multiply the odds of fraud by 33."
     )
