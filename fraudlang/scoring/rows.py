@@ -194,7 +194,7 @@ class RowSteps:
     def _kept(
         self, prepared: PreparedRows, contents: Hashes, scored: Scored
     ) -> tuple[int, pa.RecordBatch]:
-        """The rows for retraining, after a digest that is the same if they are scored again."""
+        """Give a digest, which is the same if the batch comes again, and its cells to keep."""
         batch, ids, rows, _, accounts = prepared
         try:
             labels = labels_in(self.model.design, batch)

@@ -58,12 +58,12 @@ class StoredBatch(NamedTuple):
 
 
 def save_batch(connection: Connection, run: Run, digest: int, rows: pa.RecordBatch) -> None:
-    """A batch replaces an earlier one of its source that has the same digest."""
+    """Store a batch's cells, replacing any of its source with the same digest."""
     _save(connection, run.source, digest, run.id, rows)
 
 
 def save_training_rows(connection: Connection, run: Run, rows: pa.RecordBatch) -> None:
-    """A training file replaces the one before it in its source."""
+    """Store a training file's cells, replacing the file before it in its source."""
     connection.exec_driver_sql(
         "select pg_advisory_xact_lock(hashtext(%(source)s)); "
         "delete from row_batches where run_id in "

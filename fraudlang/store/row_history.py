@@ -104,7 +104,7 @@ def stored_keys(run: Run, name: str, moments: list[float]) -> dict[int, str]:
 
 
 def load_history_of(run: Run, name: str, entities: Hashes, start: float, end: float) -> Ledger:
-    """Like `load_history`, but only the rows that share an entity with a row of `entities`."""
+    """Fetch, of what `load_history` does, the rows that share one of `entities`."""
     values: dict[str, object] = {"name": name, "start": start, "end": end}
     parts = []
     for place, column in enumerate(entities.T):

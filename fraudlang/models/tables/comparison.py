@@ -12,7 +12,7 @@ Comparison = dict[str, Any]  # ready for JSON: "models", and how they were teste
 
 
 def chosen(option: str, given: str | Sequence[str], known: Sequence[str]) -> Sequence[str]:
-    """The names given for an option, or else all that it knows."""
+    """Give the names asked for with an option, or else all that it knows."""
     for name in set(as_names(given)) - set(known):
         raise FraudlangError(f"{option} takes one of {', '.join(known)}, not {name!r}.")
     return list(dict.fromkeys(as_names(given))) or known

@@ -51,10 +51,10 @@ class Curves(NamedTuple):
 
 
 def medians(values: Floats) -> Floats:
-    """Of each column; 0 for one that is empty."""
+    """Give each column's median, or 0 if it is empty."""
     return np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)
 
 
 def _distances(values: Floats, centres: Floats, spreads: Floats) -> Floats:
-    """Linear near the centre and logarithmic far from it, so that no outlier takes over."""
+    """Scale values linearly near the centre and logarithmically far off, to tame outliers."""
     return np.nan_to_num(2 * np.arcsinh((values - centres) / spreads / 2))

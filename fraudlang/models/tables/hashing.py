@@ -14,7 +14,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 
 def hash_texts(texts: pa.Array) -> Hashes:
-    """0 for an empty text. No cell may be null."""
+    """Hash each text, an empty one to 0. No cell may be null."""
     starts = range(0, len(texts), _TEXTS_AT_ONCE)
     parts = [_polynomials(texts.slice(start, _TEXTS_AT_ONCE)) for start in starts]
     return _mix(np.concatenate(parts)) if parts else np.zeros(0, np.uint64)
@@ -33,7 +33,7 @@ def hash_rows(columns: Iterable[Hashes], count: int) -> Hashes:
 
 
 def hash_cells(table: pa.Table | pa.RecordBatch, without: Iterable[str | None] = ()) -> Hashes:
-    """One key per row, from its cells as typed, whatever the order of the columns."""
+    """Hash each row by its cells as typed, whatever the order of the columns."""
     names = sorted(set(table.column_names) - set(without))
     return hash_rows((_hash_column(arrow_cells(table[name])) for name in names), table.num_rows)
 
@@ -47,7 +47,7 @@ def _hash_column(cells: pa.Array) -> Hashes:
 
 
 def _polynomials(texts: pa.Array) -> Hashes:
-    """Each text's bytes as the coefficients of a polynomial, modulo 2**64."""
+    """Read each text's bytes as the coefficients of a polynomial, modulo 2**64."""
     _, offsets, data = texts.buffers()
     ends = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
     letters = np.frombuffer(data or b"", np.uint8)[ends[0] : ends[-1]]
@@ -66,7 +66,7 @@ def _powers(bits: int) -> list[np.ndarray]:
 
 
 def _mix(keys: Hashes) -> Hashes:
-    """The finishing step of SplitMix64."""
+    """Scramble the bits with the finishing step of SplitMix64."""
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return keys ^ (keys >> np.uint64(31))

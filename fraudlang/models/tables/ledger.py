@@ -32,7 +32,7 @@ class Ledger(NamedTuple):
 
     @classmethod
     def keyed(cls, times: Floats, amounts: Floats, labels: Integers, entities: Hashes) -> Ledger:
-        """Of rows in their file's order, among them all that share a time with any."""
+        """Give each row its key. Rows come in file order, with all that share their times."""
         looks = _looks(times, amounts, entities)
         keys = hash_rows([looks, repeat_numbers(looks)], len(times))
         return cls(keys, times, amounts, labels, entities)

@@ -72,6 +72,6 @@ class TableModel(Model):
         return {"design": design, "scorer": Scorer.from_arrays(saved.arrays, "scorer")}
 
     def _settled(self, records: Records) -> tuple[Self, pa.Table]:
-        """The records as a table, and the model that reads numbers and dates as they write them."""
+        """Read the records, and give them with a model that reads their numbers and dates."""
         with open_table(records) as table:
             return self.with_formats(table.settle(self.formats)), table.whole()

@@ -30,7 +30,7 @@ def reasons(features: Sequence[Feature], values: Floats, contributions: Floats) 
 def _facts(
     features: Sequence[Feature], chosen: Integers, values: Floats, counts: Booleans, before: str
 ) -> list[pa.Array]:
-    """Each row's words, and its number where it has one."""
+    """Give each row's words, and its number where it has one."""
     endings = [("missing", *(feature.words or [""])) for feature in features]
     phrases = [
         f"{before}{feature.name} is {ending}"

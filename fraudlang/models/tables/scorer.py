@@ -25,7 +25,7 @@ class Scorer:
         return float(self.intercept + self.weights @ [part.bias[0] for part in self.parts])
 
     def contributions(self, values: Floats) -> Floats:
-        """Rows by features. With `bias`, a row adds up to its log-odds."""
+        """Give what each feature adds to each row. With `bias`, they add up to its log-odds."""
         filled, total = fill(values, self.fills), np.zeros(values.shape)
         for part, weight in zip(self.parts, self.weights, strict=True):
             if weight:
@@ -33,7 +33,7 @@ class Scorer:
         return total
 
     def margins(self, values: Floats) -> Floats:
-        """The log-odds alone."""
+        """Give each row's log-odds, without its contributions."""
         return self.part_margins(values) @ self.weights + self.intercept
 
     def part_margins(self, values: Floats) -> Floats:
@@ -69,5 +69,5 @@ class Scorer:
 
 
 def fill(values: Floats, fills: Floats) -> Floats:
-    """Rounded to single precision, in which large training tables are held."""
+    """Fill missing values, and round to single precision as large training tables are."""
     return np.where(np.isnan(values), fills, values).astype(np.float32).astype(np.float64)

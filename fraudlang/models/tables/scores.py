@@ -39,7 +39,7 @@ class Scores:
 
     @cached_property
     def scores(self) -> Floats:
-        """NaN for a row that has a problem."""
+        """Each row's score, or NaN if it has a problem."""
         odds = self.bias + self.contributions.sum(axis=1)
         return np.where(self.scored, probability(odds), np.nan)
 
@@ -54,7 +54,7 @@ class Scores:
         return pa.array(["ok", *self.problems.values()]).take(places)
 
     def table(self, ids: pa.Array) -> pa.RecordBatch:
-        """With the `COLUMNS` of every scoring command."""
+        """Build the output, with the `COLUMNS` of every scoring command."""
         brief = reasons(self.features, self.values, self.contributions * self.scored[:, None])
         flagged = zip(self.values[self.flagged], self.contributions[self.flagged], strict=True)
         told = [flag_reasons(self.features, self.usual, a.tolist(), b.tolist()) for a, b in flagged]

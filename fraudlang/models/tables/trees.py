@@ -62,7 +62,7 @@ class Trees(NamedTuple):
         return cls(np.concatenate(runs), starts, reachable, credits, bias)
 
     def contributions(self, values: Floats) -> Floats:
-        """Rows by features. With `bias`, a row adds up to its log-odds."""
+        """Give what each feature adds to each row. With `bias`, they add up to its log-odds."""
         return self._sum(values, self.credits)
 
     def margins(self, values: Floats) -> Floats:
@@ -114,14 +114,14 @@ class Grower:
         ).construct()
 
     def grow(self, start: Floats | None = None, **settings: Any) -> Trees:
-        """With `start`, trees that correct those log-odds."""
+        """Grow boosted trees. With `start`, they correct those log-odds."""
         lightgbm = load_lightgbm()
         booster = lightgbm.train(self._settings | settings, self._data.set_init_score(start))
         return Trees.of(booster.dump_model(), self._counts)
 
 
 def _forks(node: dict[str, Any]) -> list[dict[str, Any]]:
-    """The node's forks. Each node gains its leaves, their bits, its row count and its mean."""
+    """List a tree's forks, and give each node its leaves, their bits, row count and mean."""
     if "leaf_value" in node:
         leaf = node.get("leaf_index", 0)
         rows = max(node.get("leaf_count", 1), 1)

@@ -65,7 +65,7 @@ def read_rows(design: Design, batch: Batch, problems: Mapping[int, str] | None =
 
 
 def find_columns(design: Design, present: Sequence[str]) -> dict[str, str]:
-    """What this file calls each column that the design needs."""
+    """Find what this file calls each column that the design needs."""
     found = {column.name: match_column(present, column.name) for column in design.formats}
     if missing := [name for name, match in found.items() if match is None]:
         spare = [name[:60] for name in present if name not in found.values()][:30]
@@ -78,7 +78,7 @@ def find_columns(design: Design, present: Sequence[str]) -> dict[str, str]:
 
 
 def read_categories(cells: Cells) -> pa.DictionaryArray:
-    """Case and surrounding spaces do not count, nor does the .0 that pandas adds to a code."""
+    """Read categories, ignoring case, surrounding spaces and the .0 that pandas adds."""
     typed = texts_of(cells).dictionary_encode()
     names = typed.dictionary
     if pc.string_is_ascii(names).false_count:  # macOS writes an accent as a character of its own
@@ -94,7 +94,7 @@ def read_categories(cells: Cells) -> pa.DictionaryArray:
 def feature_values(
     design: Design, rows: Rows, history: Floats | None = None, kind: type = np.float64
 ) -> Floats:
-    """A row per row and a column per feature. `history` holds the features that have a window."""
+    """Compute each row's features. `history` holds those that have a window."""
     values: Floats = np.empty((rows.count, len(design.features)), kind, order="F")
     windowed = np.array([feature.days > 0 for feature in design.features])
     if windowed.any():

@@ -24,7 +24,7 @@ def read_verdicts(roles: Roles, cells: Cells, *, training: bool) -> Integers:
 
 
 def class_counts(fraud: Booleans) -> tuple[int, int]:
-    """Of the legitimate rows, and of the frauds."""
+    """Count the legitimate rows and the frauds."""
     return int(np.count_nonzero(~fraud)), int(np.count_nonzero(fraud))
 
 

@@ -46,11 +46,11 @@ class Windows:
         return ratio(self._amounts, self.mean_amount(days))
 
     def week_to_habit(self, days: float) -> Floats:
-        """The last 7 days' mean amount over the mean of the window's earlier days."""
+        """Divide the last 7 days' mean amount by the mean of the window's earlier days."""
         return ratio(self.mean_amount(7), self._mean(self._amounts, _AMOUNT_STEP, days, 7))
 
     def amount_to_typical(self, days: float) -> Floats:
-        """Against the geometric mean, which a few large frauds hardly move."""
+        """Divide the amount by the geometric mean, which a few large frauds hardly move."""
         return ratio(1 + np.abs(self._amounts), np.exp(self._mean(self._logs, _LOG_STEP, days)))
 
     def frauds(self, days: float) -> Floats:
@@ -71,7 +71,7 @@ class Windows:
         return self._age(first, first < self._edge(self._delay))
 
     def fraud_streak(self, days: float) -> Floats:
-        """Known frauds since the last row that is known to be legitimate."""
+        """Count the known frauds since the last row that is known to be legitimate."""
         breaks = self._last(self._labels != 1), self._last(self._labels == 0)
         start = np.maximum(
             np.where(self._has_verdicts(days), *breaks) + 1, self._edge(self._delay + days)
@@ -84,13 +84,13 @@ class Windows:
         return np.log1p(np.abs(self._amounts))
 
     def _has_verdicts(self, days: float) -> Booleans:
-        """Reviewers see mostly flagged rows, so beside their verdicts the unjudged are no fraud."""
+        """Tell which windows hold a reviewer's verdict. In those, unjudged rows are no fraud."""
         if not self._reviewed.any():
             return self._reviewed
         return self._sum(self._reviewed, self._delay + days, self._delay) > 0
 
     def _edge(self, days: float) -> Integers:
-        """The place of the entity's first row that is at most `days` older than each row."""
+        """Find the entity's first row that is at most `days` older than each row."""
         if days not in self._edges:
             moment = np.searchsorted(self._moments, self._moments - days * DAY)[self._moment]
             self._edges[days] = np.searchsorted(self._places, self._entity + moment)
@@ -105,7 +105,7 @@ class Windows:
         return ratio(self._sum(steps, start, end) * step, self._sum(~np.isnan(values), start, end))
 
     def _last(self, marked: Booleans) -> Integers:
-        """The place of the last marked row whose label is known by each row's time, or -1."""
+        """Find the last marked row whose label is known by each row's time, or -1."""
         latest = np.maximum.accumulate(np.where(marked, np.arange(len(marked)), -1))
         return np.append(-1, latest)[self._edge(self._delay)]
 
@@ -114,5 +114,5 @@ class Windows:
 
 
 def ratio(above: Floats | Integers, below: Floats | Integers) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, giving NaN where the divisor is 0."""
     return above / np.where(below == 0, np.nan, below)

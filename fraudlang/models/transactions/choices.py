@@ -69,7 +69,7 @@ class Choices:
     header: bool | None = None
 
     def columns(self, option: str, table: pa.Table) -> tuple[str, ...]:
-        """The columns that an option names, as the table spells them."""
+        """List the columns that an option names, as the table spells them."""
         given = as_names(getattr(self, option) or ())
         found = (find_column(table.column_names, option, name) for name in given)
         return tuple(dict.fromkeys(filter(None, found)))
@@ -90,7 +90,7 @@ class Choices:
 
 
 def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, str]]:
-    """The roles, and the columns that are left out whatever their cells hold, with why."""
+    """Choose the columns' roles, and say which are left out whatever they hold, and why."""
     if not 0 <= choices.label_delay < np.inf:
         raise FraudlangError(f"--label-delay takes days from 0 up, not {choices.label_delay}.")
     names = table.column_names
@@ -104,7 +104,7 @@ def choose_roles(table: pa.Table, choices: Choices) -> tuple[Roles, dict[str, st
             left_out |= dict.fromkeys(set(_present(free, [name])) - kept, why)
 
     def named(role: str) -> tuple[str, ...]:
-        """By the option, or else by the layout."""
+        """Find a role's columns by its option, or else by the layout."""
         usual = getattr(layout, "entities" if role == "entity" else role, ())
         return choices.columns(role, table) or _present(free, as_names(usual))
 
@@ -173,7 +173,7 @@ def _present(columns: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
 
 
 def _only_date(table: pa.Table, choices: Choices, names: Sequence[str]) -> str | None:
-    """The one column of dates that is always filled, unless it is about the customer."""
+    """Find the one column of dates that is always filled, unless it is about the customer."""
     found = []
     for name in names:
         if re.search(r"birth|\bdob\b|expir|open|sign ?up|regist|join|since", words_of(name)):
@@ -190,7 +190,7 @@ def _only_date(table: pa.Table, choices: Choices, names: Sequence[str]) -> str |
 
 
 def _clock_of(table: pa.Table, choices: Choices, time: str, names: Sequence[str]) -> str | None:
-    """The column that has the time of day for the dates in `time`."""
+    """Find the column that has the time of day for the dates in `time`."""
     if (dated := choices.format_of(table, time)).kind != "date":
         return None
     beside = table.column_names[table.column_names.index(time) + 1 :][:1]
@@ -212,7 +212,7 @@ def _clock_of(table: pa.Table, choices: Choices, time: str, names: Sequence[str]
 
 
 def _refuse_unread(table: pa.Table, choices: Choices, role: str, names: Sequence[str]) -> None:
-    """An amount or a date in an unknown form must not pass for a category, or for free text."""
+    """Refuse a column that is named as the amount or the time, but cannot be read as one."""
     for name in _usually_named(role, names):
         texts = filled_texts(arrow_cells(table[name].slice(0, _SAMPLE))).drop_null()
         if name in (*choices.columns("category", table), *choices.columns("keep", table)):

@@ -123,7 +123,7 @@ class _Trial:
         return self._figures(fitted.scorer.margins(self.test.values), fitted.decision, began)
 
     def stages(self, legitimate: int, select: str | None, count: int) -> tuple[_Stage, _Stage]:
-        """One inside the training part, for tuning and calibration, and the real one."""
+        """Give two splits: one inside the training part, for tuning, and the real one."""
         folds, _ = validation_folds(self.train, 1, self.seed)
         if not folds:
             raise FraudlangError(

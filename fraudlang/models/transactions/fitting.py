@@ -92,7 +92,7 @@ def fit(
 def held_out_margins(
     examples: Examples, features: Sequence[Feature], folds: list[Split], seed: int
 ) -> Floats:
-    """Each example's uncalibrated log-odds where a fold tests it, and otherwise NaN."""
+    """Give each example's uncalibrated log-odds where a fold tests it, or else NaN."""
     odds = np.full(len(examples.fraud), np.nan)
     for split, (scorer, margins) in zip(
         folds, _fit_splits(examples, features, folds, seed), strict=True
@@ -104,7 +104,7 @@ def held_out_margins(
 def _fit_splits(
     examples: Examples, features: Sequence[Feature], splits: list[Split], seed: int
 ) -> list[tuple[Scorer, Floats]]:
-    """The members fitted to each split, and their margins on its test rows."""
+    """Fit the members to each split, and give their margins on its test rows."""
     counts = [len(feature.words) * (feature.op == "category") for feature in features]
     folds = sum(len(split.test) > 0 for split in splits)
 
@@ -124,7 +124,7 @@ def _fit_splits(
 
 
 def validation_folds(examples: Examples, count: int, seed: int) -> tuple[list[Split], str]:
-    """By time where that leaves enough of each class on both sides."""
+    """Make folds, by time where that leaves enough of each class on both sides."""
 
     def enough(fraud: Booleans, least: int) -> bool:
         return least <= int(fraud.sum()) <= len(fraud) - least
@@ -149,7 +149,7 @@ def by_groups(folds: int, *, timed: bool) -> str:
 
 
 def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> Examples:
-    """A sample of `rows`, weighted to stand for them all. Most legitimate rows teach little."""
+    """Sample `rows`, with weights to stand for them all. Most legitimate rows teach little."""
     random = np.random.default_rng(seed)
     sides = rows[~examples.fraud[rows]], rows[examples.fraud[rows]]
     drawn = [
@@ -164,7 +164,7 @@ def thinned(examples: Examples, rows: Integers, legitimate: int, seed: int) -> E
 
 
 def weights_within_classes(fraud: Booleans, weights: Floats) -> Floats:
-    """With a mean of 1 in each class, so that every fraud in a sample counts as a whole one."""
+    """Scale weights to a mean of 1 in each class, so that a sampled fraud counts in full."""
     sides = fraud.astype(int)
     return weights / (np.bincount(sides, weights) / np.bincount(sides))[sides]
 
@@ -176,7 +176,7 @@ def calibrate(margins: Floats, fraud: Booleans, weights: Floats) -> Calibration:
 
 
 def _between_classes(fraud: Booleans, weights: Floats) -> float:
-    """The log-odds that `weights_within_classes` takes away."""
+    """Give the log-odds that `weights_within_classes` takes away."""
     return float(np.log(weights[fraud].mean() / weights[~fraud].mean()))
 
 

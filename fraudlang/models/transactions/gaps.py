@@ -10,7 +10,7 @@ _QUIET_DAYS = 3  # a longer silence is more likely a missing file than a weekend
 
 
 def gap_witnesses(known: Ledger, first: float, last: float, delay: float) -> Ledger:
-    """The few rows that `warn_of_gaps` goes by: the latest of each kind that it tells apart."""
+    """Pick the few rows that `warn_of_gaps` needs: the latest of each kind."""
     kinds = (known.times < first) + 2 * (known.times < last - delay * DAY) + 4 * (known.labels >= 0)
     latest_first = np.argsort(-known.times)
     return known.take(latest_first[np.unique(kinds[latest_first], return_index=True)[1]])

@@ -43,7 +43,7 @@ def history_features(roles: Roles, *, has_amount: bool) -> list[Feature]:
 
 
 def ledger_of(design: Design, batch: Batch, rows: Rows) -> Ledger:
-    """What later rows need to know of these, with their verdicts if the batch has them."""
+    """Gather what later rows need to know of these, with any verdicts in the batch."""
     return Ledger.of(design.roles, rows, labels_in(design, batch))
 
 
@@ -55,7 +55,7 @@ def labels_in(design: Design, batch: Batch) -> Integers:
 
 
 def history_values(design: Design, rows: Ledger, before: Ledger | None = None) -> Floats:
-    """For each of `rows`, the features that have a window. Rows that are in both count once."""
+    """Compute the windowed features of `rows`. A row that is in `before` too counts once."""
     features = [feature for feature in design.features if feature.days]
     whole = rows if before is None else rows.joined(before)
     count = len(rows.keys)

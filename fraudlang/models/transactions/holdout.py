@@ -56,7 +56,7 @@ def untestable(how: str) -> FraudlangError:
 
 
 def describe_split(train: tuple[int, int], test: tuple[int, int], how: str) -> str:
-    """Each part is a count of legitimate rows and one of frauds."""
+    """Put a split in words. Each part is a count of legitimate rows and one of frauds."""
     return (
         f"Trained on {sum(train):,} rows with {train[1]:,} frauds. "
         f"Tested on {sum(test):,} with {test[1]:,}: {how}."

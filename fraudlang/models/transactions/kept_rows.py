@@ -130,7 +130,7 @@ def _with_verdicts(
 
 
 def _identities(design: Design, whole: pa.Table) -> Hashes:
-    """A key that the copies of a row share: its id and time, or else its cells."""
+    """Give a key that the copies of a row share: its id and time, or else its cells."""
     count, time = len(whole), design.roles.time
     cells = whole.select([form.name for form in (*design.formats, *design.optional_formats)])
     ids = hash_texts(texts_of(whole[ID]))

@@ -36,7 +36,7 @@ class Examples(NamedTuple):
         return Examples._make(None if column is None else column[places] for column in self)
 
     def duplicates(self) -> Integers:
-        """A key that duplicate rows share, with or without a time."""
+        """Give a key that duplicate rows share, with or without a time."""
         if self.groups is not None:
             return self.groups
         assert self.times is not None
@@ -83,7 +83,7 @@ class Labelled:
         return rows
 
     def prepare(self, train: Integers, reviewed: Booleans | bool = False) -> Prepared:
-        """Whatever is learned here is learned from the rows `train`."""
+        """Choose features by the rows `train` alone, and compute them for every row."""
         advance("Deriving features")
         design, left_out = self.design(train)
         rows = read_rows(design, self.table)

@@ -26,7 +26,7 @@ class Marks(NamedTuple):
     groups: Integers | None  # a key that duplicate rows share; with a time, they share that
 
     def unusable(self) -> tuple[int, int]:
-        """How many rows have no verdict, and how many others have no time."""
+        """Count the rows with no verdict, and the others with no time."""
         labelled = self.verdicts >= 0
         timeless = 0 if self.times is None else np.count_nonzero(labelled & np.isnan(self.times))
         return int(np.count_nonzero(~labelled)), int(timeless)
@@ -76,7 +76,7 @@ class Marking:
         return Marks(verdicts, weights, None, keys)
 
     def usable(self, marks: Marks) -> Booleans:
-        """The rows to learn from or test on. The others still count as history."""
+        """Tell which rows to learn from or test on. The others still count as history."""
         labelled = marks.verdicts >= 0
         return labelled if marks.times is None else labelled & (marks.times >= self.train_from)
 
@@ -92,7 +92,7 @@ class Marking:
             log.warning(f"Left out {timeless:,} rows without a readable {self.roles.time!r}.")
 
     def moment(self, text: object, option: str) -> float:
-        """A time that the user typed, in seconds."""
+        """Read a time that the user typed, as seconds."""
         if self.time is None:
             raise FraudlangError(f"{option} needs to know when each row happened. Give --time COL.")
         if np.isnan(value := self.time.numbers([str(text)])[0]):

@@ -70,7 +70,7 @@ class TransactionModel(TableModel):
         return history_values(self.design, rows, earlier[0].joined(*earlier[1:]))
 
     def history_among(self, rows: Ledger, before: Ledger) -> Floats:
-        """Like `history`, but far quicker for a few rows."""
+        """Compute the features that `history` does, far quicker for a few rows."""
         assert self.past
         places = [
             order[start:end]

@@ -118,7 +118,7 @@ def _with_weights(table: pa.Table, choices: Choices, old: TransactionModel) -> p
 
 
 def _stand_ins(data: Labelled, old: Answers) -> Integers:
-    """The unjudged rows that the old model passes, which are learned from with drawn labels.
+    """Choose the unjudged rows that the old model passes, to learn from with drawn labels.
 
     Without them nearly every recent row is a fraud, and trees learn that being recent is a sign.
     """

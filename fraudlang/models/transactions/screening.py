@@ -33,7 +33,7 @@ def choose_design(
     fraud: Booleans,
     times: Floats | None,
 ) -> tuple[Design, dict[str, str]]:
-    """The design, and every column left out with why. `fraud` and `times` are those of `rows`."""
+    """Choose the features, and say why columns are left out. `fraud` and `times` are of `rows`."""
     left_out, kept = dict(left_out), choices.columns("keep", table)
     formats = {name: ColumnFormat(name, "category") for name in roles.entities}
     taken = {roles.label, roles.id, roles.time, roles.weight, roles.account, *roles.entities} - {
@@ -147,7 +147,7 @@ def _of_numbers(column: ColumnFormat, numbers: Floats, roles: Roles, dated: bool
 
 
 def _of_time(name: str, clock: str | None, times: Floats) -> list[Feature]:
-    """Only cycles that the training rows have been through more than once, or nearly."""
+    """Make the hour and the weekday features, if the training rows span enough of them."""
     span, features = np.ptp(times), []
     if span >= 1.5 * DAY and np.ptp(times % DAY) >= 3600:
         features.append(Feature(f"hour of {clock or name}", "hour", (clock or name,)))

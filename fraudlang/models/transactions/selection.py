@@ -17,7 +17,7 @@ SELECTIONS = ("chi2", "correlation", "rfe", "lasso", "pca", "permutation")
 
 
 def selector(method: str, count: int, seed: int) -> Any:
-    """For standardised columns."""
+    """Make a selector of features, which expects standardised columns."""
     if method == "pca":
         return PCA(count, random_state=seed)
     if method == "rfe":
@@ -32,7 +32,7 @@ def selector(method: str, count: int, seed: int) -> Any:
 
 
 def _lasso(values: Floats, fraud: Booleans, seed: int) -> Floats:
-    """The sizes of the coefficients, summed along the path of penalties."""
+    """Rate features by their coefficients' sizes, summed along the path of penalties."""
     fits = (
         LogisticRegression(C=c, l1_ratio=1, solver="liblinear", random_state=seed).fit(
             values, fraud
@@ -43,7 +43,7 @@ def _lasso(values: Floats, fraud: Booleans, seed: int) -> Floats:
 
 
 def _permutation(values: Floats, fraud: Booleans, seed: int) -> Floats:
-    """How much average precision a model loses, on rows that it did not see."""
+    """Rate features by the held-out average precision that shuffling each one loses."""
     train, test = grouped_folds(fraud, None, 3, seed)[0]
     model = boosted_trees(seed).fit(values[train], fraud[train])
     found = permutation_importance(

@@ -41,7 +41,7 @@ class Learned(NamedTuple):
     def of(
         cls, fitted: Fitted, examples: Examples, goal: Goal, base_rate: float | None, seed: int
     ) -> Self:
-        """With the threshold aimed, and the figures that it gives on the held-out examples."""
+        """Set the threshold, and measure it on the held-out examples."""
         decision = fitted.decision.aimed(goal, base_rate)
         sides = np.flatnonzero(examples.fraud), np.flatnonzero(~examples.fraud)
         sample = examples.take(np.concatenate([own[:: len(own) // _SAMPLE + 1] for own in sides]))
@@ -117,5 +117,5 @@ def train_here(
 
 
 def recent(ledger: Ledger | None, design: Design) -> Ledger | None:
-    """The last rows of a ledger, which are the history of the first ones to be scored."""
+    """Keep the last rows of a ledger, which are the history of the first ones to be scored."""
     return ledger and ledger.take(ledger.times >= np.nanmax(ledger.times) - design.horizon * DAY)
