@@ -77,7 +77,9 @@ class _Packs(NamedTuple):
 
 def make_way(connection: Connection, run: Run, ids: pa.Array, contents: Hashes | None) -> None:
     """Unpack what a batch that is not packed would replace. `contents` go with row numbers."""
-    connection.exec_driver_sql(_TURN.format("_shared"), (run.source_id,))
+    query = f"{_TURN.format('_shared')}; select 1 from score_packs where source_id = %s limit 1"
+    if not connection.exec_driver_sql(query, (run.source_id,) * 2).all():
+        return
     versions = None if contents is None else contents.view(np.int64).tolist()
     unpack_rows(connection, run.source_id, ids.to_pylist(), versions)
 
