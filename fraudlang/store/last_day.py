@@ -87,7 +87,9 @@ class LastDay:
     def histogram(self, edges: Sequence[float]) -> Histogram:
         rows = self._run(
             "select width_bucket(score, %(edges)s::float8[]) as place, count(*) as size, "
-            "count(*) filter (where flagged) as flagged, sum(score) as total "
+            "count(*) filter (where flagged) as flagged, "
+            # Summed exactly, so that the order of the rows changes no digit.
+            "sum(score::numeric)::float8 as total "
             "from last_day group by 1",
             {"edges": list(edges)},
         ).all()
