@@ -10,18 +10,33 @@ from fraudlang.store.identity import LONGEST_ID
 from fraudlang.store.sources import check_source, choose_source
 
 _TIME = "coalesce(as_time(moment), stored_at)"  # which has an index
-# One row for each subject: that with its latest own time, or else its first arrival.
-_TIMELINE = f"""(
-    select subject, {_TIME} as time, subject in (select subject from file_labels) as is_training
-    from event_versions e
-    where text_hash is not null and {{in_source}} and event_key = (
+_ROWS = f"""
+    select event_key, subject, {_TIME} as time,
+        subject in (select subject from file_labels) as is_training
+    from event_versions own where text_hash is not null and {{in_source}}
+"""
+# Of a subject's rows, that with its latest own time counts, or else its first arrival.
+# Written with `=`, the planner would expect few rows to pass, and so read them all.
+_COUNTS = """not exists (
+    select from (
         select event_key from event_versions where subject = e.subject and text_hash is not null
         order by as_time(moment) desc nulls last, stored_at, event_key limit 1
+    ) first where first.event_key <> e.event_key offset 0
+)"""
+# `newest` is sorted before it is checked, so that only as many rows are checked as are taken.
+_TIMELINE = f"""
+    with timeline as not materialized (
+        select subject, time, is_training from ({_ROWS}) e where {_COUNTS}
+    ), newest as not materialized (
+        select subject, time, is_training from (
+            select * from ({_ROWS}) own where time > %(since)s order by time desc, subject offset 0
+        ) e where {_COUNTS}
     )
-)"""
-_IN_SOURCE = """subject in (
-    select subject from event_versions where source = %(source)s and text_hash is not null
-)"""
+"""
+_OF_SOURCE = (
+    "select subject from event_versions where source = %(source)s and text_hash is not null"
+)
+_SMALL_SOURCE = 50_000  # events, which are quicker to list than to look for among all others
 # The latest export of each chosen subject. `is_current` is false once an edit has replaced it.
 _EVENTS = """
     select subject::text, time, e.*, s.score, s.flagged
@@ -52,8 +67,14 @@ class Timeline:
         if source is not None:
             check_source(connection, source)
         self._connection, self._settings = connection, {"source": source, "characters": characters}
-        timeline = _TIMELINE.format(in_source="true" if source is None else _IN_SOURCE)
-        self._with = f"with timeline as not materialized {timeline} "
+        in_source = "true"
+        if source is not None:
+            query = f"{_OF_SOURCE} offset {_SMALL_SOURCE} limit 1"
+            is_large = connection.exec_driver_sql(query, self._settings).first()
+            in_source = f"subject = any(array({_OF_SOURCE}))"
+            if is_large:
+                in_source = f"exists ({_OF_SOURCE} and subject = own.subject offset 0)"
+        self._with = _TIMELINE.format(in_source=in_source)
 
     def end(self) -> datetime | None:
         """Find the time of the latest event that is not from a training file."""
@@ -70,9 +91,8 @@ class Timeline:
     def after(self, start: datetime, most: int) -> Sequence[Row]:
         """Fetch the latest events after `start`, other than those of training files."""
         return self._events(
-            "select * from timeline where time > %(start)s and not is_training "
-            "order by time desc, subject limit %(most)s",
-            start=start,
+            "select * from newest where not is_training limit %(most)s",
+            since=start,
             most=most,
         )
 
@@ -105,14 +125,14 @@ class Timeline:
         )
 
     def has_more_than(self, count: int) -> bool:
-        query = "select 1 from timeline order by time desc offset %(count)s limit 1"
+        query = "select 1 from newest offset %(count)s limit 1"
         return bool(self._run(query, count=count).scalar())
 
     def latest_and_frauds(self, latest: int, frauds: int) -> Sequence[Row]:
         """Fetch the latest events, and the latest that are confirmed fraud."""
         return self._events(
             """
-            (select * from timeline order by time desc, subject limit %(latest)s)
+            (select * from newest limit %(latest)s)
             union (
                 select * from timeline where subject = any(array(
                     select subject from standing_verdicts where label
@@ -129,7 +149,8 @@ class Timeline:
         return self._run(_EVENTS.format(chosen=chosen), **values).all()
 
     def _run(self, query: str, **values: object) -> CursorResult:
-        return self._connection.exec_driver_sql(self._with + query, self._settings | values)
+        values = self._settings | {"since": "-infinity"} | values
+        return self._connection.exec_driver_sql(self._with + query, values)
 
 
 def event_with_id(connection: Connection, id: str, source: str | None) -> Row:

@@ -6,9 +6,10 @@ from contextlib import closing
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from fraudlang.batches import on_all_cores
-from fraudlang.jobs.linking.run import LinkRun, Rows
+from fraudlang.jobs.linking.run import LinkRun
 from fraudlang.language.parsing.parse import Parse
 from fraudlang.language.preparing import OK
 from fraudlang.linking import results
@@ -31,10 +32,12 @@ from fraudlang.store.marks import (
     unmarked_events,
 )
 
+_TYPES = [pa.int64() if kind is int else pa.string() for kind in results.CAMPAIGN_COLUMNS.values()]
+
 
 def group_into_campaigns(
     job: LinkRun, events: Iterable[Event], ignore: set[str], keep: set[str]
-) -> Generator[Rows]:
+) -> Generator[pa.RecordBatch]:
     def work(some: list[Event]) -> tuple[list[tuple[str, bytes, str]], int]:
         """Store and mark the events. Give each one's id, key and status, and count new parses."""
         with job.store.begin() as connection:
@@ -81,7 +84,9 @@ def group_into_campaigns(
     lines = list(results.campaign_rows(placed, campaigns, numbers, marked.fraud))
     job.summary.verdicts.update(line[2] for line in lines)
     job.summary.linked = sum(line[1] is not None for line in lines)
-    yield lines
+    if lines:  # as columns, which are written several times faster
+        columns = map(pa.array, zip(*lines, strict=True), _TYPES)
+        yield pa.record_batch(list(columns), list(results.CAMPAIGN_COLUMNS))
 
 
 def _mark(store: Store, events: Mapping[bytes, tuple[Parse | None, dict[str, str]]]) -> None:

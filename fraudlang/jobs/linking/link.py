@@ -112,7 +112,7 @@ def link(
             rows = attribute(job, events, writers, by_account=bool(account))
         for some in stack.enter_context(closing(rows)):
             if written:
-                written.write(some)
+                (written.write if by_style else written.write_batch)(some)
         run.finish(job.summary.rows, job.summary.parsed)
         advance("")
     summary = job.summary
