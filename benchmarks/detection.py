@@ -38,9 +38,11 @@ _RARE, _FALSE_ALARMS = 0.01, 0.02
 class Benchmark:
     """Each trial prints a table. They share the fitted models."""
 
-    def __init__(self, data: Path, more_models: Sequence[str], cache: Path) -> None:
+    def __init__(
+        self, data: Path, more_models: Sequence[str], corpora: Sequence[str], cache: Path
+    ) -> None:
         self._data, self._models = data, list(dict.fromkeys([*_COMPARED, *more_models]))
-        self._folds = {corpus: Folds(data, corpus, cache) for corpus in CORPORA}
+        self._folds = {corpus: Folds(data, corpus, cache) for corpus in corpora}
         self._fitted: dict[tuple[str, str], Fitted] = {}
 
     def accuracy(self) -> None:
@@ -122,7 +124,7 @@ class Benchmark:
         )
         rows = [
             [corpus, *(f"{error:.4f}" for error in errors[:, place, 0])]
-            for place, corpus in enumerate(CORPORA)
+            for place, corpus in enumerate(self._folds)
         ]
         ratios = (_with_interval(_geometric_mean(own / errors[0])) for own in errors[1:])
         names = [", ".join(blocks) or "nothing" for blocks in LEFT_OUT]
@@ -155,9 +157,10 @@ if __name__ == "__main__":
     options.add_argument("data", type=Path)
     options.add_argument("trials", nargs="*", choices=[*usual, "columns", "rare", "blocks"])
     options.add_argument("--models", nargs="+", choices=[*PEERS, *OURS], default=[])
+    options.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA)
     options.add_argument("--cache", type=Path, default=Path("build/detection"))
     given = options.parse_args()
-    benchmark = Benchmark(given.data, given.models, given.cache)
+    benchmark = Benchmark(given.data, given.models, given.corpora, given.cache)
     with scratch_store():
         for trial in given.trials or usual:
             getattr(benchmark, trial)()

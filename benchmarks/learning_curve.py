@@ -73,7 +73,7 @@ def _part(corpus: Corpus, rows: Integers) -> Corpus:
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("data", type=Path)
-    options.add_argument("--sizes", type=int, nargs="+", default=[40_000, 30_000, 10_000])
+    options.add_argument("--sizes", type=int, nargs="+", default=[40_000, 10_000])
     given = options.parse_args()
     header = ["events fitted to", "error: as `train` draws them", "drawn at random"]
     print_table(header, curve(read_pieces(given.data), given.sizes))

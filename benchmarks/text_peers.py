@@ -62,14 +62,7 @@ def _regression(features: Any, texts: Sequence[str], fraud: Booleans, folds: Int
     rows = features.fit_transform(texts)
 
     def fit(inverse_penalty: float, chosen: Booleans) -> Callable[[Any], Floats]:
-        model = LogisticRegression(
-            C=inverse_penalty,
-            solver="liblinear",
-            dual=True,
-            tol=1e-2,
-            max_iter=1000,
-            random_state=0,
-        )
+        model = LogisticRegression(C=inverse_penalty, solver="liblinear")
         model.fit(rows[chosen], fraud[chosen])
         return lambda new: model.predict_proba(new)[:, 1]
 
