@@ -1,21 +1,35 @@
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
 
-from fraudlang.engines.spark.session import open_spark
+from fraudlang.engines.spark import session
+
+_FOR_FEW_ROWS = {
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "2",
+    "spark.broadcast.compress": "false",
+    "spark.shuffle.compress": "false",
+}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def java():
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME") or os.environ.get("CI")):
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         pytest.skip("Spark needs Java")
+    # No Java here runs long enough to repay its optimising compiler.
+    with patch.dict(os.environ, JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1"):
+        yield
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def spark(java):
-    """The module's commands join this Spark. A task that fails gets a second attempt."""
-    with open_spark("local[2,2]") as cluster:
+    """This folder's commands join this Spark. A task that fails gets a second attempt."""
+    with (
+        patch.dict(session._ON_THIS_MACHINE, _FOR_FEW_ROWS),
+        session.open_spark("local[2,2]") as cluster,
+    ):
         yield cluster
 
 
