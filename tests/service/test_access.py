@@ -79,6 +79,8 @@ def test_the_service_keeps_to_its_openapi_document(serve, model_folder):
     client = site.client("lead")
     client.post("/v1/score", json={"id": "0", "description": SCAM})
     schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
+    # Every request below carries the secret, so none can test its absence.
+    schema.config.generation.update(with_security_parameters=False)
     operations = [found.ok() for found in schema.get_all_operations()]
     assert {"/v1/score", "/healthz"} <= {own.path for own in operations}
     headers = {"Authorization": client.headers["Authorization"]}
