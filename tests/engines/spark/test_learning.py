@@ -52,7 +52,8 @@ def test_a_sample_is_weighted_and_owned_up_to(tmp_path, monkeypatch):
     assert model.training["left_out"]["verdict"] == "gives the label away"
 
 
-def test_compare_tests_every_pipeline_on_the_local_engines_rows(tmp_path):
+def test_compare_tests_every_pipeline_on_the_local_engines_rows(tmp_path, monkeypatch):
+    monkeypatch.setitem(pipeline.BOOSTING, "maxIter", 1)  # in each of 18 fits
     table = transfers()
     file = saved(table, tmp_path / "past.csv")
     found = json.loads(json.dumps(transactions.compare(file, engine="spark"), allow_nan=False))
