@@ -23,6 +23,7 @@ EXPLAINABLE = ("gbt", "gbt+gini", "gbt+permutation")
 MOST_ROWS = 1_000_000  # legitimate ones, on one executor
 _MOST_CELLS = 20_000_000
 _PIPELINE_ROWS = 200_000
+_USUAL_ROWS = 10_000  # of a class
 
 
 def train(
@@ -86,7 +87,11 @@ def _fit_pipeline(
     scores = held_out.values
     fitted = Fitted(scorer, decision, learner.method, np.arange(len(scores)), scores)
     rows = describe_sample(learner.shares) if min(learner.shares) < 1 else "every row"
-    return conclude(fitted, held_out), f" Spark ML's {name} learned from {rows}."
+    # The held-out rows have only their scores, and the usual values need their features.
+    few = data.sample(TRAIN, _USUAL_ROWS, _USUAL_ROWS).blocks
+    examples = data.cluster.on_one("Training", few, stacked)
+    learned = conclude(fitted, held_out)._replace(sample=examples)
+    return learned, f" Spark ML's {name} learned from {rows}."
 
 
 def _past(data: Dataset) -> Ledger | None:
