@@ -119,7 +119,7 @@ if __name__ == "__main__":
         sketching = seconds(lambda: sketches.extend(datasketch_sketches(file)))
         grouping = seconds(lambda: theirs.extend(datasketch_groups(sketches)))
     peers = pair_figures(theirs, adverts)
-    rows = [
+    rows: list[tuple] = [
         (f"link, new texts ({peaks[0]:.0f} MB)", None, *cold),
         ("link, stored texts", sketching + grouping, *unmarked),
         ("datasketch, from texts", None, sketching + grouping, *peers),

@@ -54,7 +54,9 @@ def _tuned(
     )
     precision, recall, thresholds = precision_recall_curve(fraud, held_out[best])
     f1 = (precision * recall / np.maximum(precision + recall, 1e-9))[:-1]
-    return fit(settings[best], np.ones(len(fraud), bool)), np.nextafter(thresholds[f1.argmax()], 0)
+    return fit(settings[int(best)], np.ones(len(fraud), bool)), np.nextafter(
+        thresholds[f1.argmax()], 0
+    )
 
 
 def _regression(features: Any, texts: Sequence[str], fraud: Booleans, folds: Integers) -> Fitted:

@@ -107,7 +107,12 @@ def record_with_accounts(
         waiting.append(batch)
         trails.append(steps.trail(*batch))
     pairs = zip(waiting, steps.pasts(trails), strict=True)
-    return each(lambda pair: steps.record(*pair[0], pair[1]), pairs)
+
+    def record(pair: tuple[tuple[Any, Scored], Any]) -> Scored:
+        (prepared, scored), past = pair
+        return steps.record(prepared, scored, past)
+
+    return each(record, pairs)
 
 
 @dataclass

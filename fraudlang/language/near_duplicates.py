@@ -17,7 +17,8 @@ from fraudlang.evaluation.splits import join_groups, linked_groups
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.word_types import without_accents
 
-Sketches = NDArray[np.uint16]  # a row per text; two rows agree in about the share of runs in common
+# A row per text. Two rows agree in about the share of runs that their texts have in common.
+Sketches = NDArray[np.unsignedinteger]
 
 _BANDS, _BAND_WIDTH = 24, 3
 SKETCH_LENGTH = _BANDS * _BAND_WIDTH

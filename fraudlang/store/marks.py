@@ -174,7 +174,7 @@ def load_marks(connection: Connection) -> tuple[Keys, Marked]:
     # One id with one text in two overlapping exports is one event, and no campaign.
     kept = np.flatnonzero(fraud | _is_latest(texts[:, 0] ^ ids, runs))
     kept = kept[np.argsort(keys[kept])]
-    keys, fraud, worded, sketches = (own[kept] for own in (keys, fraud, worded, sketches))
+    keys, fraud, worded, sketches = keys[kept], fraud[kept], worded[kept], sketches[kept]
     listed = connection.exec_driver_sql(
         "select uuid_send(event_key), contacts from event_versions where contacts <> ''"
     ).all()

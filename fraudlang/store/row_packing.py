@@ -188,10 +188,11 @@ def _load(connection: Connection, pack_ids: list[int], has_own_id: bool) -> _Pac
     wanted = (integer_array(pack_ids),)
     query = f"select pack_id, model_id, last_run, has_own_id::integer, row_count {_PACKS}"
     found = list(map(tuple, connection.exec_driver_sql(query, wanted)))
-    *facts, sizes = np.array(found, np.int64).reshape(-1, 5).T
+    ids, models, last_runs, have_own_ids, sizes = np.array(found, np.int64).reshape(-1, 5).T
     id_hashes, contents, scores = (
         fetch_arrays(connection, f"select {name} {_PACKS}", wanted, kind)
         for name, kind in (("id_hashes", "u8"), ("contents", "u8"), ("scores", "f8"))
     )
     of_row = np.repeat(np.arange(len(sizes)), sizes)
-    return _Packs(*facts, of_row, _marks(id_hashes, contents, has_own_id), contents, scores)
+    marks = _marks(id_hashes, contents, has_own_id)
+    return _Packs(ids, models, last_runs, have_own_ids, of_row, marks, contents, scores)

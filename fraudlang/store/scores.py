@@ -70,7 +70,7 @@ def _sentence_scores(evidence: Sequence[Evidence | None]) -> list[Floats | None]
     log_odds = np.concatenate([own.bias + own.sentence_contributions for own in scored])
     if (abs(scores - probability(log_odds)) <= 1e-12 * scores).all():
         return None
-    return [own and own.sentence_scores for own in evidence]
+    return [own.sentence_scores if own else None for own in evidence]
 
 
 def save_scores(

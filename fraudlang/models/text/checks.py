@@ -38,7 +38,7 @@ def _too_few(corpus: Corpus) -> Iterator[str]:
 def contradictions(corpus: Corpus) -> Iterator[str]:
     """Report texts that are labelled both ways."""
     similar = _under_both_labels(corpus.copies, corpus.fraud)
-    words = (corpus.parses[row].words for row in np.flatnonzero(similar))
+    words = (corpus.parses[row].words for row in np.flatnonzero(similar).tolist())
     texts = word_types([" ".join(own).casefold() for own in words])[1]
     same = np.zeros(len(similar), bool)
     same[similar] = _under_both_labels(texts, corpus.fraud[similar])

@@ -88,7 +88,7 @@ def _pilot_scores(corpus: Corpus, seed: int) -> Floats:
     rows.sum_duplicates()
     margins = np.zeros(len(corpus.fraud))
     for train, test in grouped_folds(corpus.fraud, corpus.copies, 2, seed):
-        settings = {"C": _PILOT_INVERSE_PENALTY, "dual": True, "random_state": seed}
+        settings: dict = {"C": _PILOT_INVERSE_PENALTY, "dual": True, "random_state": seed}
         weights, bias = fit_liblinear(rows[train], corpus.fraud[train], rough=True, **settings)
         margins[test] = rows[test] @ weights.astype(np.float32) + bias
     return probability(fit_calibration(margins, corpus.fraud).apply(margins))

@@ -21,7 +21,7 @@ def plain_words(parse: Parse) -> set[str]:
 def vocabulary_of(corpus: Corpus) -> dict[str, Any]:
     """Give hashes of the familiar words, and the share of others to expect in a new event."""
     rows = np.sort(np.random.default_rng(0).permutation(len(corpus.fraud))[:_MOST_EVENTS])
-    texts = [plain_words(corpus.parses[row]) for row in rows]
+    texts = [plain_words(corpus.parses[row]) for row in rows.tolist()]
     families: dict[int, set[str]] = {}
     for words, family in zip(texts, corpus.copies[rows].tolist(), strict=True):
         families.setdefault(family, set()).update(words)

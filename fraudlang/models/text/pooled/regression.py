@@ -30,8 +30,9 @@ class Sample(NamedTuple):
 def fit_sparse(
     matrix: sparse.sparray, sample: Sample, inverse_penalty: float
 ) -> tuple[Floats, float]:
-    settings = {"C": inverse_penalty, "dual": True, "random_state": sample.seed}
-    return fit_liblinear(matrix, sample.fraud, sample.weights, **settings)
+    return fit_liblinear(
+        matrix, sample.fraud, sample.weights, C=inverse_penalty, dual=True, random_state=sample.seed
+    )
 
 
 def fit_scaled(
