@@ -8,7 +8,7 @@ from typing import Any
 
 from fraudlang.engines.local_history import Held, history_in_stream
 from fraudlang.errors import FraudlangError, Unavailable
-from fraudlang.io.reading.events import with_subject
+from fraudlang.io.reading.event_columns import with_subject
 from fraudlang.io.reading.tables import open_table
 from fraudlang.jobs.scoring import steps_of
 from fraudlang.records import Scored, predict_batch, record_with_accounts

@@ -9,12 +9,9 @@ import numpy as np
 from fraudlang.batches import in_batches
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.metrics import Figures, measure
-from fraudlang.io.reading.events import (
-    as_names,
-    choose_columns,
-    read_all_events,
-    read_verdicts,
-)
+from fraudlang.io.reading.columns import as_names
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_all_events, read_verdicts
 from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.language.near_duplicates import copies_among
 from fraudlang.language.preparing import parse_all, prepare

@@ -10,8 +10,14 @@ import numpy as np
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.cells import replace_surrogates
-from fraudlang.io.reading.columns import find_column, first_column, listed_columns, match_column
-from fraudlang.io.reading.events import as_names, required_column
+from fraudlang.io.reading.columns import (
+    as_names,
+    find_column,
+    first_column,
+    listed_columns,
+    match_column,
+)
+from fraudlang.io.reading.event_columns import required_column
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.tables import Records, Table, open_table

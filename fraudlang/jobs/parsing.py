@@ -6,7 +6,8 @@ from pathlib import Path
 from fraudlang.batches import on_all_cores
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.events import choose_columns, read_events
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_events
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting

@@ -15,7 +15,7 @@ from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.aiming import take_goal
 from fraudlang.evaluation.goals import Goal
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.tables import Records, is_path
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.jobs.limits import checked_limit

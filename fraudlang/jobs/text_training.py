@@ -9,14 +9,9 @@ from typing import Any
 from fraudlang.engines import wants_spark
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.aiming import take_goal
-from fraudlang.io.reading.events import (
-    as_names,
-    choose_columns,
-    read_all_events,
-    read_verdicts,
-    time_formats,
-    with_moments,
-)
+from fraudlang.io.reading.columns import as_names
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_all_events, read_verdicts, time_formats, with_moments
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Records, Table
 from fraudlang.jobs.querying import records_or_query

@@ -16,7 +16,8 @@ from fraudlang.decisions.rules import Facts
 from fraudlang.decisions.ties import Probe
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.columns import match_column
-from fraudlang.io.reading.events import choose_columns, read_events, time_formats, with_moments
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_events, time_formats, with_moments
 from fraudlang.io.reading.formats import ColumnFormat
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Table

@@ -12,7 +12,7 @@ from fraudlang.engines.spark.files import list_files
 from fraudlang.engines.spark.outputs import refuse_inside
 from fraudlang.engines.spark.pieces import TEXTS, Piece, Pieces, row_count, survey
 from fraudlang.engines.spark.session import open_spark
-from fraudlang.io.reading.events import choose_columns
+from fraudlang.io.reading.event_columns import choose_columns
 from fraudlang.io.reading.input import Input
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.progress import advance, log

@@ -101,3 +101,8 @@ def _no_such_column(columns: Sequence[str], role: str, requested: str) -> str:
 def listed_columns(columns: Sequence[str], most: int = 60) -> str:
     more = f" and {len(columns) - most} more" if len(columns) > most else ""
     return ", ".join(repr(column[:60]) for column in columns[:most]) + more
+
+
+def as_names(given: str | Sequence[str]) -> tuple[str, ...]:
+    """Give an option's one value, or its several, as a tuple."""
+    return (given,) if isinstance(given, str) else tuple(given)

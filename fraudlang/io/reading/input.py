@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.tables import Records, Table, is_path, open_table
 from fraudlang.records import Columns
 

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import match_column
-from fraudlang.io.reading.events import as_names, choose_columns, read_events
+from fraudlang.io.reading.columns import as_names, match_column
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_events
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting

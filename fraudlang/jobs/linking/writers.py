@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from fraudlang.batches import on_all_cores
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, match_column
-from fraudlang.io.reading.events import as_names, choose_columns, read_all_events
+from fraudlang.io.reading.columns import as_names, find_column, match_column
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_all_events
 from fraudlang.io.reading.input import Input
 from fraudlang.io.reading.tables import Table
 from fraudlang.jobs.linking.run import LinkRun, Rows

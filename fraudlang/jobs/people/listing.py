@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.correspondence import traffic as routes
 from fraudlang.io.reading.correspondence.mailbox import Mailbox
 from fraudlang.io.reading.correspondence.suspects import read_suspects
 from fraudlang.io.reading.correspondence.traffic import Traffic
-from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.io.writing.tables import open_output

@@ -17,7 +17,7 @@ from fraudlang.evaluation.calibration import probability
 from fraudlang.evaluation.metrics import Figures, measure
 from fraudlang.evaluation.splits import Split, grouped_folds, shuffle_splits
 from fraudlang.evaluation.thresholds import Decision
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.tables import Records
 from fraudlang.io.writing.atomic import refuse_overwriting
 from fraudlang.models.enron.features import COUNTED, DERIVED, is_in_default, is_of_mail

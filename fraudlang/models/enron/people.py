@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from fraudlang.arrays import Booleans, Floats, Integers
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column
+from fraudlang.io.reading.columns import as_names, find_column, listed_columns, match_column
 from fraudlang.io.reading.correspondence.suspects import address_column
 from fraudlang.io.reading.correspondence.traffic import Correspondents
-from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.formats import ColumnFormat, texts_of
 from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.models.enron.features import COLUMNS, COUNTED, PAY, TOTALS, features_for

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.writing.tables import open_output
 
 Comparison = dict[str, Any]  # ready for JSON: "models", and how they were tested

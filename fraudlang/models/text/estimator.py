@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from fraudlang.arrays import Floats
 from fraudlang.errors import FraudlangError
 from fraudlang.evaluation.goals import Goal
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.language.preparing import as_text, as_texts, prepare

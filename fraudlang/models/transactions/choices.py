@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.clocks import CLOCK, at_clock
-from fraudlang.io.reading.columns import find_column, listed_columns, match_column
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names, find_column, listed_columns, match_column
 from fraudlang.io.reading.formats import AmbiguousFormat, ColumnFormat, arrow_cells, filled_texts
 from fraudlang.io.reading.numbers import matches
 from fraudlang.models.tables.design import Roles

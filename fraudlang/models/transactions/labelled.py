@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from fraudlang.arrays import Booleans, Floats, Integers
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.io.reading.tables import Records, open_table
 from fraudlang.io.reading.totals import without_totals
 from fraudlang.models.tables.design import Design

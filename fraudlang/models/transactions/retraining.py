@@ -19,7 +19,7 @@ from fraudlang.evaluation.gate import (
 )
 from fraudlang.evaluation.splits import grouped_folds, narrowed
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review, draw_missed, fair_sample
-from fraudlang.io.reading.events import as_names
+from fraudlang.io.reading.columns import as_names
 from fraudlang.models.tables.design import Design
 from fraudlang.models.tables.values import feature_values, read_rows
 from fraudlang.models.tables.verdicts import class_counts, require_both_classes

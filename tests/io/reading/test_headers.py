@@ -4,7 +4,8 @@ import pytest
 
 from fraudlang.errors import FraudlangError
 from fraudlang.io.reading.correspondence.suspects import read_suspects
-from fraudlang.io.reading.events import choose_columns, read_all_events, read_verdicts
+from fraudlang.io.reading.event_columns import choose_columns
+from fraudlang.io.reading.events import read_all_events, read_verdicts
 from fraudlang.io.reading.labels import read_labels
 from fraudlang.io.reading.tables import open_table
 from fraudlang.records import Columns

@@ -12,7 +12,7 @@ from aspose.email_foss.msg import MapiMessage, PropertyTypeCode
 
 import fraudlang
 from fraudlang import FraudlangError
-from fraudlang.io.reading.events import choose_columns
+from fraudlang.io.reading.event_columns import choose_columns
 from fraudlang.io.reading.mail.message import read_mail
 from fraudlang.io.reading.tables import open_table
 from fraudlang.language import cleaning

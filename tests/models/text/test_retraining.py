@@ -5,12 +5,12 @@ import pytest
 
 from fraudlang.evaluation.gate import Cases, harm_of_new_labels
 from fraudlang.evaluation.verdict_bias import NOT_BY_TIME, Review
-from fraudlang.io.reading.events import Columns
 from fraudlang.language.parsing.parser import Parser
 from fraudlang.models.text import comparing
 from fraudlang.models.text.corpus import Recipe
 from fraudlang.models.text.fitting import fit_model
 from fraudlang.models.text.gathering import Annotations
+from fraudlang.records import Columns
 from tests.corpora import message, messages
 
 RATE = 0.15

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple, Self
 import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
-from fraudlang.io.reading.columns import find_column, first_column, listed_columns
+from fraudlang.io.reading.columns import as_names, find_column, first_column, listed_columns
 from fraudlang.io.reading.correspondence.addresses import addresses_in, sender_in
 from fraudlang.io.reading.correspondence.envelopes import Envelope, mailing_lists
 from fraudlang.io.reading.correspondence.raw_cells import header_cells, raw_mail_column
-from fraudlang.io.reading.events import as_names
 from fraudlang.io.reading.formats import account_name, texts_of
 from fraudlang.io.reading.memory import check_room
 from fraudlang.io.reading.records import Marked
