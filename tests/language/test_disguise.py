@@ -63,6 +63,7 @@ def test_a_disguised_text_is_read_plainly_and_meets_a_rule(kind):
         ("cーlーaーiーm yーoーuーr fーeーe", "claim your fee"),
         ("It is gua ranteed", "It is guaranteed"),
         ("53nd 7h3 m0n3y 70 u5 1n 4 d4y: £150", "send the money to us in a day: £150"),
+        ("Y0u have w0n a pr1ze! Send m0ney!!", "You have won a prize! Send money!!"),
         ("s_3_n_d m_0_n_3_y t_0_d_a_y", "send money today"),
         ("Gana d1n3r0 d3sd3 tu c4s4 ah0ra", "Gana dinero desde tu casa ahora"),
         ("G a n a d i n e r o d e s d e t u c a s a", "Gana dinero desde tu casa"),

@@ -23,7 +23,7 @@ _SIGNS = re.escape("".join(_LETTERS))
 _SIGN = re.compile(f"[{_SIGNS}]")
 _WORD = re.compile(rf"(?:[^\W_]|[{_SIGNS}])+")
 _BESIDE_LETTER = re.compile(rf"[{_SIGNS}][^\W\d]|[^\W\d][{_SIGNS}]")
-_EDGES = re.compile(r"([!(#|+¡]*)(.*?)([!(#|+]*)")
+_EDGES = re.compile(r"([!(#|+¡]*)(.*?)([!(#|+]*)$")
 _INSIDE = re.compile(rf"[A-Za-z][{_SIGNS}]{{1,3}}[A-Za-z]")
 _QUANTITY = re.compile(
     r"[$£€]\d+[a-z]?|\d*(?:1st|2nd|3rd|\dth)|\d+(?:[ap]m|[kmc][gmlb]|gb|p[tx]?|in|k|x|mins?|hrs?)|\d0s",

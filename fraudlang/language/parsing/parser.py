@@ -14,7 +14,7 @@ from fraudlang.language.parsing.parse import Engine, Parse
 from fraudlang.language.parsing.pieces import pieces
 from fraudlang.language.parsing.splitting import SplittingEngine
 
-_CODE_REVISION = 2  # raise when unmasking, cutting or an engine's code changes what is parsed
+_CODE_REVISION = 3  # raise when unmasking, cutting or an engine's code changes what is parsed
 
 
 @dataclass(frozen=True)
