@@ -203,3 +203,19 @@ def test_an_address_is_forgotten_with_the_mail_from_and_to_it(workspace, model, 
     assert workspace.forget(contact="Ann@firm.com") == 5
     left = workspace.sql("select lower(fields::text) as cells from event_versions")
     assert len(left) == 4 and not any("ann@" in row["cells"] for row in left)
+
+
+@pytest.mark.parametrize("count", ["1200", "1,200", "1.200", "1\xa0200", "1200.0", "1.2E+03"])
+def test_a_spreadsheet_of_traffic_has_formatted_counts_and_a_row_of_totals(tmp_path, count):
+    file = tmp_path / "traffic.csv"
+    file.write_text(
+        f'from,to,messages\na@x.org,b@x.org,"{count}"\nb@x.org,a@x.org,2\nTotal,,1202\n'
+    )
+    sent = {address: row["sent"] for address, row in by_address(file).items()}
+    assert sent == {"a@x.org": 1200, "b@x.org": 2}
+
+
+@pytest.mark.parametrize("count", ["", "-1", "2.5", "inf", "about 2"])
+def test_a_count_of_messages_must_be_a_whole_number(count):
+    with pytest.raises(FraudlangError, match="how many messages"):
+        by_address([{"from": "a@x.org", "to": "b@x.org", "messages": count}])

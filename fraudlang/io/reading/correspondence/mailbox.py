@@ -5,6 +5,7 @@ from functools import cache
 from itertools import compress, repeat
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pyarrow as pa
 
 from fraudlang.errors import FraudlangError
@@ -14,8 +15,10 @@ from fraudlang.io.reading.correspondence.envelopes import Envelope, mailing_list
 from fraudlang.io.reading.correspondence.raw_cells import header_cells, raw_mail_column
 from fraudlang.io.reading.formats import account_name, texts_of
 from fraudlang.io.reading.memory import check_room
+from fraudlang.io.reading.numbers import read_numbers, without_lone_separators
 from fraudlang.io.reading.records import Marked
 from fraudlang.io.reading.tables import Records, Table, open_table
+from fraudlang.io.reading.totals import totals_rows
 from fraudlang.progress import advance, log
 
 # For each header, its usual names, the best first.
@@ -57,6 +60,8 @@ class Mailbox(NamedTuple):
         with open_table(mail, **file_format) as opened:
             columns = _columns(opened, sender, as_names(recipients))
             table = _sound_rows(opened, None if whole else list(dict.fromkeys(columns.values())))
+        if "messages" in columns:
+            table = table.take(np.delete(np.arange(len(table)), totals_rows(table)))
         cells = {role: texts_of(table[name]).to_pylist() for role, name in columns.items()}
         if "raw" in cells:
             cells = header_cells(cells["raw"])
@@ -140,14 +145,15 @@ def _sound_rows(table: Table, kept: list[str] | None) -> pa.Table:
 def _counts(cells: Mapping[str, Sequence[str]], columns: Mapping[str, str]) -> list[int]:
     if "messages" not in cells:
         return [1] * len(cells["sender"])
-    typed = [cell.strip().removesuffix(".0") for cell in cells["messages"]]
-    for cell in typed:
-        if not (cell.isdecimal() and len(cell) < 10):
+    typed = [cell.strip() for cell in cells["messages"]]
+    counts = read_numbers(without_lone_separators(pa.array(typed, pa.string())), ".").tolist()
+    for cell, count in zip(typed, counts, strict=True):
+        if not (count.is_integer() and 0 <= count < 1e9):
             raise FraudlangError(
                 f"Column {columns['messages']!r} should say how many messages a row stands for, "
                 f"but holds {cell[:40]!r}. Mend it, or rename the column."
             )
-    return list(map(int, typed))
+    return list(map(int, counts))
 
 
 def _copies(
