@@ -7,19 +7,25 @@ with left_out as materialized (
     union all
     select event_key, 0, label from fraudlang.labelled_versions
     where event_key not in (select event_key from left_out)
+), changed as (
+    select campaign, sum(change) as change, count(*) filter (where label) as frauds,
+        count(*) filter (where not label) as fine
+    from changes own, lateral (
+        select campaign from fraudlang.campaign_members where event_key = own.event_key offset 0
+    ) m
+    group by campaign
 ), listed as (
     -- All members, less the few that an edit has replaced.
-    select campaign, sum(change)::bigint as events, count(*) filter (where label) as confirmed_fraud,
-        count(*) filter (where not label) as confirmed_fine
+    select campaign, members + coalesce(change, 0) as events, coalesce(frauds, 0) as confirmed_fraud,
+        coalesce(fine, 0) as confirmed_fine
     from (
-        select campaign, count(*) as change, null::boolean as label
-        from fraudlang.campaign_members group by campaign
-        union all
-        select campaign, change, label from changes own, lateral (
-            select campaign from fraudlang.campaign_members where event_key = own.event_key offset 0
-        ) m
-    ) counted
-    group by campaign having sum(change) > 1
+        select campaign, count(*) as members
+        from (select campaign from fraudlang.campaign_members order by campaign) by_index
+        group by campaign
+    ) sizes
+    -- A full join is never a nested loop, however few changes the planner expects.
+    full join changed using (campaign)
+    where coalesce(members, 0) + coalesce(change, 0) > 1
     order by confirmed_fraud desc, events desc, campaign
     limit coalesce(nullif(current_setting('fraudlang.limit', true), '')::integer, 100)
 )
@@ -34,9 +40,12 @@ from listed c, lateral (
     select bool_or(kind = 'wording') as copied_wording,
         array_to_string((array_agg(distinct detail) filter (where kind = 'contact'))[:10], '; ')
             as contacts
-    from fraudlang.campaign_members m, lateral (
-        select kind, detail from fraudlang.campaign_ties where event_key = m.event_key offset 0
-    ) own
-    where m.campaign = c.campaign
+    from (
+        select distinct kind, case when kind = 'contact' then detail end as detail
+        from fraudlang.campaign_members m, lateral (
+            select kind, detail from fraudlang.campaign_ties where event_key = m.event_key offset 0
+        ) own
+        where m.campaign = c.campaign
+    ) kinds
 ) t
 order by confirmed_fraud desc, events desc, campaign;

@@ -18,30 +18,25 @@ with recent as (
             where model <> (select model from new_model)
             order by last_run desc limit 1)
     ) as model
-), pair as (
-    select model_id, model, threshold from fraudlang.models
+), shared_sources as (
+    select source_id from fraudlang.distinct_runs join fraudlang.sources using (source)
     where model in (table old_model union all table new_model)
+    group by source_id having count(distinct model) = 2
+), decisions as not materialized (
+    select source_id, record_id, model = (table new_model) as is_new,
+        fraudlang.is_flagged(ruling, coalesce(store_risk, score), threshold) as flagged
+    from fraudlang.scores join fraudlang.models using (model_id)
+    where is_text and model in ((table old_model), (table new_model))
+        and source_id = any(array(table shared_sources))
 ), differing as materialized (
     -- Ids that one of the two has flagged, and the other has scored without flagging.
-    select distinct s.source_id, s.record_id
-    from pair one join pair other on other.model_id <> one.model_id, lateral (
-        select source_id, record_id from fraudlang.scores
-        where model_id = one.model_id and is_text and source_id = any(array(
-                select source_id from fraudlang.distinct_runs join fraudlang.sources using (source)
-                where model = other.model
-            ))
-            and fraudlang.is_flagged(ruling, coalesce(store_risk, score), one.threshold)
-        offset 0
-    ) s
-    where exists (
-        select from (
-            select model_id, ruling, store_risk, score from fraudlang.scores
-            where (source_id, record_id) = (s.source_id, s.record_id) offset 0
-        ) own
-        where model_id = other.model_id
-            and not fraudlang.is_flagged(ruling, coalesce(store_risk, score), other.threshold)
-        offset 0
-    )
+    -- This is not a join, which the planner gets wrong for lack of statistics on ids.
+    -- `= 1` makes it expect few rows, and so share each scan between parallel workers.
+    select distinct source_id, record_id from (
+        select record_id, source_id, is_new from decisions where flagged::integer = 1
+        intersect
+        select record_id, source_id, not is_new from decisions where (not flagged)::integer = 1
+    ) ids
 )
 select later.source, later.event_id, earlier.score as old_score, later.score as new_score,
     earlier.flagged as old_flagged, later.flagged as new_flagged,

@@ -41,16 +41,26 @@ _BEYOND_LATEST = f"""
     ) + (select coalesce(sum(row_count), 0) from score_packs where model_id in ({_VERSIONS}))
         > %(latest)s
 """
-# Each record under the version that scored it last, and once however many exports hold it.
 _SCORED = """
+    set local work_mem = '128MB';
     create temporary table scored on commit drop as
     select * from ({scores}) own where coalesce(source = %(source)s, true);
-    analyze scored (source_id, id, subject, last_run, has_own_id);
-    delete from scored s where (select min(last_run) < max(last_run) from scored)
+    analyze scored (source_id, id, subject, last_run, has_own_id, model, score)
+"""
+# Sorting hashes shows that none recurs in a third of the time that a join takes to find none.
+_RECURS = """
+    (select min(last_run) < max(last_run) from scored) and exists (
+        select from (select {} as hash from scored order by 1) sorted
+        group by hash having count(*) > 1 offset 0
+    )
+"""
+# Each record under the version that scored it last, and once however many exports hold it.
+_DROP_REPLACED = f"""
+    delete from scored s where {_RECURS.format("uuid_hash_extended(subject, 0)")}
         and exists (
             select from scored later where later.subject = s.subject and later.last_run > s.last_run
         );
-    delete from scored s where (select min(last_run) < max(last_run) from scored)
+    delete from scored s where {_RECURS.format("hashtextextended(id, source_id)")}
         and has_own_id and exists (
             select from scored later where (later.source_id, later.id) = (s.source_id, s.id)
                 and later.last_run > s.last_run and later.has_own_id
@@ -93,6 +103,7 @@ class Ranking:
         With `latest`, only so many of the latest scores are read, however large the store.
         """
         self.connection, self.source, self.latest = connection, source, latest
+        self.is_text = model.kind == "text"
         self._settings = {
             "model": model.version,
             "kind": model.kind,
@@ -102,12 +113,17 @@ class Ranking:
             "latest": latest,
         }
         self._query(_SCORED.format(scores=_LATEST if latest else _ALL))
+        self._query(_DROP_REPLACED)
+        self._counts = self._count()
 
     def is_partial(self) -> bool:
         """Whether there are more scores than the `latest` that were read."""
         return bool(self.latest and self._query(_BEYOND_LATEST).scalar())
 
     def counts(self) -> Counts:
+        return self._counts
+
+    def _count(self) -> Counts:
         return Counts(
             *self._query(
                 """
@@ -124,7 +140,9 @@ class Ranking:
     def highest(self, count: int, *, judged: bool) -> Sequence[Row]:
         """Give the highest risks, the flagged first, with or without a verdict."""
         condition = "label is not null" if judged else "label is null"
-        return self.first(count, f"(score is not null or flagged) and {condition}", _BY_RISK)
+        return self.first(
+            count, f"scored where (score is not null or flagged) and {condition}", _BY_RISK
+        )
 
     def unscored(self, count: int) -> Sequence[Row]:
         """Name records that have no score, each with the reason. The latest run's come first."""
@@ -146,22 +164,24 @@ class Ranking:
         """Count what waits under other models of this kind alone, in each source of this one."""
         rows = self._query(
             """
+            with own as (select distinct source_id, model_id from scored)
             select source, count(*) from queue q
-            where source_id in (select source_id from scored)
-                and not exists (select from scored where subject = q.subject)
-                and model_id in (
+            where source_id = any(array(select source_id from own))
+                and model_id = any(array(
                     select model_id from models where settings ->> 'kind' = %(kind)s
-                    except select model_id from scored
-                )
+                    except select model_id from own
+                ))
+                and not exists (select from scored where subject = q.subject)
             group by 1 order by 2 desc, 1
             """
         )
         return dict(map(tuple, rows))
 
-    def first(self, count: int, condition: str, order: str) -> Sequence[Row]:
+    def first(self, count: int, scores: str, order: str) -> Sequence[Row]:
+        """Fetch, with their evidence, the first of `scores`: a table and any `where` clause."""
         chosen = self._query(
-            f"select source, id, key::text, model from scored where {condition} "
-            f"order by {order} limit %(count)s",
+            f"select source, id, key::text, model from (select source, id, key, model "
+            f"from {scores} order by {order} limit %(count)s) chosen",
             count=count,
         )
         versions = list(map(Version._make, chosen))

@@ -72,6 +72,21 @@ def test_fraud_triples_use_flags_only_until_there_are_labels(store, model, tmp_p
     assert {row["basis"] for row in sql("fraud_triples")} == {"labels"}
 
 
+@pytest.mark.parametrize("basis", ["flags", "labels"])
+def test_fraud_triples_sample_frauds_and_others_apart(store, model, tmp_path, basis):
+    rows = list(enumerate([SCAM] * 5 + [HONEST] * 9))
+    fraudlang.score(write_csv(tmp_path / "a.csv", rows), model)
+    if basis == "labels":
+        labels = "".join(f"{id},{int(text == SCAM)}\n" for id, text in rows)
+        (tmp_path / "labels.csv").write_text(f"id,label\n{labels}")
+        fraudlang.label(tmp_path / "labels.csv")
+    for most, frauds, others in [(4, 4, 4), (6, 5, 6), (9, 5, 9)]:
+        found = sql("fraud_triples", {"max_events": most, "source": "a.csv"})
+        fee = next(row for row in found if (row["head"], row["dependent"]) == ("send", "fee"))
+        assert (fee["fraud_events"], fee["basis"]) == (frauds, basis)
+        assert fee["times_likelier"] == pytest.approx((frauds + 1) / (frauds + 2) * (others + 2))
+
+
 def test_sources(scored):
     assert [(row["source"], row["events"]) for row in sql("sources")] == [(NEW_FILE.name, len(NEW))]
 

@@ -58,6 +58,25 @@ select e.source, e.event_id, d.relation, d.head, d.dependent, d.head_pos, d.depe
 from events e join parses p on p.parse_key = parse_key(text_hash, parser), dependencies_of(p, text) d
 where not starts_with(parser, 'w');  -- words alone, which `link --known` stores
 
+-- How many of these events hold each triple, in lower case. A parallel worker can call a function,
+-- but cannot run the lateral subqueries that it would be inlined as, which `strict` prevents.
+create or replace function triples_of(versions uuid[])
+returns table (relation text, head text, dependent text, events bigint)
+language sql stable strict parallel safe cost 10000000 as $$
+    select relation, head, dependent, count(*) from unnest(versions) version, lateral (
+        select distinct relation, lower(head) as head, lower(dependent) as dependent
+        from (
+            select text_hash, parser, fraudlang.cleaned_text(e) as text from fraudlang.event_versions e
+            where event_key = version offset 0
+        ) e, lateral (
+            select p from fraudlang.parses p where parse_key = fraudlang.parse_key(text_hash, parser)
+            offset 0
+        ) own, fraudlang.dependencies_of(p, text)
+        where relation not in ('root', 'punct')
+    ) triples
+    group by 1, 2, 3
+$$;
+
 -- Each text with a verdict, and each that a training file labelled unless a later label replaced it.
 create or replace view labelled_events as
 select distinct on (source, event_id, subject, case when not has_own_id then fields end)

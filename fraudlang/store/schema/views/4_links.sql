@@ -1,10 +1,19 @@
 -- Ties between events, and to known writers.
 
 -- Current events, and frauds as they were before an edit, unless the edit was cleared.
+-- As in `events`, the check is split so that a first version is compared with few others.
 create or replace view linkable_events as
 select source, event_id, label, event_key, text_hash, last_run
 from event_history e
 where not exists (
+    select from event_versions later
+    where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
+        and later.last_run > e.last_run and later.is_first is null and case
+            when not e.has_own_id then same_row(later.event_key, e.event_key)
+            else e.label is not true or later.subject = e.subject
+                or (select not label from event_history where event_key = later.event_key)
+        end
+) and (is_first or not exists (
     select from event_versions later
     where (later.event_id, later.source, later.branch) = (e.event_id, e.source, e.branch)
         and later.last_run > e.last_run and case
@@ -12,7 +21,8 @@ where not exists (
             else e.label is not true or later.subject = e.subject
                 or (select not label from event_history where event_key = later.event_key)
         end
-);
+    offset 0
+));
 
 -- The versions that `linkable_events` leaves out, found without reading the others.
 create or replace view unlinkable_events as
