@@ -33,7 +33,8 @@ def test_rounded_terms_keep_their_total(terms):
 def test_the_queue_is_the_stored_scores_with_their_stored_evidence(store, model, tmp_path):
     fraudlang.score(NEW_FILE, model)
     # Evidence that was worked out anew would not show this.
-    fraudlang.sql("update scores set contributions[1] = 7.5", write=True)
+    changed = "overlay(word_contributions placing float4send(7.5) from 1)"
+    fraudlang.sql(f"update scores set word_contributions = {changed}", write=True)
     items = contents(model, tmp_path)["items"]
     stored = fraudlang.sql("select event_id, score, flagged from event_scores order by score desc")
     assert [(i["id"], i["score"], i["flagged"]) for i in items] == [(*r.values(),) for r in stored]
