@@ -30,7 +30,7 @@ def daily(at: Path) -> Commands:
         "explain --id": [*one, *model],
         "case": [*one],
         "accounts": [],
-        "hands": [],
+        "hands --latest 500": [],
         "link": [new, *out],
         "waves": [],
         "similar": ["--id", *one],
