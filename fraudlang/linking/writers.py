@@ -138,11 +138,13 @@ class KnownWriters:
 
     def scores(self, accounts: Sequence[Sequence[Text]]) -> tuple[Floats, Booleans]:
         """Score each of `authors`, by their texts, for the others. Also tell who shows a style."""
-        scores, usable = [], []
-        for batch in in_batches(map(Account, accounts, range(len(accounts))), _batch_size):
+
+        def in_batch(batch: list[Account]) -> tuple[Floats, Booleans]:
             comparison = Comparison(self._panels, batch)
-            scores.append(comparison.scores())
-            usable.append((comparison.words >= FEWEST_WORDS) & ~np.array(comparison.only_copies))
+            is_usable = (comparison.words >= FEWEST_WORDS) & ~np.array(comparison.only_copies)
+            return comparison.scores(), is_usable
+
+        scores, usable = zip(*self._in_batches(in_batch, accounts, self.authors), strict=True)
         return np.vstack(scores), np.concatenate(usable)
 
     def copied_rows(self, texts: Sequence[Text], author: str) -> list[set[int]]:
