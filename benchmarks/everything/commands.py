@@ -31,7 +31,6 @@ def daily(at: Path) -> Commands:
         "case": [*one],
         "accounts": [],
         "hands --latest 500": [],
-        "link": [new, *out],
         "waves": [],
         "similar": ["--id", *one],
         "suggest": [*model, "--source", "new.csv"],
@@ -53,6 +52,7 @@ def of_any_size(at: Path) -> Commands:
     return {
         "evaluate": [new, *model],
         "parse": [new, "-o", at / "out.conllu"],
+        "link": [new, *out],  # not beside the million, whose copies would all be campaigns
         "link --known": [past, new, *out],
         "people": [at / "signed.csv", "--sender", "author", "--recipients", "to", *model, *out],
         "transactions compare": [rows],
