@@ -99,7 +99,7 @@ def _lead(caller: _Caller, campaign: int | None) -> None:
 
 
 def _browse(caller: _Caller) -> str | None:
-    """Make the requests that no page makes on opening, and give the id of a wave."""
+    """Search and look for like records, and give the id of a wave."""
     caller.post("/site/search", ", common words", q="work experience")
     caller.post("/site/search", ", no match", q="zygote")
     caller.get("/site/similar", **_ONE)
@@ -110,7 +110,6 @@ def _page_timings(link: str, campaign: int | None, wave: str | None) -> Iterator
     """Time each page from the change of address until its requests are answered and drawn."""
     pages: dict[str, dict[str, Any]] = {
         **{name: {} for name in ("accounts", "queue", "waves", "rules", "model", "drift", "team")},
-        "search": {"q": "work experience"},
         "record": _ONE,
         "case": _ONE,
         "account": {"name": "a7"},

@@ -44,7 +44,7 @@ _BEYOND_LATEST = f"""
 _SCORED = """
     set local work_mem = '128MB';
     create temporary table scored on commit drop as
-    select * from ({scores}) own where coalesce(source = %(source)s, true);
+    select * from ({scores}) own where %(source)s::text is null or source = %(source)s;
     analyze scored (source_id, id, subject, last_run, has_own_id, model, score)
 """
 # Sorting hashes shows that none recurs in a third of the time that a join takes to find none.

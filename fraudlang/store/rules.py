@@ -28,8 +28,8 @@ _EVENTS = """
         ) as score
     from linkable_events e join event_versions v using (event_key)
     left join campaign_members using (event_key)
-    where coalesce(e.source = %(source)s, true)
-        and coalesce(campaign = %(campaign)s, %(campaign)s is null)
+    where (%(source)s::text is null or e.source = %(source)s)
+        and (%(campaign)s::bigint is null or campaign = %(campaign)s)
         and (e.label or not %(only_fraud)s)
         and (%(keys)s::uuid[] is null or e.event_key = any(%(keys)s::uuid[]))
 """
@@ -134,7 +134,9 @@ def stream_events(
 ) -> Generator[Sequence[Row]]:
     """Fetch current events, and frauds as they were before an edit, a batch at a time."""
     values = {"source": source, "campaign": campaign, "only_fraud": only_fraud, "keys": keys}
-    return _stream(connection, _EVENTS + "order by e.event_key", values, _EVENTS_PER_FETCH)
+    # Sorted by text, a chosen few are looked up, and not sought along the whole index of keys.
+    order = "e.event_key" if keys is None and campaign is None else "key"
+    return _stream(connection, f"{_EVENTS} order by {order}", values, _EVENTS_PER_FETCH)
 
 
 def stream_rows(
