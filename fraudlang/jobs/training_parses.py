@@ -37,7 +37,7 @@ def parse_and_store(
 
         results = on_executors(work, batches, store, master)
     else:
-        results = on_all_cores(work, batches)
+        results = on_all_cores(work, batches, spare=True)
     parses: list[PackedParse | None] = []
     newly_parsed = 0
     with closing(results):
