@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fraudlang.errors import FraudlangError
+from fraudlang.io.reading.cells import UNSPACED_LETTER
 from fraudlang.language.dependencies import Dependencies
 from fraudlang.language.disguise import unmask
 from fraudlang.language.parsing.scheme import RELATIONS
@@ -20,8 +21,8 @@ _LONGEST = 200  # characters of a phrase, or of a word that a pattern is tried o
 _WORDS_REMEMBERED = 50_000
 _APOSTROPHES = "'’"
 _WITHIN_WORD = re.compile(rf"[{_APOSTROPHES}]|(?<=\d),(?=\d\d\d)")
-# Thai, Lao, kana and Chinese characters: each is a part, since no spaces mark their words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
+# Each such letter is a part, since no spaces mark their words.
+_UNSPACED = re.compile(UNSPACED_LETTER)
 _PART = re.compile(r"(?:[^ .]|(?<=\d)\.(?=\d))+")
 
 

@@ -6,6 +6,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
+UNSPACED_LETTER = "[\u0e00-\u0eff\u3040-\u9fff]"  # Thai, Lao, kana and Chinese, as a pattern
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENTITY_PAIR = re.compile(
     r"&#(5[56]\d{3}|xd[89ab][\da-f]{2});&#(5[67]\d{3}|xd[c-f][\da-f]{2});", re.I

@@ -6,6 +6,7 @@ A text may only pose as mail, on a site that shows all of it.
 import re
 from collections.abc import Iterator
 
+from fraudlang.io.reading.cells import UNSPACED_LETTER
 from fraudlang.io.reading.mail.headers import has_program_headers
 from fraudlang.io.reading.mail.message import is_new, read_decoded_mail, words_of
 from fraudlang.io.reading.mail.parts import literal
@@ -28,7 +29,7 @@ _WORD = r"[\"(]?[^\W\d_]++(?:['’]\w++)?[.,:!?\")]*+(?!\S)"
 _NUMBER = r"[$£€+]?\d[\d.,-]*+!*+(?!\S)"
 _RUN = re.compile(rf"(?<!\S)(?:(?:{_WORD}|{_NUMBER})\s*+){{2,}}+(?:(?:https?://|www\.)\S++)?")
 _PHONE = re.compile(r"(?:\d[ -]?){7}")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]{6}")
+_UNSPACED = re.compile(UNSPACED_LETTER + "{6}")
 
 
 def read_pasted_mail(raw: str) -> tuple[str, str]:
